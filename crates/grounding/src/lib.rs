@@ -1,0 +1,1 @@
+//! Whether a sentence follows from its sources.

@@ -1,0 +1,1 @@
+//! English and Chinese text: sentences, words, search terms and quantities.

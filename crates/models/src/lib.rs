@@ -1,0 +1,1 @@
+//! The local models: download, tokenise, and run them on the CPU.

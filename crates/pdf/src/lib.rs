@@ -1,0 +1,1 @@
+//! Reads PDF pages and scans into headings, paragraphs and tables.

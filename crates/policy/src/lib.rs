@@ -1,0 +1,1 @@
+//! The operator's rules: what to mask, what to block, what to append.

@@ -1,0 +1,1 @@
+//! What tests share: a real NATS server, and waiting on a condition.

@@ -1,0 +1,45 @@
+//! Compiles the `.proto` files, and gives the public messages their JSON form.
+
+use std::error::Error;
+use std::path::PathBuf;
+
+use prost::Message;
+
+/// Requests refuse unknown fields, so that a misspelt `within` cannot widen a search in silence.
+const JSON_REQUESTS: &[&str] = &["AskRequest", "SearchRequest", "ReviewRequest", "ListDocumentsRequest"];
+const JSON_REPLIES: &[&str] = &[
+    "Reply", "Citation", "Review", "SearchReply", "Hit", "ReviewReply", "Claim", "Document", "DocumentText",
+    "PageText", "DocumentList",
+];
+/// Enum fields, and the module in `json` that spells each.
+const JSON_ENUMS: &[(&str, &str)] = &[
+    ("Reply.intent", "intent"),
+    ("Reply.status", "status"),
+    ("Review.verdict", "verdict"),
+    ("ReviewReply.verdict", "verdict"),
+    ("Document.status", "document_status"),
+];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=ibid");
+    let reflected = PathBuf::from(std::env::var("OUT_DIR")?).join("api.descriptors");
+    std::fs::write(reflected, protox::compile(["ibid/v1/api.proto"], ["."])?.encode_to_vec())?;
+
+    let derive = "#[derive(serde::Serialize, serde::Deserialize)]";
+    let mut builder = tonic_prost_build::configure()
+        .bytes(".")
+        .btree_map(".")
+        .enum_attribute(".ibid.v1.AgentMessage.payload", "#[allow(clippy::large_enum_variant)]")
+        .field_attribute(".ibid.v1.AskRequest.also_within", "#[serde(default)]");
+    for name in JSON_REQUESTS {
+        builder = builder.message_attribute(format!(".ibid.v1.{name}"), format!("{derive} #[serde(deny_unknown_fields)]"));
+    }
+    for name in JSON_REPLIES {
+        builder = builder.message_attribute(format!(".ibid.v1.{name}"), format!("{derive} #[serde(default)]"));
+    }
+    for (field, module) in JSON_ENUMS {
+        builder = builder.field_attribute(format!(".ibid.v1.{field}"), format!("#[serde(with = \"crate::json::{module}\")]"));
+    }
+    builder.compile_fds(protox::compile(["ibid/v1/agent.proto"], ["."])?)?;
+    Ok(())
+}

@@ -1,0 +1,19 @@
+//! The messages that agents exchange and store, and the gRPC interface.
+
+mod content;
+mod failure;
+mod json;
+mod role;
+mod time;
+
+mod generated {
+    tonic::include_proto!("ibid.v1");
+}
+
+pub use generated::agent_message::Payload;
+pub use generated::*;
+pub use role::UnknownRole;
+pub use time::{now_millis, now_seconds};
+
+/// The public interface's descriptors, for gRPC reflection.
+pub const API_DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/api.descriptors"));

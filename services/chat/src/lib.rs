@@ -1,0 +1,1 @@
+//! Answers greetings, thanks and questions about ibid itself.

@@ -1,0 +1,1 @@
+//! Adds, updates, deletes and lists documents.

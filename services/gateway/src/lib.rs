@@ -1,0 +1,1 @@
+//! The HTTP and gRPC front door, and the keeper of conversations.

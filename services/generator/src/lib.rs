@@ -1,0 +1,1 @@
+//! Writes a cited answer from the passages it is handed.

@@ -1,0 +1,1 @@
+//! Checks every answer against its sources before anyone sees it.
