@@ -1,0 +1,132 @@
+//! The router with the real embedder, on messages that are not among its phrases.
+
+use ibid_proto::{Classify, Confirmation};
+use tokio::sync::OnceCell;
+
+use super::*;
+use crate::tokens::tokens;
+
+fn models() -> Models {
+    Models::new(&ibid_models::Settings::default())
+}
+
+fn context() -> Context {
+    Context::in_directory("unused")
+}
+
+async fn router() -> &'static Router {
+    static ROUTER: OnceCell<Router> = OnceCell::const_new();
+    ROUTER.get_or_init(async || Router::start(&Settings::default(), &models(), &context()).await.unwrap()).await
+}
+
+fn message(text: &str) -> Message {
+    Message::new(text, Payload::Classify(Classify {}))
+}
+
+async fn assert_labels(cases: &[(Label, &str)]) {
+    let mut misses = Vec::new();
+    for &(expected, texts) in cases {
+        for text in texts.split('|') {
+            let label = router().await.label(&message(text)).await.unwrap();
+            if label != expected {
+                misses.push(format!("{text}: {label:?}"));
+            }
+        }
+    }
+    assert!(misses.is_empty(), "{misses:#?}");
+}
+
+#[tokio::test]
+async fn questions_that_resemble_orders_or_small_talk_stay_questions() {
+    let cases = [
+        "How do I delete a webhook?|how to upload a file to an FTP server|Which documents does a mortgage need?|怎么删除一条规则？",
+        "Summarise hiring.md|what does hiring.md say about referrals|总结一下 招聘.md",
+        "Hello! Who orders the stationery?|thanks, and what is the deadline?|你好，请问年会在哪里办？",
+        "BUG-551|sabbatical|retry_after|班车",
+        "And for apprentices?|what about Spain|那夜班呢？",
+    ];
+    assert_labels(&cases.map(|texts| (Label::Question, texts))).await;
+}
+
+#[tokio::test]
+async fn orders_get_their_action() {
+    assert_labels(&[
+        (Label::Order(Action::List), "show me which files you have|列出你的所有文档"),
+        (Label::Order(Action::Count), "how many docs do you hold?|现在一共有几个文档"),
+        (Label::Order(Action::Delete), "delete hiring.md|Hi, please remove hr/Rota.XLSX|删除招聘流程.md|把 a.pdf 删掉"),
+        (Label::Order(Action::Add), "upload hiring.pdf|how do I upload a file to you?|我要添加一个文档"),
+        (Label::Order(Action::Describe), "is hiring.md indexed?|hiring.md 上传成功了没"),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn the_text_to_save_does_not_sway_the_order() {
+    let body = "Hello! How do I delete a route? Who are you? 年假有几天？ ".repeat(200);
+    let orders = ["save this as n.md: ", "update n.md with: ", "把下面的内容保存为 a.md：", "Save this as n.md\n"];
+    let texts = orders.map(|order| format!("{order}{body}")).join("|");
+    assert_labels(&[(Label::Order(Action::Add), &texts), (Label::Question, "In n.md: who approves a refund?")]).await;
+}
+
+#[tokio::test]
+async fn small_talk_gets_its_topic() {
+    assert_labels(&[
+        (Label::Chat("greeting"), "hello hello|您好呀"),
+        (Label::Chat("thanks"), "thanks a million|太感谢你了"),
+        (Label::Chat("goodbye"), "bye, see you on Monday|再见啦"),
+        (Label::Chat("identity"), "so are you a robot or not|你到底是谁呀"),
+        (Label::Chat("abilities"), "what else can you do for me?|你都能做些什么呢"),
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn a_yes_or_no_goes_to_doc_ops_only_while_an_order_waits() {
+    let order = |action: Action| (Role::DocOps, Payload::Order(Order { action: action.into() }));
+    let chat = (Role::Chat, Payload::SmallTalk(SmallTalk { topic: "acknowledgement".into() }));
+    let question = (Role::Retriever, Payload::Question(Question::default()));
+    for (text, waits, expected) in [
+        ("yes", true, order(Action::Confirm)),
+        ("算了", true, order(Action::Cancel)),
+        ("确认一下你有哪些文档", true, order(Action::List)),
+        ("yes, and who approves a refund?", true, question),
+        ("yes", false, chat.clone()),
+        ("不要", false, chat),
+    ] {
+        let mut message = message(text);
+        message.envelope.awaiting = waits.then(|| Confirmation { names: vec!["a.md".into()], replacement: None });
+        let next = router().await.handle(&context(), message).await.unwrap().into_message();
+        assert_eq!(next.text(), text);
+        assert_eq!((next.envelope.to_agent(), next.payload), expected, "{text}");
+    }
+}
+
+#[tokio::test]
+async fn an_operators_phrases_change_the_route() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "[doc_mgmt.list]\nstocktake\n[kb_query]\nwho is your boss\n").unwrap();
+    let settings = Settings { phrases: Some(file.path().to_owned()) };
+    let taught = Router::start(&settings, &models(), &context()).await.unwrap();
+    for (text, expected) in [("Stocktake!", Label::Order(Action::List)), ("Who is your boss?", Label::Question)] {
+        assert_ne!(router().await.label(&message(text)).await.unwrap(), expected);
+        assert_eq!(taught.label(&message(text)).await.unwrap(), expected);
+    }
+}
+
+#[tokio::test]
+async fn training_twice_gives_the_same_weights_and_they_judge_any_text() {
+    let phrases: Vec<_> = phrases::load(None).unwrap().into_iter().step_by(20).collect();
+    let texts = phrases.iter().map(|phrase| phrase.text.clone()).collect();
+    let vectors = models().embedder().await.unwrap().embed(texts, ibid_models::Priority::Bulk).await.unwrap();
+    let weights = training::train(&phrases, vectors.clone());
+    assert!(weights == training::train(&phrases, vectors.clone()));
+
+    let pieces = ["a", "删", ".md", "/", " ", "\n", "：", "《", "'", "é", "İ", "ﬃ", "👋", "\u{301}", "\0", "7", "-"];
+    let mut random = fastrand::Rng::with_seed(7);
+    for _ in 0..2000 {
+        let text: String = (0..random.usize(..12)).filter_map(|_| random.choice(pieces)).collect();
+        let total: f32 = weights.predict(&tokens(&text), &vectors[0]).iter().sum();
+        assert!((total - 1.0).abs() < 1e-4, "{text:?}");
+        assert!(tokens::lead_in(&text).is_none_or(|lead| text.trim_start().starts_with(lead)), "{text:?}");
+    }
+}
