@@ -1,1 +1,99 @@
 //! The operator's rules: what to mask, what to block, what to append.
+
+mod check;
+mod file;
+mod mask;
+mod topic;
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use ibid_language::Language;
+
+use crate::file::PolicyFile;
+use crate::mask::Masks;
+use crate::topic::{Topic, Wording};
+
+/// A policy is a page of rules; anything larger is some other file.
+const LARGEST_FILE: u64 = 1 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read the policy file {path}: {cause}. Correct the setting `[policy] file` (IBID_POLICY_FILE)")]
+    Unreadable { path: PathBuf, cause: std::io::Error },
+    #[error("the policy file {path} is not valid: {problem}")]
+    Invalid { path: PathBuf, problem: String },
+}
+
+/// By default it masks secrets, ID numbers and card numbers, blocks nothing and appends nothing.
+#[derive(Debug, Clone)]
+pub struct Policy {
+    masks: Masks,
+    blocked: Vec<Topic>,
+    notices: Vec<Topic>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self::parse("").expect("the built-in rules are valid")
+    }
+}
+
+impl Policy {
+    /// The policy in a TOML file, or the default when there is none.
+    pub fn load(path: Option<&Path>) -> Result<Self, Error> {
+        let Some(path) = path else { return Ok(Self::default()) };
+        let invalid = |problem| Error::Invalid { path: path.to_owned(), problem };
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+            .map_err(|cause| Error::Unreadable { path: path.to_owned(), cause })?;
+        if bytes.len() as u64 > LARGEST_FILE {
+            return Err(invalid("it is over 1 MB. Check that the setting names the right file".into()));
+        }
+        let text = String::from_utf8(bytes).map_err(|_| invalid("it is not UTF-8. Save it as UTF-8".into()))?;
+        Self::parse(text.trim_start_matches('\u{FEFF}')).map_err(invalid)
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let file: PolicyFile = toml::from_str(text).map_err(|error| error.to_string())?;
+        Ok(Self {
+            masks: Masks::new(&file.mask)?,
+            blocked: file.block.into_iter().zip(1..).map(Topic::blocked).collect::<Result<_, _>>()?,
+            notices: file.notice.into_iter().zip(1..).map(Topic::notice).collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// Changes when the mask rules do, so that an index of masked text knows when it is stale.
+    pub fn fingerprint(&self) -> &str {
+        self.masks.fingerprint()
+    }
+
+    /// The text with a `*` for each hidden byte. Its length and white space are kept, so offsets hold.
+    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.masks.apply(text)
+    }
+
+    /// The message to give, in the text's language, if the text touches a blocked topic.
+    pub fn blocks(&self, text: &str) -> Option<&str> {
+        if self.blocked.is_empty() {
+            return None;
+        }
+        let wording = Wording::new(text);
+        self.blocked.iter().find(|topic| topic.is_in(&wording)).map(|topic| topic.message(Language::of(text)))
+    }
+
+    /// The notices to append to an answer, in the question's language and the file's order.
+    pub fn notices(&self, question: &str, answer: &str) -> Vec<&str> {
+        if self.notices.is_empty() {
+            return Vec::new();
+        }
+        let (language, wordings) = (Language::of(question), [Wording::new(question), Wording::new(answer)]);
+        let due = self.notices.iter().filter(|topic| wordings.iter().any(|wording| topic.is_in(wording)));
+        due.map(|topic| topic.message(language)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests;
