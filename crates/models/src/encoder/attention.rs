@@ -1,0 +1,141 @@
+//! Self-attention in f32 for some queries of one sequence.
+//!
+//! Each vector lane is one query. So softmax needs no mask and no sum across lanes, keys and values are read where
+//! they lie, and a query's result does not depend on its neighbours.
+
+use std::f32::consts::{LN_2, LOG2_E};
+
+use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps, ToFloat};
+use rten_simd::{Isa, Simd, SimdOp};
+
+/// Keys, or dimensions of a value, worked on at once. With two vectors of queries this fills both FMA units.
+pub const AT_ONCE: usize = 4;
+
+pub struct Attention<'a> {
+    /// Rows of `width`. Each is replaced by its result.
+    pub queries: &'a mut [f32],
+    /// For each token of the sequence, `stride` apart: its key, then its value.
+    pub memory: &'a [f32],
+    pub stride: usize,
+    pub width: usize,
+    pub heads: usize,
+    pub space: &'a mut Vec<f32>,
+}
+
+impl SimdOp for Attention<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<I: Isa>(mut self, isa: I) {
+        let (lanes, rows) = (isa.f32().len(), self.queries.len() / self.width);
+        let needed = (self.width / self.heads + self.memory.len() / self.stride + AT_ONCE + 1) * 2 * lanes;
+        if self.space.len() < needed {
+            self.space.resize(needed, 0.0);
+        }
+        for head in 0..self.heads {
+            for first in (0..rows).step_by(2 * lanes) {
+                match rows - first {
+                    left if left <= lanes => self.attend::<I, 1>(isa, head, first, left),
+                    left => self.attend::<I, 2>(isa, head, first, left.min(2 * lanes)),
+                }
+            }
+        }
+    }
+}
+
+impl Attention<'_> {
+    /// One head for `count` queries from row `first`, which fit in `N` vectors.
+    #[inline(always)]
+    fn attend<I: Isa, const N: usize>(&mut self, isa: I, head: usize, first: usize, count: usize) {
+        let ops = isa.f32();
+        let (size, lanes, tokens) = (self.width / self.heads, N * ops.len(), self.memory.len() / self.stride);
+        let aligned = self.space.as_ptr().align_offset(size_of::<I::F32>()).min(ops.len());
+        let (turned, scores) = self.space[aligned..].split_at_mut(size * lanes);
+        let queries = &mut self.queries[first * self.width + head * size..];
+
+        // Scores are in powers of two.
+        let scale = LOG2_E / (size as f32).sqrt();
+        turned.fill(0.0);
+        for (lane, query) in queries.chunks(self.width).take(count).enumerate() {
+            turned.chunks_exact_mut(lanes).zip(query).for_each(|(line, value)| line[lane] = value * scale);
+        }
+
+        let mut highest = [ops.splat(f32::MIN); N];
+        for (token, scores) in (0..tokens).step_by(AT_ONCE).zip(scores.chunks_exact_mut(AT_ONCE * lanes)) {
+            // Past the end the last key is repeated, which leaves the highest score as it is.
+            let key =
+                |offset: usize| &self.memory[(token + offset).min(tokens - 1) * self.stride + head * size..][..size];
+            let keys = [key(0), key(1), key(2), key(3)];
+            let mut sums = [[ops.zero(); N]; AT_ONCE];
+            for ((((line, a), b), c), d) in
+                turned.chunks_exact(lanes).zip(keys[0]).zip(keys[1]).zip(keys[2]).zip(keys[3])
+            {
+                accumulate(isa, &mut sums, [*a, *b, *c, *d], line);
+            }
+            for (sums, line) in sums.iter().zip(scores.chunks_exact_mut(lanes)) {
+                for n in 0..N {
+                    highest[n] = ops.max(highest[n], sums[n]);
+                    ops.store(sums[n], &mut line[n * ops.len()..]);
+                }
+            }
+        }
+
+        let scores = &mut scores[..tokens * lanes];
+        let mut totals = [ops.zero(); N];
+        for line in scores.chunks_exact_mut(lanes) {
+            for n in 0..N {
+                let part = &mut line[n * ops.len()..];
+                let weight = power_of_two(isa, ops.sub(ops.load(part), highest[n]));
+                totals[n] = ops.add(totals[n], weight);
+                ops.store(weight, part);
+            }
+        }
+
+        for (index, results) in turned.chunks_exact_mut(AT_ONCE * lanes).enumerate() {
+            let at = self.width + head * size + index * AT_ONCE;
+            let mut sums = [[ops.zero(); N]; AT_ONCE];
+            for (line, token) in scores.chunks_exact(lanes).zip(self.memory.chunks_exact(self.stride)) {
+                let values = &token[at..][..AT_ONCE];
+                accumulate(isa, &mut sums, [values[0], values[1], values[2], values[3]], line);
+            }
+            for (sums, line) in sums.iter().zip(results.chunks_exact_mut(lanes)) {
+                for n in 0..N {
+                    ops.store(ops.div(sums[n], totals[n]), &mut line[n * ops.len()..]);
+                }
+            }
+        }
+        for (lane, query) in queries.chunks_mut(self.width).take(count).enumerate() {
+            turned.chunks_exact(lanes).zip(query).for_each(|(line, value)| *value = line[lane]);
+        }
+    }
+}
+
+#[inline(always)]
+fn accumulate<I: Isa, const N: usize>(
+    isa: I,
+    sums: &mut [[I::F32; N]; AT_ONCE],
+    factors: [f32; AT_ONCE],
+    line: &[f32],
+) {
+    let ops = isa.f32();
+    for (sums, factor) in sums.iter_mut().zip(factors) {
+        for (n, sum) in sums.iter_mut().enumerate() {
+            *sum = ops.mul_add(ops.splat(factor), ops.load(&line[n * ops.len()..]), *sum);
+        }
+    }
+}
+
+/// 2 to the power of `x`, for `x` up to 0, within 6 parts in 100,000.
+#[inline(always)]
+fn power_of_two<I: Isa>(isa: I, x: I::F32) -> I::F32 {
+    let (ops, integers) = (isa.f32(), isa.i32());
+    // Weights this small count for nothing, and smaller ones would lead to slow subnormal products.
+    let x = ops.max(x, ops.splat(-60.0));
+    let whole = ops.to_int_round(x);
+    let rest = ops.sub(x, integers.to_float(whole));
+    let mut series = ops.splat(LN_2 * LN_2 * LN_2 * LN_2 / 24.0);
+    for coefficient in [LN_2 * LN_2 * LN_2 / 6.0, LN_2 * LN_2 / 2.0, LN_2, 1.0] {
+        series = ops.mul_add(series, rest, ops.splat(coefficient));
+    }
+    integers.add(series.reinterpret_cast(), integers.shift_left::<23>(whole)).reinterpret_cast()
+}

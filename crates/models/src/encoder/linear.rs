@@ -1,0 +1,83 @@
+//! An int8 linear layer, multiplied straight from the mapped file.
+
+use std::io;
+
+use rten_simd::ops::{BitOps, NumOps, ToFloat};
+use rten_simd::{Isa, SimdOp};
+
+use super::kernels::{GROUP, Kernel, TILE_COLUMNS, TILE_ROWS, Weights};
+use super::quantize::{Quantized, pack};
+use crate::archive::{Archive, ArchiveWriter, Section};
+
+pub struct Linear {
+    weights: Section<Weights>,
+    scales: Section<f32>,
+    bias: Section<f32>,
+    depth: usize,
+    zero: u8,
+    kernel: Kernel,
+}
+
+impl Linear {
+    /// `matrix` has one row an output. `zero` is the zero point of the inputs, and must be the same in `open`.
+    pub fn write(archive: &mut ArchiveWriter, name: &str, matrix: &[f32], bias: &[f32], zero: u8) -> io::Result<()> {
+        let (weights, scales) = pack(matrix, matrix.len() / bias.len(), zero);
+        archive.add(name, &weights)?;
+        archive.add(&format!("{name}.scales"), &scales)?;
+        archive.add(&format!("{name}.bias"), bias)
+    }
+
+    pub fn open(archive: &Archive, name: &str, depth: usize, outputs: usize, zero: u8) -> io::Result<Linear> {
+        Ok(Linear {
+            weights: archive.exactly(name, depth / GROUP * outputs / TILE_COLUMNS)?,
+            scales: archive.exactly(&format!("{name}.scales"), outputs)?,
+            bias: archive.exactly(&format!("{name}.bias"), outputs)?,
+            depth,
+            zero,
+            kernel: Kernel::fastest(),
+        })
+    }
+
+    /// Writes the result for each of `rows` to `output`, `stride` apart. `inputs` is working space.
+    pub fn apply(&self, rows: &[f32], inputs: &mut Quantized, output: &mut [f32], stride: usize) {
+        inputs.fill(rows, self.depth, self.zero);
+        Multiply { linear: self, inputs, output, stride }.dispatch();
+    }
+}
+
+struct Multiply<'a> {
+    linear: &'a Linear,
+    inputs: &'a Quantized,
+    output: &'a mut [f32],
+    stride: usize,
+}
+
+impl SimdOp for Multiply<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) {
+        let Multiply { linear, inputs, output, stride } = self;
+        let (ops, groups) = (isa.f32(), linear.depth / GROUP);
+        let tiles = inputs.scales.len().div_ceil(TILE_ROWS).max(1);
+        let weights: &[Weights] = &linear.weights;
+        let columns = linear.scales.as_chunks::<TILE_COLUMNS>().0.iter().zip(linear.bias.as_chunks::<TILE_COLUMNS>().0);
+        for (index, (panel, (scales, bias))) in weights.chunks_exact(groups).zip(columns).enumerate() {
+            // Weights come from main memory, so each tile fetches its share of the next sixteen columns.
+            let next = weights.get((index + 1) * groups..(index + 2) * groups).unwrap_or(panel).as_flattened();
+            let mut upcoming = next.chunks(next.len().div_ceil(tiles));
+            let mut rows = output[index * TILE_COLUMNS..].chunks_mut(stride);
+            for (tile, row_scales) in inputs.tiles.chunks_exact(groups).zip(inputs.scales.chunks(TILE_ROWS)) {
+                let sums = linear.kernel.tile(tile, panel, linear.zero, upcoming.next().unwrap_or_default());
+                for ((sums, row_scale), row) in sums.iter().zip(row_scales).zip(&mut rows) {
+                    let row = &mut row[..TILE_COLUMNS];
+                    for at in (0..TILE_COLUMNS).step_by(ops.len()) {
+                        let sum = isa.i32().to_float(isa.i32().load(&sums[at..]));
+                        let scale = ops.mul(ops.load(&scales[at..]), ops.splat(*row_scale));
+                        ops.store(ops.mul_add(sum, scale, ops.load(&bias[at..])), &mut row[at..]);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The BERT encoder: token ids in, hidden states out.
+//!
+//! Sequences are packed end to end without padding, and the rows are cut into blocks, which the cores share. Only
+//! attention looks beyond a row, so the cores meet once a layer, when every key and value has been written.
+
+mod attention;
+mod embeddings;
+mod kernels;
+mod layer;
+mod linear;
+mod norm;
+mod quantize;
+
+use std::cell::RefCell;
+use std::io;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use self::embeddings::{Embeddings, Slot};
+use self::layer::{Layer, Space, at_least, memory_stride};
+use crate::archive::{Archive, ArchiveWriter};
+use crate::checkpoint::Checkpoint;
+use crate::config::Config;
+use crate::error::Fault;
+use crate::tokenizer::Sequence;
+
+/// What the kernels need of a model's widths, and of the width of one attention head.
+pub const WIDTH_MULTIPLE: usize = kernels::GROUP;
+pub const HEAD_MULTIPLE: usize = attention::AT_ONCE;
+
+/// The most rows in a block: enough to hide the fetching of weights, few enough to stay in a core's own cache.
+const BLOCK_ROWS: usize = 96;
+
+thread_local! {
+    static SPACE: RefCell<Space> = RefCell::default();
+}
+
+/// The tokens whose final state a head looks at. The last layer computes no others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    All,
+    First,
+    FirstAndSecondText,
+}
+
+impl Wanted {
+    fn includes(self, sequence: &Sequence, position: usize) -> bool {
+        match self {
+            Wanted::All => true,
+            Wanted::First => position == 0,
+            Wanted::FirstAndSecondText => position == 0 || sequence.second.contains(&position),
+        }
+    }
+}
+
+pub struct Encoder {
+    config: Config,
+    embeddings: Embeddings,
+    layers: Vec<Layer>,
+}
+
+impl Encoder {
+    pub fn write(archive: &mut ArchiveWriter, checkpoint: &Checkpoint, config: &Config) -> Result<(), Fault> {
+        (0..config.num_hidden_layers).try_for_each(|index| Layer::write(archive, checkpoint, config, index))?;
+        Embeddings::write(archive, checkpoint, config)
+    }
+
+    pub fn open(archive: &Archive, config: &Config) -> io::Result<Encoder> {
+        let layers = (0..config.num_hidden_layers).map(|index| Layer::open(archive, config, index));
+        let layers = layers.collect::<io::Result<_>>()?;
+        Ok(Encoder { config: config.clone(), embeddings: Embeddings::open(archive, config)?, layers })
+    }
+
+    /// For each sequence, the final states of its wanted tokens, end to end. `pause` is called before each layer.
+    pub fn run(
+        &self,
+        sequences: &[Sequence],
+        wanted: Wanted,
+        pause: &dyn Fn() -> Result<(), Fault>,
+    ) -> Result<Vec<Vec<f32>>, Fault> {
+        let config = &self.config;
+        let (width, stride) = (config.hidden_size, memory_stride(config));
+        let mut slots = Vec::new();
+        // For each row, the rows of its sequence.
+        let mut extents: Vec<Range<usize>> = Vec::new();
+        for sequence in sequences {
+            extents.extend(std::iter::repeat_n(slots.len()..slots.len() + sequence.len(), sequence.len()));
+            let tokens = sequence.tokens.iter().enumerate();
+            slots.extend(tokens.map(|(position, &(id, segment))| Slot { id, position, segment }));
+        }
+
+        let (mut rows, mut memory, mut next_memory) = Default::default();
+        let mut rows = at_least(&mut rows, slots.len() * width);
+        let mut memory = at_least(&mut memory, slots.len() * stride);
+        let mut next_memory = at_least(&mut next_memory, slots.len() * stride);
+
+        let block = block_rows(slots.len());
+        let blocks =
+            (rows.par_chunks_mut(block * width), slots.par_chunks(block), memory.par_chunks_mut(block * stride));
+        blocks.into_par_iter().try_for_each(|(rows, slots, memory)| {
+            self.embeddings.fill(config, slots, rows)?;
+            SPACE.with_borrow_mut(|space| self.layers[0].remember(config, rows, memory, space));
+            io::Result::Ok(())
+        })?;
+
+        for (index, layer) in self.layers.iter().enumerate() {
+            pause()?;
+            let next = self.layers.get(index + 1);
+            if next.is_none() {
+                rows = keep_wanted(sequences, wanted, rows, &mut extents, width);
+            }
+            let block = block_rows(extents.len());
+            let blocks = (
+                rows.par_chunks_mut(block * width),
+                extents.par_chunks(block),
+                next_memory.par_chunks_mut(block * stride),
+            );
+            blocks.into_par_iter().with_max_len(1).for_each(|(rows, extents, next_memory)| {
+                let runs = extents.chunk_by(PartialEq::eq);
+                let runs = runs.map(|run| (run.len(), &memory[run[0].start * stride..run[0].end * stride]));
+                SPACE.with_borrow_mut(|space| {
+                    layer.advance(config, rows, runs, space);
+                    if let Some(next) = next {
+                        next.remember(config, rows, next_memory, space);
+                    }
+                });
+            });
+            std::mem::swap(&mut memory, &mut next_memory);
+        }
+
+        let mut states = rows.iter().copied();
+        Ok(extents.chunk_by(PartialEq::eq).map(|run| states.by_ref().take(run.len() * width).collect()).collect())
+    }
+}
+
+/// A block size that gives every thread the same number of blocks, in whole tiles.
+fn block_rows(rows: usize) -> usize {
+    let blocks = rows.div_ceil(BLOCK_ROWS).max(1).next_multiple_of(rayon::current_num_threads());
+    rows.div_ceil(blocks).max(1).next_multiple_of(kernels::TILE_ROWS)
+}
+
+/// Moves the wanted rows and their extents to the front, and drops the rest.
+fn keep_wanted<'a>(
+    sequences: &[Sequence],
+    wanted: Wanted,
+    rows: &'a mut [f32],
+    extents: &mut Vec<Range<usize>>,
+    width: usize,
+) -> &'a mut [f32] {
+    let keep = sequences.iter().flat_map(|sequence| (0..sequence.len()).map(move |at| wanted.includes(sequence, at)));
+    let mut kept = 0;
+    for (row, _) in keep.enumerate().filter(|(_, keep)| *keep) {
+        rows.copy_within(row * width..(row + 1) * width, kept * width);
+        extents[kept] = extents[row].clone();
+        kept += 1;
+    }
+    extents.truncate(kept);
+    &mut rows[..kept * width]
+}
