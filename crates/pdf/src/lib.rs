@@ -1,5 +1,20 @@
 //! Reads PDFs and pictures of pages into headings, paragraphs, lists and tables, in reading order.
 
+mod geometry;
+mod hyphens;
+mod layout;
+mod metadata;
+mod ocr;
+mod reader;
+mod sheet;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod text;
+mod text_layer;
+
+const TESSERACT: &str = "tesseract";
+
 /// Limits and choices for one file.
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -35,15 +50,24 @@ pub struct Page {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Element {
     /// `level` is 1 to 6.
-    Heading { level: u8, text: String },
+    Heading {
+        level: u8,
+        text: String,
+    },
     Paragraph(String),
     /// `marker` is the number as printed, such as `2.` or `(a)`, or `None` for a bullet.
-    ListItem { marker: Option<String>, text: String },
+    ListItem {
+        marker: Option<String>,
+        text: String,
+    },
     Code(String),
     /// Every row has the same length, and a merged cell is repeated. `header` has one name a
     /// column, or is empty when no row names the columns. A table that continues from the page
     /// before has that page's header.
-    Table { header: Vec<String>, rows: Vec<Vec<String>> },
+    Table {
+        header: Vec<String>,
+        rows: Vec<Vec<String>>,
+    },
 }
 
 /// Why a file gave no text. Each message names the remedy.
@@ -67,11 +91,11 @@ pub enum Error {
 }
 
 /// Reads a PDF. Pages without usable text go through Tesseract.
-pub fn read(_bytes: &[u8], _options: &Options) -> Result<Document, Error> {
-    Err(Error::NoText)
+pub fn read(bytes: &[u8], options: &Options) -> Result<Document, Error> {
+    reader::pdf(bytes, options, TESSERACT)
 }
 
 /// Reads a PNG, JPEG, TIFF, BMP, WebP or GIF file through Tesseract.
-pub fn read_image(_bytes: &[u8], _options: &Options) -> Result<Document, Error> {
-    Err(Error::NoText)
+pub fn read_image(bytes: &[u8], options: &Options) -> Result<Document, Error> {
+    reader::image(bytes, options, TESSERACT)
 }

@@ -1,0 +1,117 @@
+//! Finds the structure of a document's pages from where their words stand.
+
+mod columns;
+mod furniture;
+mod outline;
+pub mod paragraphs;
+pub mod phrases;
+
+use self::columns::Region;
+use self::outline::Outline;
+use self::paragraphs::{Paragraph, paragraphs};
+use crate::geometry::{Rect, share};
+use crate::sheet::{Sheet, Span, rows, usual_size};
+use crate::tables::{self, Table};
+use crate::{Page, hyphens};
+
+/// The text of a page that runs in one direction, turned upright.
+pub struct Layer {
+    turn: u8,
+    page: Rect,
+    rules: Vec<Rect>,
+    content: Region,
+}
+
+enum Block {
+    Text(Paragraph),
+    Table(Table),
+}
+
+/// Parts a page by direction, the main one first, and finds its ruled tables and phrases.
+pub fn layers(sheet: Sheet) -> Vec<Layer> {
+    let Sheet { page, mut words, rules, shades } = sheet;
+    let mut layers = Vec::new();
+    let amount = |words: &[Span], turn: u8| -> usize {
+        words.iter().filter(|word| word.turn == turn).map(|word| word.text.len()).sum()
+    };
+    while let Some(turn) = (0..4).filter(|&turn| amount(&words, turn) > 0).max_by_key(|&turn| amount(&words, turn)) {
+        let turned = |rects: &[Rect]| rects.iter().map(|rect| rect.turned(turn)).collect::<Vec<_>>();
+        let rules = tables::mend(turned(&rules));
+        let tables = tables::ruled(&mut words, turn, &rules, &turned(&shades));
+        let phrases = phrases::phrases(words.extract_if(.., |word| word.turn == turn).collect(), &rules);
+        layers.push(Layer { turn, page: page.turned(turn), rules, content: Region { phrases, tables } });
+    }
+    layers
+}
+
+pub fn pages(mut pages: Vec<Vec<Layer>>) -> Vec<Page> {
+    let body_size = text_size(pages.iter().flatten());
+    // A document typed wholly in Courier is not code.
+    let all = pages.iter().flatten().flat_map(|layer| &layer.content.phrases);
+    let find_code = share(all, |phrase| phrase.monospace) < 0.7;
+    furniture::remove(&mut pages, body_size);
+
+    let mut outline = Outline::new(body_size);
+    let mut last_table: Option<Table> = None;
+    let mut finished = Vec::new();
+    for (number, layers) in (1..).zip(pages) {
+        let phrases = layers.iter().map(|layer| layer.content.phrases.len()).sum::<usize>();
+        // On a title page, the title is most of the text.
+        let page_size = if phrases > 12 { text_size(&layers) } else { body_size };
+        let mut blocks: Vec<Block> = layers.into_iter().flat_map(|layer| blocks(layer, find_code)).collect();
+        if let (Some(before), Some(Block::Table(table))) = (&last_table, blocks.first_mut()) {
+            table.continue_from(before);
+        }
+        last_table = match blocks.last() {
+            Some(Block::Table(table)) => Some(table.clone()),
+            _ => None,
+        };
+        let elements = blocks.into_iter().flat_map(|block| match block {
+            Block::Text(paragraph) => vec![outline.element(paragraph, page_size)],
+            Block::Table(table) => table.into_elements(),
+        });
+        finished.push(Page { number, elements: elements.collect() });
+    }
+    hyphens::settle(&mut finished);
+    finished
+}
+
+fn text_size<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> f32 {
+    let phrases = layers.into_iter().flat_map(|layer| &layer.content.phrases);
+    usual_size(phrases.map(|phrase| (phrase.size, phrase.text.len())))
+}
+
+fn blocks(layer: Layer, find_code: bool) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    for region in columns::regions(layer.content) {
+        let mut found = region_blocks(region, &layer.rules, find_code).into_iter().peekable();
+        if let Some(Block::Text(before)) = blocks.last_mut() {
+            found.next_if(|block| matches!(block, Block::Text(next) if before.absorb(next)));
+        }
+        blocks.extend(found);
+    }
+    blocks
+}
+
+fn region_blocks(region: Region, rules: &[Rect], find_code: bool) -> Vec<Block> {
+    let Region { phrases, tables: mut ruled } = region;
+    ruled.sort_by(|a, b| a.rect.top.total_cmp(&b.rect.top));
+    let rows = rows(phrases, 0.45);
+    let mut rest = rows.as_slice();
+    let mut blocks = Vec::new();
+    for table in ruled.into_iter().map(Some).chain([None]) {
+        let limit = table.as_ref().map_or(f32::MAX, |table| table.rect.centre().1);
+        let mut above;
+        (above, rest) = rest.split_at(rest.iter().take_while(|row| row[0].baseline < limit).count());
+        while !above.is_empty() {
+            let found = tables::aligned(above, rules, find_code);
+            let taken = found.as_ref().map_or(above.len()..above.len(), |(taken, _)| taken.clone());
+            let lines: Vec<Span> = above[..taken.start].iter().filter_map(Span::joined).collect();
+            blocks.extend(paragraphs(&lines, find_code).into_iter().map(Block::Text));
+            blocks.extend(found.map(|(_, table)| Block::Table(table)));
+            above = &above[taken.end..];
+        }
+        blocks.extend(table.map(Block::Table));
+    }
+    blocks
+}

@@ -1,0 +1,119 @@
+//! Joins lines into paragraphs.
+
+use ibid_language::width;
+
+use crate::geometry::median;
+use crate::sheet::{Span, bounds};
+use crate::text::{ends_sentence, is_bullet, is_unspaced, join_line, numbering_depth, split_marker};
+
+/// Lines that belong together, not yet known to be a heading, an item or a paragraph.
+#[derive(Debug)]
+pub struct Paragraph {
+    pub text: String,
+    pub size: f32,
+    pub bold: bool,
+    pub code: bool,
+    pub lines: usize,
+    /// Its last line reaches the edge of the column, so it may go on in the next.
+    pub open: bool,
+}
+
+impl Paragraph {
+    /// Takes in the paragraph at the top of the next column, if that goes on with the same sentence.
+    pub fn absorb(&mut self, next: &Paragraph) -> bool {
+        let goes_on = self.open
+            && !(self.code || next.code || ends_sentence(&self.text))
+            && same_size(self.size, next.size)
+            && self.bold == next.bold
+            && split_marker(&next.text).is_none()
+            && (self.lines > 1 && next.lines > 1 || next.text.starts_with(char::is_lowercase));
+        if goes_on {
+            join_line(&mut self.text, &next.text);
+            (self.lines, self.open) = (self.lines + next.lines, next.open);
+        }
+        goes_on
+    }
+}
+
+fn same_size(a: f32, b: f32) -> bool {
+    a.max(b) < 1.1 * a.min(b)
+}
+
+/// `lines` are one column's, from the top. Monospaced lines are code if `find_code`.
+pub fn paragraphs(lines: &[Span], find_code: bool) -> Vec<Paragraph> {
+    let pitches = lines.windows(2).map(|pair| (pair[1].baseline - pair[0].baseline) / pair[0].size);
+    let mut pitches: Vec<f32> = pitches.filter(|pitch| (0.9..3.0).contains(pitch)).collect();
+    pitches.sort_by(f32::total_cmp);
+    // The lower third, because short paragraphs have as many pitches between them as within.
+    let pitch = pitches.get(pitches.len() / 3).copied().unwrap_or(1.2);
+    // An indented quotation or a box has its own right edge, so only nearby lines count.
+    let edge = |at: usize| bounds(&lines[at.saturating_sub(3)..lines.len().min(at + 4)]).right;
+    let mut paragraphs = Vec::new();
+    let mut start = 0;
+    for at in 0..lines.len() {
+        let (line, code) = (&lines[at], find_code && lines[start..=at].iter().all(|line| line.monospace));
+        let goes_on = lines.get(at + 1).is_some_and(|next| match code {
+            true => next.monospace && next.baseline - line.baseline < 3.0 * line.size,
+            false => continues(&lines[start], line, next, pitch, edge(at)),
+        });
+        if !goes_on {
+            let group = &lines[start..=at];
+            paragraphs.push(Paragraph {
+                text: if code { listing(group) } else { prose(group) },
+                size: median(group.iter().map(|line| line.size)).unwrap_or(line.size),
+                bold: group.iter().all(|line| line.bold),
+                code,
+                lines: group.len(),
+                open: edge(at) - line.rect.right < 0.2 * line.rect.width() && width(&line.text) >= 20,
+            });
+            start = at + 1;
+        }
+    }
+    paragraphs
+}
+
+fn continues(first: &Span, line: &Span, next: &Span, pitch: f32, edge: f32) -> bool {
+    let size = line.size;
+    let distance = (next.baseline - line.baseline) / size;
+    let ended = ends_sentence(&line.text);
+    let mid_sentence = !ended && next.text.starts_with(char::is_lowercase);
+    // A line was ended on purpose if the next word would have fitted on it.
+    let next_word = match next.text.starts_with(is_unspaced) {
+        true => 1.5 * size,
+        false => next.rect.width() * next.text.find(' ').unwrap_or(next.text.len()) as f32 / next.text.len() as f32,
+    };
+    let centred = (line.rect.centre().0 - next.rect.centre().0).abs() < 0.3 * size
+        && (line.rect.left - next.rect.left).abs() > 0.3 * size
+        && line.rect.width() > next.rect.width();
+    let short = edge - line.rect.right > next_word + 1.5 * size || width(&line.text) < 16 && !line.bold;
+    let in_list = split_marker(&first.text).is_some();
+    let opens_item = split_marker(&next.text)
+        .is_some_and(|(marker, _)| ended || short || in_list || is_bullet(marker) && !"-–—".contains(marker));
+    let indented = next.rect.left - line.rect.left > 0.7 * size;
+    if opens_item || distance > 1.25 * pitch.max(1.15) + 0.1 || line.rect.shared_width(next.rect) < 0.0 {
+        return false;
+    }
+    if mid_sentence {
+        return size.max(next.size) < 1.3 * size.min(next.size) && (!short || width(&line.text) >= 25 || !line.bold);
+    }
+    let opens_section = numbering_depth(&next.text).is_some() && (ended && next.text.starts_with('第') || next.bold);
+    let restyled = line.bold != next.bold && (line.bold || ended || short);
+    same_size(size, next.size)
+        && !restyled
+        && !opens_section
+        && (!short || centred && line.bold)
+        && !(ended && indented && !in_list)
+        && !(ended && in_list && next.rect.left <= first.rect.left && line.rect.left > first.rect.left + 0.5 * size)
+}
+
+pub fn prose<'a>(lines: impl IntoIterator<Item = &'a Span>) -> String {
+    let mut text = String::new();
+    lines.into_iter().for_each(|line| join_line(&mut text, &line.text));
+    text
+}
+
+fn listing(lines: &[Span]) -> String {
+    let left = bounds(lines).left;
+    let indent = |line: &Span| ((line.rect.left - left) / (0.6 * line.size)).round().min(80.0) as usize;
+    lines.iter().map(|line| " ".repeat(indent(line)) + &line.text).collect::<Vec<_>>().join("\n")
+}

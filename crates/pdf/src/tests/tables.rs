@@ -1,0 +1,78 @@
+//! Tables with and without rules.
+
+use super::writer::{outline, page, read, read_page};
+
+#[test]
+fn a_ruled_table_keeps_empty_and_wrapped_cells_in_their_rows() {
+    let drawing = (page().grid(&[45, 145, 245, 345], &[200, 220, 255, 275]))
+        .rows(&[50, 150, 250], 214, &["Route|Boat|Fare", "North island||12.50"])
+        .text(50, 246, "and back")
+        .rows(&[50, 150, 250], 269, &["Lighthouse|Tern|4.00"]);
+    assert_eq!(read_page(drawing), ["header Route|Boat|Fare", "North island and back||12.50", "Lighthouse|Tern|4.00"]);
+}
+
+#[test]
+fn merged_cells_are_repeated_and_a_two_row_header_is_one() {
+    let drawing = (page().grid(&[45, 145, 345], &[200, 240, 280]))
+        .rule((145, 220), (345, 220))
+        .rule((145, 260), (345, 260))
+        .rule((245, 220), (245, 280))
+        .rows(&[50, 150, 250], 214, &["Route|Fare", "|Adult|Child", "North|12|6", "|14|7"]);
+    assert_eq!(read_page(drawing), ["header Route|Fare Adult|Fare Child", "North|12|6", "North|14|7"]);
+}
+
+#[test]
+fn rows_with_no_rule_between_them_stay_apart() {
+    let drawing = (page().grid(&[45, 145, 245, 345], &[200, 220, 280])).rows(
+        &[50, 150, 250],
+        214,
+        &["Route|Adult|Child", "North|12|6", "South|14|7", "West|9|4"],
+    );
+    assert_eq!(read_page(drawing), ["header Route|Adult|Child", "North|12|6", "South|14|7", "West|9|4"]);
+}
+
+#[test]
+fn a_table_without_rules_is_found_between_paragraphs() {
+    let sentence = "These are the fares that the harbour office set for the summer season.";
+    let drawing = (page().text(50, 180, sentence))
+        .rows(&[50, 150, 250], 200, &["Route|Fare|Note", "North|12.50|Runs only when the tide is"])
+        .text(250, 232, "high enough")
+        .rows(&[50, 150, 250], 250, &["South||Closed", "West|9.00"])
+        .text(50, 290, sentence);
+    let rows =
+        ["header Route|Fare|Note", "North|12.50|Runs only when the tide is high enough", "South||Closed", "West|9.00|"];
+    assert_eq!(read_page(drawing), [&[sentence][..], &rows, &[sentence]].concat());
+}
+
+#[test]
+fn a_table_that_goes_on_overleaf_keeps_its_header() {
+    let grid = || page().grid(&[45, 145, 245, 345], &[200, 220, 240]);
+    let pages = [
+        grid().rows(&[50, 150, 250], 214, &["Route|Boat|Captain", "North|Tern|Ana"]),
+        grid().rows(&[50, 150, 250], 214, &["South|Gull|Ben", "West|Auk|Cai"]),
+    ];
+    assert_eq!(
+        outline(&read(&pages, &[]).unwrap())[1],
+        ["header Route|Boat|Captain", "South|Gull|Ben", "West|Auk|Cai"]
+    );
+}
+
+#[test]
+fn labels_with_their_values_have_no_header() {
+    let drawing = page().rows(&[50, 150], 200, &["Boat|Tern", "Captain|Ana", "Port|Westhaven"]);
+    assert_eq!(read_page(drawing), ["header ", "Boat|Tern", "Captain|Ana", "Port|Westhaven"]);
+}
+
+#[test]
+fn a_table_in_one_column_leaves_the_prose_beside_it_whole() {
+    let prose = [
+        "Fares are set each spring by",
+        "the harbour office, which asks",
+        "the captains and the islanders",
+        "what they think would be fair",
+        "before it prints the new list.",
+    ];
+    let drawing =
+        page().lines(50, 200, &prose).rows(&[230, 300, 370], 200, &["Route|Adult|Child", "North|12|6", "South|14|7"]);
+    assert_eq!(read_page(drawing), [&prose.join(" "), "header Route|Adult|Child", "North|12|6", "South|14|7"]);
+}
