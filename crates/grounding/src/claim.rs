@@ -1,0 +1,72 @@
+//! Splitting an answer into what it claims.
+
+use std::sync::LazyLock;
+
+use ibid_language::{WordList, fold, sentences, words};
+use regex::{Regex, RegexBuilder};
+
+const FRAMING: &str = include_str!("../data/framing.txt");
+static COURTESIES: WordList = WordList::new(FRAMING, "courtesies");
+static ATTRIBUTIONS: LazyLock<Vec<Regex>> =
+    LazyLock::new(|| patterns("attributions").map(|line| compile(&line)).collect());
+static REMARK: LazyLock<Regex> = LazyLock::new(|| compile(&patterns("remarks").collect::<Vec<_>>().join("|")));
+static TURN: LazyLock<Regex> =
+    LazyLock::new(|| compile(r",? but |; |, (?:however|although|though|so),? |，(?:但是?|不过)|；"));
+static BULLET: LazyLock<Regex> =
+    LazyLock::new(|| compile(r"^(?:[-*+•>#]+\s+|•|\(?\d{1,2}(?:[.)]\s+|[、）])|[a-z][.)]\s+)+"));
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| compile(r"\*\*|`|\\([[:punct:]])"));
+
+pub(crate) struct Claim {
+    /// As the answer has it.
+    pub written: String,
+    /// Without markup, citation markers and "the passage says that".
+    pub plain: String,
+    /// A heading, or a line that introduces a list. It need not follow from the sources, but may not go against them.
+    pub lead_in: bool,
+}
+
+fn patterns(section: &'static str) -> impl Iterator<Item = String> {
+    let line = |section| format!("(?:{})", WordList::new(FRAMING, section).lines().collect::<String>());
+    let (english, chinese) = (line("source"), line("chinese source"));
+    let lines: Vec<&str> = WordList::new(FRAMING, section).lines().collect();
+    lines.into_iter().map(move |line| line.replace("SOURCE", &english).replace("资料", &chinese))
+}
+
+fn compile(pattern: &str) -> Regex {
+    // ASCII classes compile in a fraction of the time and memory.
+    let pattern = pattern
+        .replace(r"\b", r"(?-u:\b)")
+        .replace(r"\w", "[a-z]")
+        .replace(r"\d", "[0-9]")
+        .replace(r"\W", "[[:punct:] 。]");
+    RegexBuilder::new(&pattern).case_insensitive(true).build().expect("the built-in patterns are valid")
+}
+
+pub(crate) fn claims(answer: &str) -> impl Iterator<Item = Claim> {
+    sentences(answer).into_iter().filter_map(|range| claim(&answer[range]))
+}
+
+fn claim(written: &str) -> Option<Claim> {
+    if written.starts_with("```") {
+        return None;
+    }
+    let unmarked = MARKUP.replace_all(written, "$1");
+    let sentence = BULLET.replace(&unmarked, "");
+    // "The sources do not say, but it is 60 days" still claims something.
+    let mut plain = if REMARK.is_match(&sentence) || TURN.split(&sentence).any(|clause| REMARK.is_match(clause)) {
+        TURN.split(&sentence).filter(|clause| !REMARK.is_match(clause)).collect::<Vec<_>>().join(", ")
+    } else {
+        sentence.into_owned()
+    };
+    for attribution in ATTRIBUTIONS.iter() {
+        plain = attribution.replace_all(&plain, "").into_owned();
+    }
+    let plain = plain.split_whitespace().collect::<Vec<_>>().join(" ");
+    let plain = plain.trim_start_matches([',', ':', ' ']);
+    let says_something =
+        words(plain).iter().any(|word| !word.stop && !COURTESIES.contains(&fold(&plain[word.range.clone()])));
+    let is_heading = written.starts_with('#')
+        || written.starts_with("**") && written.ends_with("**") && !plain.ends_with(['.', '。']);
+    let lead_in = is_heading || plain.ends_with([':', '：', '?', '？']);
+    says_something.then(|| Claim { written: written.to_owned(), plain: plain.to_owned(), lead_in })
+}

@@ -1,0 +1,87 @@
+//! The words that negate, oblige, bound or exclude each other, read from the data files.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use ibid_language::{WordKind, WordList, words};
+
+const MARKERS: &str = include_str!("../data/markers.txt");
+pub(crate) static SYMMETRIC: WordList = WordList::new(MARKERS, "symmetric");
+pub(crate) static PARTIES: WordList = WordList::new(MARKERS, "parties");
+pub(crate) static TITLES: WordList = WordList::new(MARKERS, "titles");
+
+/// The most tokens in a phrase of the data files.
+pub(crate) const LONGEST_PHRASE: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Force {
+    Must,
+    Should,
+    May,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Bound {
+    Lower,
+    Upper,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Marker {
+    Mood { negates: bool, force: Option<Force> },
+    BeforeNumber(Bound),
+    AfterNumber(Bound),
+    Plain,
+}
+
+/// A meaning: which line of `senses.txt`, and which part of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Sense {
+    pub line: usize,
+    pub part: usize,
+}
+
+/// Phrases by their tokens' terms, joined with spaces.
+pub(crate) type Phrases<T> = HashMap<String, T>;
+
+pub(crate) static MARKER_PHRASES: LazyLock<Phrases<Marker>> = LazyLock::new(|| {
+    let mood = |negates, force| Marker::Mood { negates, force };
+    let sections = [
+        ("negation", mood(true, None)),
+        ("must", mood(false, Some(Force::Must))),
+        ("should", mood(false, Some(Force::Should))),
+        ("may", mood(false, Some(Force::May))),
+        ("forbidden", mood(true, Some(Force::May))),
+        ("exempt", mood(true, Some(Force::Must))),
+        ("at least", Marker::BeforeNumber(Bound::Lower)),
+        ("at most", Marker::BeforeNumber(Bound::Upper)),
+        ("or more", Marker::AfterNumber(Bound::Lower)),
+        ("or less", Marker::AfterNumber(Bound::Upper)),
+        ("plain", Marker::Plain),
+    ];
+    let mut phrases = Phrases::new();
+    for (section, marker) in sections {
+        phrases.extend(WordList::new(MARKERS, section).lines().flat_map(keys).map(|key| (key, marker)));
+    }
+    phrases
+});
+
+pub(crate) static SENSE_PHRASES: LazyLock<Phrases<Sense>> = LazyLock::new(|| {
+    let mut phrases = Phrases::new();
+    for (line, text) in WordList::new(include_str!("../data/senses.txt"), "senses").lines().enumerate() {
+        for (part, text) in text.split('|').enumerate() {
+            phrases.extend(keys(text).map(|key| (key, Sense { line, part })));
+        }
+    }
+    phrases
+});
+
+fn keys(line: &str) -> impl Iterator<Item = String> {
+    line.split_whitespace().map(|phrase| {
+        let terms = words(&phrase.replace('_', " ")).into_iter().flat_map(|word| match word.kind {
+            WordKind::Han => word.term.chars().map(String::from).collect(),
+            _ => vec![word.term],
+        });
+        terms.collect::<Vec<_>>().join(" ")
+    })
+}

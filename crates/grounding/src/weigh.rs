@@ -1,0 +1,83 @@
+//! What the models add to a claim's signals.
+
+use ibid_models::{Error, Models, Priority};
+
+use crate::align::mistranslation;
+use crate::fault::Fault;
+use crate::score::Route;
+use crate::sources::Sources;
+use crate::{Finding, Open};
+
+/// The most source sentences that are embedded to find what a translated claim is about.
+const MOST_EMBEDDED: usize = 300;
+
+pub(crate) async fn weigh(models: &Models, sources: &Sources, findings: &mut [Finding]) -> Result<(), Error> {
+    let mut open: Vec<&mut Open> = findings.iter_mut().filter_map(|finding| finding.open.as_mut()).collect();
+    let mut on = |route: Route| open.extract_if(.., |claim| claim.route == route).collect::<Vec<_>>();
+    let (mut english, mut chinese, mut translated) = (on(Route::English), on(Route::Chinese), on(Route::Translated));
+    find_originals(models, sources, &mut translated).await?;
+    entail(models, &mut english).await?;
+    for claims in [&mut english, &mut chinese, &mut translated] {
+        compare_meaning(models, claims).await?;
+    }
+    Ok(())
+}
+
+async fn entail(models: &Models, claims: &mut [&mut Open]) -> Result<(), Error> {
+    if claims.is_empty() {
+        return Ok(());
+    }
+    let pairs = claims.iter().map(|claim| (claim.premise.clone(), claim.sentence.text.clone())).collect();
+    for (claim, judged) in claims.iter_mut().zip(models.entailer().await?.judge(pairs).await?) {
+        let odds = |chance: f32| ((chance + 1e-3) / (1.0 - chance + 1e-3)).ln();
+        claim.signals.extend([("entailed", odds(judged.entailed)), ("contradicted", judged.contradicted)]);
+    }
+    Ok(())
+}
+
+async fn compare_meaning(models: &Models, claims: &mut [&mut Open]) -> Result<(), Error> {
+    for claim in claims {
+        let (ours, theirs) = (claim.sentence.text.clone(), claim.premise.clone());
+        let relevance = models.reranker().await?.score(&ours, vec![theirs.clone()]).await?;
+        claim.signals.extend(relevance.first().map(|&relevance| ("relevant", relevance)));
+        let mut texts = if claim.route == Route::English { Vec::new() } else { vec![ours, theirs] };
+        let names = if texts.is_empty() { &["synonym"][..] } else { &["similar", "synonym"] };
+        texts.extend(claim.replacement.clone().into_iter().flat_map(<[String; 2]>::from));
+        let vectors = models.embedder().await?.embed(texts, Priority::Question).await?;
+        claim.signals.extend(names.iter().copied().zip(vectors.chunks_exact(2).map(|pair| cosine(&pair[0], &pair[1]))));
+    }
+    Ok(())
+}
+
+/// Gives each translated claim the sentence that is nearest in meaning as its premise.
+async fn find_originals(models: &Models, sources: &Sources, claims: &mut [&mut Open]) -> Result<(), Error> {
+    if claims.is_empty() {
+        return Ok(());
+    }
+    let embedder = models.embedder().await?;
+    let texts = sources.sentences.iter().take(MOST_EMBEDDED).map(|sentence| sentence.text.clone()).collect();
+    let originals = embedder.embed(texts, Priority::Question).await?;
+    let texts = claims.iter().map(|claim| claim.sentence.text.clone()).collect();
+    for (claim, vector) in claims.iter_mut().zip(embedder.embed(texts, Priority::Question).await?) {
+        let similarities = originals.iter().map(|original| cosine(&vector, original)).zip(&sources.sentences);
+        if let Some((_, original)) = similarities.max_by(|left, right| left.0.total_cmp(&right.0)) {
+            claim.premise.clone_from(&original.text);
+            claim.fault = mistranslation(&claim.sentence, original, sources);
+        }
+    }
+    Ok(())
+}
+
+fn cosine(left: &[f32], right: &[f32]) -> f32 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
+}
+
+impl Open {
+    pub(crate) fn decide(&self) -> Option<Fault> {
+        if self.fault.is_some() || self.route.score(&self.signals) > 0.0 {
+            return self.fault.clone();
+        }
+        let contradicted = self.signals.get("contradicted").is_some_and(|&chance| chance > 0.9);
+        Some(if contradicted { Fault::Contradicted(self.premise.clone()) } else { Fault::Unstated })
+    }
+}
