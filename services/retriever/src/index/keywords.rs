@@ -1,0 +1,183 @@
+//! The keyword index on disk. Each document is one entry a passage, and one entry for its card and labels.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use ibid_language::{Language, terms};
+use ibid_proto::{Content, Version};
+use prost::Message;
+use tantivy::directory::error::LockError;
+use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
+use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value};
+use tantivy::tokenizer::WhitespaceTokenizer;
+use tantivy::{IndexReader, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, TantivyError, Term};
+
+use super::Error;
+use super::document::{Card, Document};
+use super::labels::{Label, without_extension};
+use super::snapshot::Snapshot;
+
+pub const KEY: &str = "key";
+/// Passages count from 1 here; 0 is the card.
+pub const PASSAGE: &str = "passage";
+
+/// A process that is shutting down may hold the index a moment longer.
+const LOCK_PAUSE: Duration = Duration::from_millis(50);
+const LOCK_TRIES: u32 = 100;
+
+#[derive(Clone, Copy)]
+pub struct Fields {
+    key: Field,
+    passage: Field,
+    card: Field,
+    pub terms: Field,
+    pub labels: Field,
+}
+
+fn schema() -> (Schema, Fields) {
+    let text = |tokenizer, record| {
+        let indexing = TextFieldIndexing::default().set_tokenizer(tokenizer).set_index_option(record);
+        TextOptions::default().set_indexing_options(indexing.set_fieldnorms(false))
+    };
+    let mut schema = Schema::builder();
+    let fields = Fields {
+        key: schema.add_u64_field(KEY, INDEXED | FAST),
+        passage: schema.add_u64_field(PASSAGE, FAST),
+        card: schema.add_bytes_field("card", STORED),
+        terms: schema.add_text_field("terms", text("spaces", IndexRecordOption::WithFreqs)),
+        labels: schema.add_text_field("labels", text("raw", IndexRecordOption::Basic)),
+    };
+    (schema.build(), fields)
+}
+
+pub struct Keywords {
+    fields: Fields,
+    reader: IndexReader,
+    writer: Mutex<IndexWriter>,
+}
+
+impl Keywords {
+    /// Opens the index in `folder` with its cards. One that is missing, damaged or has another `stamp` is made anew.
+    pub fn open(folder: &Path, stamp: &str) -> Result<(Self, Vec<Card>), Error> {
+        let mut outcome = Self::reopen(folder, stamp);
+        for _ in 0..LOCK_TRIES {
+            if !is_locked(&outcome) {
+                break;
+            }
+            std::thread::sleep(LOCK_PAUSE);
+            outcome = Self::reopen(folder, stamp);
+        }
+        match outcome {
+            Ok(opened) => return Ok(opened),
+            _ if is_locked(&outcome) => {
+                return Err(Error::Unusable("is held by another process; give each retriever its own data directory"));
+            }
+            Err(cause) if folder.exists() => {
+                tracing::info!(%cause, "rebuilding the search index");
+                std::fs::remove_dir_all(folder)?;
+            }
+            Err(_) => {}
+        }
+        std::fs::create_dir_all(folder)?;
+        let keywords = Self::over(&tantivy::Index::create_in_dir(folder, schema().0)?)?;
+        std::fs::write(folder.join("stamp"), stamp)?;
+        Ok((keywords, Vec::new()))
+    }
+
+    fn reopen(folder: &Path, stamp: &str) -> Result<(Self, Vec<Card>), Error> {
+        if std::fs::read(folder.join("stamp"))? != stamp.as_bytes() {
+            return Err(Error::Unusable("was made for another catalog, policy or version of ibid"));
+        }
+        let index = tantivy::Index::open_in_dir(folder)?;
+        // Damage in a file's footer can make the check itself panic.
+        let damaged = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| index.validate_checksum()));
+        if index.schema() != schema().0 || !damaged.is_ok_and(|files| files.is_ok_and(|files| files.is_empty())) {
+            return Err(Error::Unusable("is damaged"));
+        }
+        let keywords = Self::over(&index)?;
+        let cards = keywords.cards(&keywords.reader.searcher())?;
+        Ok((keywords, cards))
+    }
+
+    fn over(index: &tantivy::Index) -> Result<Self, Error> {
+        index.tokenizers().register("spaces", WhitespaceTokenizer::default());
+        let writer = index.writer_with_options(IndexWriterOptions::builder().num_merge_threads(1).build())?;
+        let mut merging = LogMergePolicy::default();
+        // Without this a large segment would keep its deleted passages for ever.
+        merging.set_del_docs_ratio_before_merge(0.3);
+        writer.set_merge_policy(Box::new(merging));
+        let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
+        Ok(Self { fields: schema().1, reader, writer: Mutex::new(writer) })
+    }
+
+    fn cards(&self, searcher: &Searcher) -> Result<Vec<Card>, Error> {
+        let mut cards = Vec::new();
+        for segment in searcher.segment_readers() {
+            let (store, passages) = (segment.get_store_reader(1)?, segment.fast_fields().u64(PASSAGE)?);
+            for entry in segment.doc_ids_alive().filter(|&entry| passages.first(entry) == Some(0)) {
+                let stored: TantivyDocument = store.get(entry)?;
+                let card = stored.get_first(self.fields.card).and_then(|value| Card::decode(value.as_bytes()?).ok());
+                cards.push(card.ok_or(Error::Unusable("is damaged"))?);
+            }
+        }
+        Ok(cards)
+    }
+
+    fn writer(&self) -> MutexGuard<'_, IndexWriter> {
+        self.writer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Adds a document under a `key` that no other has. It is found after the next commit.
+    pub fn add(&self, key: u64, name: String, version: &Version, content: &Content) -> Result<Card, Error> {
+        let writer = self.writer();
+        let entry = |passage: usize| {
+            let mut entry = TantivyDocument::new();
+            entry.add_u64(self.fields.key, key);
+            entry.add_u64(self.fields.passage, passage as u64);
+            entry
+        };
+        let mut about_document = terms(&content.title);
+        about_document.extend(terms(&without_extension(&name).replace(['/', '-', '_'], " ")));
+        let mut card = Card { key, name, version: version.number, content: version.content.clone(), ..Card::default() };
+        for (index, chunk) in content.passages.iter().enumerate() {
+            // Name, title and first heading tend to repeat one another, so each of their terms counts once.
+            let mut all = about_document.clone();
+            all.extend(chunk.headings.iter().flat_map(|heading| terms(heading)));
+            all.sort_unstable();
+            all.dedup();
+            let text = content.text_of(chunk);
+            all.extend(terms(text));
+            card.lengths.push(all.len() as u32);
+            card.chinese.push(Language::of(text) == Language::Chinese);
+            let mut passage = entry(index + 1);
+            passage.add_text(self.fields.terms, all.join(" "));
+            writer.add_document(passage)?;
+        }
+        let mut head = entry(0);
+        head.add_bytes(self.fields.card, &card.encode_to_vec());
+        for label in Label::all_of(&card.name, content) {
+            head.add_text(self.fields.labels, label.as_str());
+        }
+        writer.add_document(head)?;
+        Ok(card)
+    }
+
+    pub fn remove(&self, key: u64) {
+        self.writer().delete_term(Term::from_field_u64(self.fields.key, key));
+    }
+
+    pub fn commit(&self) -> Result<(), Error> {
+        self.writer().commit()?;
+        Ok(self.reader.reload()?)
+    }
+
+    /// What was last committed, given its documents in name order.
+    pub fn snapshot(&self, documents: Vec<Arc<Document>>) -> Result<Snapshot, Error> {
+        Snapshot::new(&self.reader.searcher(), self.fields, documents)
+    }
+}
+
+fn is_locked<T>(outcome: &Result<T, Error>) -> bool {
+    matches!(outcome, Err(Error::Keywords(TantivyError::LockFailure(LockError::LockBusy, _))))
+}

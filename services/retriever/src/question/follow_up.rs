@@ -1,0 +1,118 @@
+//! Makes a follow-up able to stand alone, and leaves a new topic as it is.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use ibid_catalog::{passage_text, title_of};
+use ibid_language::{fold, terms};
+use ibid_proto::Failure;
+
+use super::Sources;
+use super::phrases::{CLAUSE_BREAK, ELLIPSIS, EMPTY_PRONOUN, POINTING, PRONOUN};
+use super::substitution::substitute;
+use super::wording::{Subject, Wording, qualified};
+use crate::index::Query;
+
+/// A passage elsewhere with this share of the keyword score makes a question ambiguous without its subject.
+const RIVAL: f32 = 0.7;
+
+/// The question before this one.
+#[derive(Clone)]
+pub struct Earlier {
+    pub question: String,
+    /// The documents that its answer cited.
+    pub documents: Vec<String>,
+}
+
+pub async fn resolve(text: &str, earlier: &Earlier, sources: &Sources<'_>) -> Result<String, Failure> {
+    if let Some(question) = substitute(text, &earlier.question, sources).await? {
+        return Ok(question);
+    }
+    let text = ELLIPSIS
+        .find(text)
+        .filter(|lead| lead.start == 0 && lead.end < text.len())
+        .map_or(text, |lead| &text[lead.end..]);
+    let Some(subject) = Wording::new(&earlier.question).subject(&title_terms(earlier, sources).await?) else {
+        return Ok(text.to_owned());
+    };
+    let wording = Wording::new(text);
+    let has_name = (0..wording.words.len()).any(|at| wording.is_name(at));
+    let Subject { main, names } = subject;
+    let mut question = text.to_owned();
+    let refers = match loose_pronoun(&wording) {
+        Some(pronoun) if !mentions(text, &main) => {
+            let owner = if is_possessive(&text[pronoun.clone()]) { "'s" } else { "" };
+            question.replace_range(pronoun, &format!("{main}{owner}"));
+            true
+        }
+        _ if wording.phrases().is_empty() || POINTING.is_in(text) && !has_name && names.is_empty() => {
+            if !mentions(text, &main) {
+                question = qualified(text, None, &main);
+            }
+            true
+        }
+        _ => POINTING.is_in(text),
+    };
+    // A name of its own takes the place of the earlier ones.
+    for (preposition, name) in names.iter().filter(|_| !has_name) {
+        if !mentions(&question, name) && (refers || is_needed(text, name, sources).await?) {
+            question = qualified(&question, preposition.as_deref(), name);
+        }
+    }
+    Ok(question)
+}
+
+fn mentions(text: &str, phrase: &str) -> bool {
+    let own = terms(text);
+    terms(phrase).iter().all(|term| own.contains(term))
+}
+
+fn is_possessive(pronoun: &str) -> bool {
+    matches!(fold(pronoun).as_str(), "its" | "their" | "his")
+}
+
+/// The first pronoun, unless it stands for nothing or for something in the question itself.
+pub(super) fn loose_pronoun(wording: &Wording<'_>) -> Option<Range<usize>> {
+    let text = wording.text;
+    let pronoun = PRONOUN.find(text).filter(|found| &text[found.clone()] != "IT")?;
+    let is_empty = EMPTY_PRONOUN.find_all(text).iter().any(|phrase| phrase.contains(&pronoun.start));
+    let first = wording.phrases().first().map(|run| wording.range(run).end).filter(|&end| end <= pronoun.start);
+    let has_antecedent =
+        first.is_some_and(|end| is_possessive(&text[pronoun.clone()]) || CLAUSE_BREAK.is_in(&text[end..pronoun.start]));
+    (!is_empty && !has_antecedent).then_some(pronoun)
+}
+
+/// The terms of the title of the document that answered the earlier question, or else of the one that matches it best.
+async fn title_terms(earlier: &Earlier, sources: &Sources<'_>) -> Result<HashSet<String>, Failure> {
+    let document = match earlier.documents.iter().find_map(|name| sources.view.document(name)) {
+        Some(cited) => Some(cited),
+        None => sources
+            .best_by_keywords(Query::default().with(terms(&earlier.question), 1.0))
+            .await?
+            .map(|best| best.0.document),
+    };
+    let Some(document) = document else { return Ok(HashSet::new()) };
+    let content = sources.catalog.content(&document.catalog_version()).await?;
+    Ok(content.iter().flat_map(|content| terms(&title_of(&document.name, content))).collect())
+}
+
+/// Whether the question fits a passage about `name` as well as it fits any, and fits others too.
+async fn is_needed(text: &str, name: &str, sources: &Sources<'_>) -> Result<bool, Failure> {
+    let own = terms(text);
+    let anywhere = Query::default().with(own.clone(), 1.0);
+    let about_name = Query { required: terms(name), ..anywhere.clone() };
+    let mut shared = Vec::new();
+    for query in [&anywhere, &about_name] {
+        let Some((best, content)) = sources.best_by_keywords(query.clone()).await? else { return Ok(false) };
+        let held =
+            content.passages.get(best.passage).map(|chunk| terms(&passage_text(&best.document.name, &content, chunk)));
+        let held = held.unwrap_or_default();
+        shared.push((own.iter().filter(|term| held.contains(term)).collect::<HashSet<_>>(), best.keywords));
+    }
+    if !shared[0].0.is_subset(&shared[1].0) {
+        return Ok(false);
+    }
+    let about_name: HashSet<_> = sources.view.search(about_name).await?.leaders().map(|found| found.id()).collect();
+    let anywhere = sources.view.search(anywhere).await?;
+    Ok(anywhere.leaders().any(|found| found.keywords >= RIVAL * shared[1].1 && !about_name.contains(&found.id())))
+}

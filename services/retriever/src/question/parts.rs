@@ -1,0 +1,124 @@
+//! Takes the courtesies off a message and cuts it into its questions.
+
+use ibid_language::{Language, fold, words};
+
+use super::phrases::{AUXILIARY, COURTESY, ELLIPSIS, INTERROGATIVE, JOINT, TELLING};
+
+/// Each part costs a search of its own. What follows the last stays with it.
+const MOST_PARTS: usize = 3;
+const MOST_COURTESIES: usize = 6;
+
+/// The message without greetings, thanks and "could you tell me". One that is nothing else is left as it is.
+pub fn plain(message: &str) -> String {
+    let mut text = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    for _ in 0..MOST_COURTESIES {
+        match COURTESY.strip(&text) {
+            Some(rest) if !words(&rest).is_empty() => text = rest.trim_start_matches([',', ':', ' ']).to_owned(),
+            _ => break,
+        }
+    }
+    if let Some(telling) = TELLING.find(&text) {
+        text.replace_range(telling, "What is");
+    }
+    text
+}
+
+pub fn split(text: &str) -> Vec<String> {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for joint in JOINT.find_all(text) {
+        let (left, right) = (&text[start..joint.start], &text[joint.end..]);
+        let marked = left.ends_with(['?', '？']);
+        if parts.len() + 1 == MOST_PARTS || !(marked || opens_question(left)) || !asks(right) {
+            continue;
+        }
+        let has_subject = |text: &str| words(text).iter().any(|word| !word.stop);
+        if !has_subject(left) {
+            // "When and where is lunch served?" asks two things of one statement.
+            let shared = INTERROGATIVE.find(right).filter(|word| word.start == 0 && !marked && left.is_ascii());
+            if let Some(word) = shared {
+                parts.push(format!("{left}{}", &right[word.end..]));
+                start = joint.end;
+            }
+        } else if marked || !continues_clause(left, right) {
+            parts.push(if marked { left.to_owned() } else { format!("{left}{}", question_mark(left)) });
+            start = joint.end;
+        }
+    }
+    parts.push(text[start..].to_owned());
+    parts
+}
+
+pub fn question_mark(text: &str) -> char {
+    if Language::of(text) == Language::Chinese { '？' } else { '?' }
+}
+
+/// English puts the asking word first, perhaps after a preposition or an opening phrase; Chinese puts it anywhere.
+fn opens_question(text: &str) -> bool {
+    let opens = |clause: &str| {
+        let asking = INTERROGATIVE.find(clause).is_some_and(|word| {
+            !clause[word.clone()].is_ascii() || words(&clause[..word.start]).iter().all(|word| word.stop)
+        });
+        asking || AUXILIARY.find(clause).is_some_and(|word| word.start == 0)
+    };
+    text.split([',', '.']).any(|clause| opens(clause.trim_start()))
+}
+
+fn asks(text: &str) -> bool {
+    // In Chinese the next clause must itself ask, or a comma inside one question would cut it.
+    let clause = text.split(['，', '?', '？']).next().unwrap_or(text);
+    opens_question(clause) || ELLIPSIS.is_in(text)
+}
+
+/// In "the rule which covers trains and which managers approve", the second "which" begins no question.
+fn continues_clause(left: &str, right: &str) -> bool {
+    let Some(opening) = INTERROGATIVE.find(right).filter(|word| word.start == 0 && right[word.clone()].is_ascii())
+    else {
+        return false;
+    };
+    let opening = fold(&right[opening]);
+    INTERROGATIVE.find_all(left).into_iter().skip(1).any(|word| fold(&left[word]) == opening)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn courtesies_are_dropped_and_the_question_is_kept() {
+        for (message, question) in [
+            ("Hi there! Could you please tell me when the gym opens? Thanks!", "when the gym opens?"),
+            ("ok thanks, who signs contracts, please?", "who signs contracts?"),
+            ("Hello World is printed by which sample?", "Hello World is printed by which sample?"),
+            ("Tell me about the bike scheme", "What is the bike scheme"),
+            ("您好，請問健身房幾點開門？謝謝", "健身房幾點開門？"),
+            ("Hello!", "Hello!"),
+        ] {
+            assert_eq!(plain(message), question);
+        }
+    }
+
+    #[test]
+    fn two_questions_are_cut_apart() {
+        for (message, parts) in [
+            ("Who signs contracts and where are they kept?", ["Who signs contracts?", "where are they kept?"]),
+            ("Is the gym free? Also, can guests come?", ["Is the gym free?", "can guests come?"]),
+            ("When and where is the audit held?", ["When is the audit held?", "where is the audit held?"]),
+            ("健身房几点开门，班车在哪里等？", ["健身房几点开门？", "班车在哪里等？"]),
+        ] {
+            assert_eq!(split(message), parts);
+        }
+    }
+
+    #[test]
+    fn one_question_stays_whole() {
+        for message in [
+            "What are the terms and conditions?",
+            "What is the rule which covers trains and which managers apply?",
+            "I lost my pass and where do I get one?",
+            "如果丢了门卡，应该找谁？",
+            "What? Where is the gym?",
+        ] {
+            assert_eq!(split(message), [message]);
+        }
+    }
+}
