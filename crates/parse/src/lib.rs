@@ -1,1 +1,42 @@
 //! Turns a file's bytes into pages, blocks and passages.
+//!
+//! A reader for each format makes a [`draft::Draft`]. From there all formats share one road: `table` names the
+//! columns, `pages` lays out the text, and `chunker` cuts it. [`Parser`] does all that in a child process.
+
+mod chunker;
+mod dates;
+mod detect;
+mod draft;
+mod encoding;
+mod formats;
+mod isolation;
+mod numerals;
+mod outline;
+mod pages;
+mod reading;
+mod refusal;
+mod settings;
+mod table;
+#[cfg(test)]
+mod testing;
+mod tidy;
+mod word_list;
+
+use ibid_proto::{Content, Failure};
+
+pub use chunker::CHUNKER_VERSION;
+pub use detect::is_document_name;
+pub use isolation::{Parser, work};
+pub use settings::Settings;
+
+/// Reads a file in this process, with no limit on time or memory. A service uses [`Parser`] instead.
+pub fn read(name: &str, bytes: &[u8], settings: &Settings) -> Result<Content, Failure> {
+    settings.check_size(bytes.len())?;
+    let draft = reading::Reading::new(settings).read(name, bytes)?;
+    Ok(pages::lay_out(draft, settings)?)
+}
+
+/// The text of a file in any common encoding, with `\n` for line ends.
+pub fn decode_text(bytes: &[u8]) -> Result<String, Failure> {
+    Ok(encoding::decode(bytes)?)
+}

@@ -1,0 +1,125 @@
+//! Tells a file's format from its bytes, and from its name where the bytes leave it open.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::outline::pattern;
+use crate::tidy;
+
+const BINARY_EXTENSIONS: &[&str] = &[
+    "pdf", "docx", "docm", "dotx", "pptx", "pptm", "ppsx", "xlsx", "xlsm", "xlsb", "odt", "ods", "odp", "epub", "ppt",
+    "pps", "dps", "png", "jpg", "jpeg", "tif", "tiff", "bmp", "webp", "gif",
+];
+/// Many programs export HTML or delimited text under the last four, which Office opens without complaint.
+const OTHER_EXTENSIONS: &[&str] = &[
+    "md", "markdown", "mdx", "txt", "text", "rst", "csv", "tsv", "json", "jsonl", "ndjson", "html", "htm", "xhtml",
+    "eml", "mht", "mhtml", "rtf", "fodt", "fods", "fodp", "doc", "wps", "xls", "et",
+];
+
+/// Formats that their first bytes give away.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Signature {
+    Pdf,
+    Zip,
+    /// The container of Office's older formats, and of its newer ones when encrypted.
+    Compound,
+    Image,
+    Rtf,
+    Archive,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TextFormat {
+    Plain,
+    Markdown,
+    Rst,
+    Delimited,
+    Json,
+    Html,
+    Mail,
+    FlatOpenDocument,
+    /// The XML that Word and Excel 2003 saved.
+    OfficeXml,
+    /// What Git leaves in place of a large file that was not fetched.
+    Pointer,
+}
+
+/// Whether the name has an extension that ibid reads. A folder walk skips other files.
+pub fn is_document_name(name: &str) -> bool {
+    let extension = extension(name);
+    is_binary_extension(&extension) || OTHER_EXTENSIONS.contains(&extension.as_str())
+}
+
+pub fn is_binary_extension(extension: &str) -> bool {
+    BINARY_EXTENSIONS.contains(&extension)
+}
+
+/// In lower case; empty if there is none.
+pub fn extension(name: &str) -> String {
+    let file = name.rsplit(['/', '\\']).next().unwrap_or(name);
+    file.trim_end().rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default()
+}
+
+pub fn signature(bytes: &[u8]) -> Option<Signature> {
+    Some(match bytes {
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] | [b'P', b'K', 7, 8, ..] => Signature::Zip,
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => Signature::Compound,
+        [0x89, b'P', b'N', b'G', ..]
+        | [0xff, 0xd8, 0xff, ..]
+        | [b'I', b'I', 42 | 43, 0, ..]
+        | [b'M', b'M', 0, 42 | 43, ..]
+        | [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..]
+        | [b'B', b'M', _, _, _, _, 0, 0, 0, 0, ..]
+        | [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Signature::Image,
+        [b'{', b'\\', b'r', b't', b'f', ..] => Signature::Rtf,
+        [0x1f, 0x8b, ..] | [b'7', b'z', 0xbc, 0xaf, ..] | [b'R', b'a', b'r', b'!', 0x1a, ..] => Signature::Archive,
+        _ if is_pdf(bytes) => Signature::Pdf,
+        _ => return None,
+    })
+}
+
+/// A PDF may have a few bytes of rubbish before its header. A text that merely mentions the header has no such end.
+fn is_pdf(bytes: &[u8]) -> bool {
+    let holds = |part: &[u8], mark: &[u8]| part.windows(mark.len()).any(|window| window == mark);
+    bytes.trim_ascii_start().starts_with(b"%PDF-")
+        || holds(&bytes[..bytes.len().min(1024)], b"%PDF-") && bytes.trim_ascii_end().ends_with(b"%%EOF")
+}
+
+/// Whether reading may need Tesseract or LibreOffice.
+pub fn may_be_slow(bytes: &[u8]) -> bool {
+    signature(bytes).is_some_and(|signature| signature != Signature::Zip)
+}
+
+pub fn text_format(extension: &str, text: &str) -> TextFormat {
+    static PAGE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?is)^(?:<\?xml.*?\?>|<!--.*?-->|\s)*<(?:!doctype\s+html|html)[\s>]"));
+    static FRAGMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^<(?:head|body|meta|table|div|p|h1|style)[\s>]"));
+    static MARKDOWN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)\A(?:---\n\w+:|# \S.*\n\n)|^## \S"));
+    let top = tidy::start_of(text.trim_start(), 4000);
+    let is_xml = top.starts_with("<?xml");
+    match extension {
+        _ if top.starts_with("version https://git-lfs") => TextFormat::Pointer,
+        _ if PAGE.is_match(top) && !(extension == "md" && text.contains("\n#")) => TextFormat::Html,
+        _ if is_xml && top.contains("<office:document ") => TextFormat::FlatOpenDocument,
+        _ if is_xml && top.contains("urn:schemas-microsoft-com:office:") => TextFormat::OfficeXml,
+        "md" | "markdown" | "mdx" => TextFormat::Markdown,
+        "rst" => TextFormat::Rst,
+        "json" | "jsonl" | "ndjson" => TextFormat::Json,
+        _ if is_mail(top, matches!(extension, "eml" | "mht" | "mhtml")) => TextFormat::Mail,
+        "html" | "htm" | "xhtml" if top.contains('<') => TextFormat::Html,
+        _ if FRAGMENT.is_match(top) && text.trim_end().ends_with('>') => TextFormat::Html,
+        _ if crate::formats::json::is_json(text) => TextFormat::Json,
+        "csv" | "tsv" | "xls" | "et" => TextFormat::Delimited,
+        _ if crate::formats::delimited::is_table(top, extension.is_empty()) => TextFormat::Delimited,
+        "" | "txt" | "text" if MARKDOWN.is_match(top) => TextFormat::Markdown,
+        _ => TextFormat::Plain,
+    }
+}
+
+/// A memo also opens with "From:" and "To:", so without the name it takes a header that only programs write.
+fn is_mail(top: &str, is_named_so: bool) -> bool {
+    static HEADER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[A-Za-z][\w-]*:|From )"));
+    static TECHNICAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?im)^(?:mime-version|received|message-id):"));
+    HEADER.is_match(top) && (is_named_so || TECHNICAL.is_match(top.split("\n\n").next().unwrap_or(top)))
+}

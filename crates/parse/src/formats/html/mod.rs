@@ -1,0 +1,78 @@
+//! HTML: whole web pages, and fragments from Markdown, e-mail and books.
+
+mod clutter;
+mod flow;
+mod walk;
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use encoding_rs::Encoding;
+use regex::{Captures, Regex};
+use scraper::Html;
+
+use self::walk::Walk;
+use crate::draft::Draft;
+use crate::outline::pattern;
+use crate::refusal::Refusal;
+
+/// An attribute by which the Markdown reader says that a table's first row is its header.
+pub const NAMED_TABLE: &str = "data-ibid-named";
+/// A tag in which the Markdown reader puts a picture's description.
+pub const PICTURE: &str = "ibid-picture";
+/// Pages that forget to close a tag in each row get this deep. The parser's time grows with the square of the depth.
+const DEEPEST_BLOCKS: usize = 5000;
+
+/// The encoding that a page's `meta` tag or an XML declaration names.
+pub fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    static DECLARATION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?i)<(?:meta[^>]*charset|\?xml[^>]*encoding)\s*=\s*["']?([\w-]+)"#));
+    let top = String::from_utf8_lossy(&bytes[..bytes.len().min(16 * 1024)]);
+    Encoding::for_label_no_replacement(DECLARATION.captures(&top)?[1].as_bytes())
+}
+
+/// A web page without its menus, sidebars and footers.
+pub fn read_page(text: &str) -> Result<Draft, Refusal> {
+    let page = parse(text)?;
+    let mut draft = Walk::read(&page, &clutter::find(&page));
+    if draft.is_blank() {
+        draft = Walk::read(&page, &HashSet::new());
+    }
+    let elements = || page.root_element().descendent_elements();
+    draft.stored_title =
+        elements().find(|element| element.value().name() == "title").map(|title| title.text().collect());
+    let meta = |ending: &str| {
+        let is_wanted = |name: &str| name.to_lowercase().ends_with(ending);
+        let mut tags = elements().filter(|element| element.value().name() == "meta");
+        tags.find(|tag| ["name", "property", "itemprop"].iter().filter_map(|key| tag.attr(key)).any(is_wanted))?
+            .attr("content")
+    };
+    draft.stored_date = ["modified_time", "modified", "published_time", "published", "date"]
+        .into_iter()
+        .find_map(meta)
+        .map(str::to_owned);
+    Ok(draft)
+}
+
+/// HTML that is all content.
+pub fn read_fragment(text: &str) -> Result<Draft, Refusal> {
+    Ok(Walk::read(&parse(text)?, &HashSet::new()))
+}
+
+fn parse(text: &str) -> Result<Html, Refusal> {
+    static BLOCK: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i-u)</?(?:div|table|[uod]l|blockquote|section|span|b|i)[\s>]"));
+    static EMPTY: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"<(a|b|i|div|span|title|script|style|iframe|textarea|svg|video|audio|h[1-6])(\s[^<>]*)?/>")
+    });
+    let mut depth = 0_usize;
+    for tag in BLOCK.find_iter(text) {
+        depth = if tag.as_str().starts_with("</") { depth.saturating_sub(1) } else { depth + 1 };
+        if depth > DEEPEST_BLOCKS {
+            return Err(Refusal::NestedMarkup(DEEPEST_BLOCKS));
+        }
+    }
+    // XHTML closes any element with a slash. HTML would leave it open, and `<title/>` would swallow the page.
+    let closed = |tag: &Captures| format!("<{0}{1}></{0}>", &tag[1], tag.get(2).map_or("", |rest| rest.as_str()));
+    Ok(Html::parse_document(&EMPTY.replace_all(text, closed)))
+}

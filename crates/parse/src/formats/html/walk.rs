@@ -1,0 +1,284 @@
+//! Walks an HTML tree and writes what a reader would see.
+
+use std::collections::HashSet;
+
+use ego_tree::NodeId;
+use scraper::{ElementRef, Html, Node};
+
+use super::flow::{Flow, Style};
+use super::{NAMED_TABLE, PICTURE};
+use crate::draft::{Draft, Element, flatten};
+use crate::reading::DEEPEST_MARKUP;
+use crate::table::{Frame, FrameCell, Grid, Shape};
+use crate::tidy;
+
+/// Elements whose text is never part of the document.
+pub const UNSEEN: &[&str] = &[
+    "head",
+    "title",
+    "script",
+    "style",
+    "noscript",
+    "noframes",
+    "template",
+    "svg",
+    "canvas",
+    "iframe",
+    "object",
+    "video",
+    "audio",
+    "select",
+    "datalist",
+    "textarea",
+    "del",
+    "rt",
+    "rp",
+    "annotation",
+    "ix:header",
+    "xml",
+];
+pub const BLOCKS: &[&str] = &[
+    "p",
+    "div",
+    "section",
+    "article",
+    "main",
+    "aside",
+    "header",
+    "footer",
+    "nav",
+    "blockquote",
+    "figure",
+    "figcaption",
+    "details",
+    "summary",
+    "address",
+    "center",
+    "form",
+    "fieldset",
+    "legend",
+    "hr",
+    "dl",
+    "dd",
+    "caption",
+    "body",
+    "ul",
+    "ol",
+    "li",
+    "table",
+    "tr",
+    "td",
+    "th",
+];
+
+pub struct Walk<'a> {
+    clutter: &'a HashSet<NodeId>,
+    flow: Flow,
+    links: Vec<String>,
+    depth: usize,
+}
+
+impl<'a> Walk<'a> {
+    pub fn read(page: &Html, clutter: &'a HashSet<NodeId>) -> Draft {
+        let mut walk = Self { clutter, flow: Flow::default(), links: Vec::new(), depth: 0 };
+        walk.element(page.root_element(), Style::default());
+        Draft { links: walk.links, ..Draft::of(walk.flow.finish()) }
+    }
+
+    fn children(&mut self, parent: ElementRef, style: Style) {
+        for child in parent.children() {
+            match (child.value(), ElementRef::wrap(child)) {
+                (Node::Text(text), _) => self.flow.write(text, style),
+                (_, Some(element)) => self.element(element, style),
+                _ => {}
+            }
+        }
+    }
+
+    fn is_shown(&self, element: &ElementRef) -> bool {
+        !UNSEEN.contains(&element.value().name()) && !self.clutter.contains(&element.id())
+    }
+
+    fn element(&mut self, element: ElementRef, style: Style) {
+        if !self.is_shown(&element) {
+            return;
+        }
+        if self.depth >= DEEPEST_MARKUP {
+            // Browsers also stop nesting at some depth, and show the text all the same.
+            return self.flow.write(&preformatted(element), Style { keeps_lines: true, ..style });
+        }
+        self.depth += 1;
+        self.shown(element, restyle(element, style));
+        self.depth -= 1;
+    }
+
+    fn shown(&mut self, element: ElementRef, style: Style) {
+        match element.value().name() {
+            "br" => self.flow.break_line(),
+            "img" => self.flow.picture = element.attr("alt").map(str::to_owned),
+            PICTURE => self.flow.picture = Some(element.text().collect()),
+            "pre" => self.flow.elements().push(Element::Code(preformatted(element))),
+            "table" => self.table(element, style),
+            "ul" | "ol" | "menu" => self.list(element, style),
+            "dt" => {
+                let term = flatten(&self.apart(element, style).finish());
+                self.flow.set_term(term);
+            }
+            name @ ("h1" | "h2" | "h3" | "h4" | "h5" | "h6") => {
+                let text = flatten(&self.apart(element, style).finish());
+                let text = text
+                    .strip_prefix("[ ")
+                    .and_then(|tab| tab.strip_suffix(" ]"))
+                    .unwrap_or(&text)
+                    .trim_end_matches('¶');
+                self.flow.elements().push(Element::Heading(u32::from(name.as_bytes()[1] - b'0'), text.to_owned()));
+            }
+            name if BLOCKS.contains(&name) => {
+                self.flow.end_paragraph();
+                self.children(element, style);
+                self.flow.end_paragraph();
+            }
+            name => {
+                match name {
+                    "a" => self.links.extend(element.attr("href").map(|target| target.trim().to_owned())),
+                    "sup" => tidy::raise(&mut self.flow.text, element.text().next().unwrap_or_default()),
+                    _ => {}
+                }
+                self.children(element, style);
+            }
+        }
+    }
+
+    /// Reads an element's content by itself.
+    fn apart(&mut self, element: ElementRef, style: Style) -> Flow {
+        let outer = std::mem::take(&mut self.flow);
+        self.children(element, style);
+        std::mem::replace(&mut self.flow, outer)
+    }
+
+    fn list(&mut self, list: ElementRef, style: Style) {
+        self.flow.elements();
+        self.flow.list_depth += 1;
+        let number_in =
+            |element: ElementRef, name| element.attr(name).and_then(|number| number.trim().parse::<u32>().ok());
+        let mut number = number_in(list, "start").unwrap_or(1);
+        for child in list.children() {
+            match (child.value(), ElementRef::wrap(child)) {
+                (_, Some(item)) if item.value().name() == "li" => {
+                    number = number_in(item, "value").unwrap_or(number);
+                    let marker = match list.value().name() {
+                        "ol" => format!("{}.", crate::numerals::spell(number, list.attr("type").unwrap_or("1"))),
+                        _ => String::new(),
+                    };
+                    self.flow.end_paragraph();
+                    self.flow.item = Some((self.flow.list_depth, marker));
+                    self.element(item, style);
+                    self.flow.item = None;
+                    number = number.saturating_add(1);
+                }
+                (_, Some(other)) => self.element(other, style),
+                (Node::Text(text), _) => self.flow.write(text, style),
+                _ => {}
+            }
+        }
+        self.flow.end_paragraph();
+        self.flow.list_depth -= 1;
+    }
+
+    fn table(&mut self, table: ElementRef, style: Style) {
+        let mut rows = Vec::new();
+        for part in table.child_elements() {
+            match part.value().name() {
+                "thead" | "tbody" | "tfoot" if self.is_shown(&part) => {
+                    rows.extend(part.child_elements().map(|row| (row, part.value().name())))
+                }
+                _ => self.element(part, style),
+            }
+        }
+        rows.retain(|(row, _)| self.is_shown(row));
+        rows.sort_by_key(|&(_, part)| part == "tfoot");
+        if table.attr(NAMED_TABLE).is_some() {
+            let mut texts =
+                |row: ElementRef| row.child_elements().map(|cell| flatten(&self.cell(cell, style))).collect();
+            let grid = Grid::from_rows(Shape::Named, rows.into_iter().map(|(row, _)| texts(row)));
+            return self.flow.elements().push(Element::Table(grid));
+        }
+        if table.attr("role") == Some("presentation") {
+            return rows.into_iter().for_each(|(row, _)| self.element(row, style));
+        }
+        let mut frame = Frame::default();
+        // For each column, the first row in which no cell from above covers it.
+        let mut free_from: Vec<u32> = Vec::new();
+        for (index, (row, part)) in (0_u32..).zip(rows) {
+            let (mut cells, mut column) = (Vec::new(), 0);
+            for cell in row.child_elements().filter(|cell| matches!(cell.value().name(), "td" | "th")) {
+                while free_from.get(column).is_some_and(|&free| free > index) {
+                    column += 1;
+                }
+                let span = |name| cell.attr(name).and_then(|span| span.trim().parse::<u16>().ok());
+                let columns = span("colspan").unwrap_or(1).clamp(1, 1000);
+                let rows = span("rowspan").map_or(1, |rows| if rows == 0 { u16::MAX } else { rows }).into();
+                let end = column + usize::from(columns);
+                if rows > 1 {
+                    free_from.resize(free_from.len().max(end), 0);
+                    free_from[column..end].fill(index + rows);
+                }
+                let is_header = part == "thead" || cell.value().name() == "th";
+                let content = self.cell(cell, restyle(row, style));
+                cells.push(FrameCell { column: column as u32, columns: columns.into(), rows, is_header, content });
+                column = end;
+            }
+            frame.add_row(cells);
+        }
+        frame.finish(self.flow.elements());
+    }
+
+    fn cell(&mut self, cell: ElementRef, style: Style) -> Vec<Element> {
+        if !self.is_shown(&cell) {
+            return Vec::new();
+        }
+        let mut flow = self.apart(cell, restyle(cell, style));
+        // A tick or a cross is often a picture.
+        let picture =
+            flow.picture.take().filter(|text| text.len() <= 20 && !text.contains('.') && flow.elements().is_empty());
+        flow.elements().extend(picture.map(Element::Paragraph));
+        flow.finish()
+    }
+}
+
+fn restyle(element: ElementRef, mut style: Style) -> Style {
+    match element.value().name() {
+        "b" | "strong" => style.is_bold = true,
+        "code" | "kbd" | "tt" => style.is_code = true,
+        _ => {}
+    }
+    for (property, value) in
+        element.attr("style").unwrap_or_default().split(';').filter_map(|rule| rule.split_once(':'))
+    {
+        match (property.trim(), value.trim()) {
+            ("font-weight", weight) => {
+                style.is_bold = weight.starts_with("bold") || weight.parse().is_ok_and(|weight: u32| weight >= 600)
+            }
+            ("white-space", value) => style.keeps_lines = value.starts_with("pre"),
+            _ => {}
+        }
+    }
+    style
+}
+
+/// The text under an element with its white space, found without recursion.
+fn preformatted(element: ElementRef) -> String {
+    let mut text = String::new();
+    for node in element.descendants() {
+        let is_unseen =
+            || node.parent().and_then(ElementRef::wrap).is_some_and(|parent| UNSEEN.contains(&parent.value().name()));
+        match node.value() {
+            Node::Text(part) if !is_unseen() => text.push_str(part),
+            Node::Element(inner) if inner.name() == "br" || BLOCKS.contains(&inner.name()) && !text.ends_with('\n') => {
+                text.push('\n')
+            }
+            _ => {}
+        }
+    }
+    text
+}

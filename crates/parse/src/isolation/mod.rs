@@ -1,0 +1,99 @@
+//! Reads files in child processes, so that a parser that crashes, spins or eats memory fails one file and no more.
+
+mod child;
+mod process;
+#[cfg(test)]
+mod tests;
+mod wire;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use bytes::Bytes;
+use ibid_proto::{Content, Failure};
+use tokio::sync::Semaphore;
+use tokio::task::AbortHandle;
+
+pub use self::child::work;
+use self::process::Process;
+use crate::{Settings, detect};
+
+/// Long enough to bridge the gaps in a bulk upload.
+const IDLE_TIME: Duration = Duration::from_secs(10);
+/// After a file or text of this many bytes the process is ended, because an allocator keeps much of what it was given.
+const BIG: usize = 4 << 20;
+
+/// Hands files to a few child processes, which are started on demand and end when idle. Clones share them.
+#[derive(Clone)]
+pub struct Parser(Arc<Pool>);
+
+struct Pool {
+    program: PathBuf,
+    arguments: Vec<String>,
+    settings: Settings,
+    places: Semaphore,
+    /// One fewer than `places`, so that scans and big files always leave room for a small file.
+    slow_places: Semaphore,
+    /// Each with the timer that will end it.
+    idle: Mutex<Vec<(Process, AbortHandle)>>,
+}
+
+impl Parser {
+    /// `program` with `arguments` must call [`work`].
+    pub fn new(program: PathBuf, arguments: Vec<String>, settings: Settings) -> Self {
+        let workers = settings.workers.clamp(1, 256);
+        let (places, slow_places) = (Semaphore::new(workers), Semaphore::new((workers - 1).max(1)));
+        Self(Arc::new(Pool { program, arguments, settings, places, slow_places, idle: Mutex::default() }))
+    }
+
+    /// Like [`crate::read`], within the limits on time and memory. Dropping the future stops the work.
+    pub async fn read(&self, name: &str, bytes: Bytes) -> Result<Content, Failure> {
+        let pool = &self.0;
+        pool.settings.check_size(bytes.len())?;
+        let _slow_place = match bytes.len() > BIG || detect::may_be_slow(&bytes) {
+            true => Some(pool.slow_places.acquire().await.map_err(Failure::internal)?),
+            false => None,
+        };
+        let _place = pool.places.acquire().await.map_err(Failure::internal)?;
+        let mut process = match self.take_idle() {
+            Some(process) => process,
+            None => Process::start(&pool.program, &pool.arguments, &pool.settings).await?,
+        };
+        let outcome = process.read(name, &bytes, &pool.settings).await?;
+        let text = outcome.iter().flat_map(|content| &content.pages).map(|page| page.text.len()).sum();
+        if bytes.len().max(text) < BIG {
+            self.keep(process);
+        }
+        outcome
+    }
+
+    fn take_idle(&self) -> Option<Process> {
+        let mut idle = self.0.idle();
+        while let Some((mut process, timer)) = idle.pop() {
+            timer.abort();
+            if process.is_alive() {
+                return Some(process);
+            }
+        }
+        None
+    }
+
+    fn keep(&self, process: Process) {
+        let (pool, id) = (Arc::downgrade(&self.0), process.id());
+        let mut idle = self.0.idle();
+        let timer = tokio::spawn(async move {
+            tokio::time::sleep(IDLE_TIME).await;
+            if let Some(pool) = pool.upgrade() {
+                pool.idle().retain(|(process, _)| process.id() != id);
+            }
+        });
+        idle.push((process, timer.abort_handle()));
+    }
+}
+
+impl Pool {
+    fn idle(&self) -> MutexGuard<'_, Vec<(Process, AbortHandle)>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,77 @@
+//! One file being read: chooses the reader, and keeps count against the limits.
+
+use std::cell::Cell;
+
+use crate::detect::{self, Signature, TextFormat};
+use crate::draft::Draft;
+use crate::formats::{delimited, html, json, markdown, pdf, plain};
+use crate::refusal::Refusal;
+use crate::{Settings, encoding};
+
+/// The deepest markup that is followed. Readers recurse, and real documents stay under a fifth of this.
+pub const DEEPEST_MARKUP: usize = 256;
+
+pub struct Reading<'a> {
+    pub settings: &'a Settings,
+    unpacked: Cell<u64>,
+    nesting: Cell<usize>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(settings: &'a Settings) -> Self {
+        Self { settings, unpacked: Cell::new(0), nesting: Cell::new(0) }
+    }
+
+    /// Counts bytes that were unpacked, from this file or one inside it.
+    pub fn unpack(&self, bytes: u64) -> Result<(), Refusal> {
+        self.unpacked.set(self.unpacked.get().saturating_add(bytes));
+        self.settings.check_unpacked(self.unpacked.get())
+    }
+
+    /// Reads a file that was found inside the current one.
+    pub fn read_inner(&self, name: &str, bytes: &[u8]) -> Result<Draft, Refusal> {
+        if self.nesting.get() >= self.settings.max_nesting {
+            return Err(Refusal::NestedFiles(self.settings.max_nesting));
+        }
+        self.nesting.update(|depth| depth + 1);
+        let draft = self.read(name, bytes);
+        self.nesting.update(|depth| depth - 1);
+        draft
+    }
+
+    pub fn read(&self, name: &str, bytes: &[u8]) -> Result<Draft, Refusal> {
+        let extension = detect::extension(name);
+        match detect::signature(bytes) {
+            Some(Signature::Pdf) => pdf::read(bytes, self.settings),
+            Some(Signature::Image) => pdf::read_image(bytes, self.settings),
+            Some(Signature::Archive) => Err(Refusal::ARCHIVE),
+            //BINARY
+            Some(_) => Err(Refusal::ARCHIVE),
+            None => self.read_text(&extension, bytes),
+        }
+    }
+
+    fn read_text(&self, extension: &str, bytes: &[u8]) -> Result<Draft, Refusal> {
+        let is_named_binary = detect::is_binary_extension(extension);
+        let text = match encoding::decode_declared(bytes, html::declared_encoding(bytes)) {
+            Err(_) if is_named_binary => {
+                return Err(Refusal::Damaged(format!("it does not begin like a .{extension} file")));
+            }
+            text => text?,
+        };
+        match detect::text_format(extension, &text) {
+            _ if text.trim().is_empty() => Err(Refusal::Empty),
+            TextFormat::Pointer => Err(Refusal::Unsupported {
+                what: "a Git LFS pointer",
+                remedy: "fetch the real file with `git lfs pull`",
+            }),
+            TextFormat::Plain if is_named_binary => Err(Refusal::Misnamed(extension.to_owned())),
+            TextFormat::Markdown => markdown::read(&text),
+            TextFormat::Delimited => delimited::read(&text, extension),
+            TextFormat::Json => json::read(&text),
+            TextFormat::Html => html::read_page(&text),
+            //TEXT
+            _ => Ok(plain::read(&text)),
+        }
+    }
+}
