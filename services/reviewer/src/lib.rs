@@ -1,1 +1,114 @@
-//! Checks every answer against its sources before anyone sees it.
+//! The reviewer: checks every answer against its sources before anyone sees it.
+
+mod check;
+mod confidence;
+mod fit;
+mod phrases;
+mod reply;
+mod settings;
+mod source;
+#[cfg(test)]
+mod tests;
+mod verbatim;
+
+use ibid_actor::{Agent, Context, Message, Outcome};
+use ibid_catalog::Catalog;
+use ibid_grounding::Grounding;
+use ibid_models::Models;
+use ibid_proto::{Claim, Draft, Failure, Payload, Question, ReviewReply, ReviewRequest, Role, Verdict};
+
+use crate::check::Checker;
+use crate::reply::Reviewed;
+pub use crate::settings::Settings;
+use crate::settings::valid_strictness;
+
+pub struct Reviewer {
+    checker: Checker,
+    strictness: f32,
+}
+
+impl Agent for Reviewer {
+    const ROLE: Role = Role::Reviewer;
+
+    async fn handle(&self, _context: &Context, message: Message) -> Result<Outcome, Failure> {
+        match &message.payload {
+            Payload::Draft(draft) => self.review_draft(&message, draft).await,
+            Payload::Review(request) => Ok(message.reply(Payload::Reviewed(self.review_text(request).await?))),
+            _ => Err(message.unexpected()),
+        }
+    }
+}
+
+impl Reviewer {
+    /// Returns once the models are known to load.
+    pub async fn start(settings: &Settings, models: &Models, catalog: Catalog) -> Result<Self, Failure> {
+        let strictness = valid_strictness(settings.strictness)?;
+        let grounding = Grounding::new(models);
+        grounding.prepare().await.map_err(Failure::internal)?;
+        Ok(Self { checker: Checker { catalog, grounding }, strictness })
+    }
+
+    async fn review_draft(&self, message: &Message, draft: &Draft) -> Result<Outcome, Failure> {
+        let policy = self.checker.catalog.policy();
+        let reviewed = self.check(message, draft).await?;
+        // A follow-up may name its topic only in the question as it was understood.
+        let mut questions = draft.parts.iter().map(|part| part.question.as_str()).chain([message.text()]);
+        Ok(if let Some(refusal) = questions.find_map(|question| policy.blocks(question)) {
+            message.answer(reviewed.block(refusal))
+        } else if reviewed.has_answer() {
+            message.answer(reviewed.approve(policy))
+        } else if message.has_attempts_left() && can_search_further(draft) {
+            message.send_back(next_question(&reviewed))
+        } else {
+            let closest = reviewed.closest().into_iter().filter(|name| self.is_in_reach(message, name));
+            message.answer(reviewed.give_up(policy, closest.collect()))
+        })
+    }
+
+    async fn check<'a>(&self, message: &'a Message, draft: &'a Draft) -> Result<Reviewed<'a>, Failure> {
+        let strictness = message.envelope.strictness.map_or(Ok(self.strictness), valid_strictness)?;
+        // Not only the request's revision: a document may have been deleted while the draft was written.
+        self.checker.catalog.catch_up().await?;
+        let mut parts = Vec::new();
+        for part in &draft.parts {
+            parts.push(self.checker.check(message, part, strictness).await?);
+        }
+        Ok(Reviewed { asker: message.text(), draft, parts })
+    }
+
+    fn is_in_reach(&self, message: &Message, name: &str) -> bool {
+        message.reaches(name) && self.checker.catalog.get(name).is_some_and(|record| record.live.is_some())
+    }
+
+    async fn review_text(&self, request: &ReviewRequest) -> Result<ReviewReply, Failure> {
+        let policy = self.checker.catalog.policy();
+        let reviewing = self.checker.grounding.review(&request.answer, &request.passages, request.question.as_deref());
+        let claims = reviewing.await.map_err(Failure::internal)?.into_iter().map(|claim| Claim {
+            text: policy.mask(&claim.text).into_owned(),
+            supported: claim.supported,
+            reason: claim.reason.map(|reason| policy.mask(&reason).into_owned()),
+        });
+        let claims: Vec<Claim> = claims.collect();
+        let verdict = if claims.iter().all(|claim| claim.supported) { Verdict::Approve } else { Verdict::Reject };
+        Ok(ReviewReply { verdict: verdict.into(), claims })
+    }
+}
+
+/// A retry is worth its time only while the retriever has more to try, and its last try brought something new.
+fn can_search_further(draft: &Draft) -> bool {
+    let retry = draft.history.as_ref().filter(|history| !history.findings.is_empty());
+    !draft.exhausted && retry.is_none_or(|history| draft.seen.iter().any(|id| !history.seen.contains(id)))
+}
+
+fn next_question(reviewed: &Reviewed) -> Question {
+    let earlier = reviewed.draft.history.iter().flat_map(|history| &history.seen);
+    let mut seen: Vec<String> = earlier.chain(&reviewed.draft.seen).cloned().collect();
+    seen.sort();
+    seen.dedup();
+    Question {
+        findings: reviewed.findings(),
+        seen,
+        closest: reviewed.closest(),
+        confidence: reviewed.best_confidence(),
+    }
+}

@@ -1,0 +1,195 @@
+//! A question's terms and the kind of answer it wants.
+
+use ibid_language::{Language, Quantity, Word, WordKind, fold, is_han, words};
+use ibid_proto::Keyword;
+
+use crate::{Found, Wanted, Wording};
+
+/// Even a word that every passage has says something about which sentence is meant.
+const LEAST_WEIGHT: f32 = 0.3;
+/// The share of its weight left to a word that describes the answer, as "year" does in "what year".
+const CUE_WEIGHT: f32 = 0.3;
+/// The credit for a word that is there only in part: "max" for "maximum", 年休假 for 年假.
+const PARTLY: f32 = 0.7;
+
+pub struct Asked {
+    pub wanted: Wanted,
+    pub language: Language,
+    pub terms: Vec<Term>,
+    pub(crate) wording: Wording,
+}
+
+pub struct Term {
+    /// As the question writes it.
+    pub word: String,
+    pub kind: TermKind,
+    pub weight: f32,
+    /// Whether any document in reach has it.
+    pub known: bool,
+    pub(crate) term: String,
+    quantity: Option<Quantity>,
+    synonyms: Vec<Vec<String>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TermKind {
+    Plain,
+    Name,
+    Number,
+    /// Letters with digits, such as INC-4087, which no other word can stand for.
+    Code,
+}
+
+impl Asked {
+    pub fn new(question: &str, keywords: &[Keyword]) -> Self {
+        let wording = Wording::of(question);
+        let (wanted, cue) = Wanted::of(wording.folded.trim());
+        let mut terms: Vec<Term> = Vec::new();
+        for word in wording.words.iter().filter(|word| !word.stop) {
+            if terms.iter().all(|term| term.term != word.term) {
+                terms.push(Term::new(&wording, word, keywords, cue));
+            }
+        }
+        Self { wanted, language: Language::of(question), terms, wording }
+    }
+
+    pub fn negates(&self) -> bool {
+        self.wording.negates()
+    }
+
+    /// Which of the question's terms the text has.
+    pub fn find(&self, text: &Wording) -> Found {
+        Found(self.terms.iter().map(|term| term.credit(text)).collect())
+    }
+
+    /// The share of the question's weight that was found, from 0 to 1.
+    pub fn share(&self, found: &Found) -> f32 {
+        let total: f32 = self.terms.iter().map(|term| term.weight).sum();
+        let held: f32 = self.terms.iter().zip(&found.0).map(|(term, credit)| term.weight * credit).sum();
+        if total > 0.0 { held / total } else { 0.0 }
+    }
+
+    /// The terms of which not even a part was found.
+    pub fn missing<'a>(&'a self, found: &'a Found) -> impl Iterator<Item = &'a Term> {
+        self.terms.iter().zip(&found.0).filter(|(_, credit)| **credit == 0.0).map(|(term, _)| term)
+    }
+
+    /// The share of the question's pairs of neighbouring words that are neighbours in the text too.
+    pub fn phrasing(&self, text: &Wording) -> f32 {
+        let held = |(first, second): &(&Word, &Word)| {
+            text.pairs().any(|(one, other)| one.term == first.term && other.term == second.term)
+        };
+        self.wording.pairs().filter(held).count() as f32 / self.wording.pairs().count().max(1) as f32
+    }
+
+    /// The text's content words that the question does not have.
+    pub fn beyond<'a>(&'a self, text: &'a Wording) -> impl Iterator<Item = &'a Word> {
+        text.content().filter(|word| !self.has(word))
+    }
+
+    /// The text's quantities that are not merely the question's own.
+    pub fn numbers<'a>(&'a self, text: &'a Wording) -> impl Iterator<Item = &'a Quantity> {
+        let repeated = |quantity: &Quantity| {
+            self.wording.quantities.iter().any(|asked| asked.kind == quantity.kind && quantity.follows_from(asked))
+        };
+        text.quantities.iter().filter(move |quantity| !repeated(quantity))
+    }
+
+    /// Those of them that are of a kind that could be the answer.
+    pub fn amounts<'a>(&'a self, text: &'a Wording) -> impl Iterator<Item = &'a Quantity> {
+        self.numbers(text).filter(|quantity| self.wanted.met_by(quantity.kind) > 0.0)
+    }
+
+    /// Whether the text has the kind of answer that is wanted: 1, a half if it might, or 0.
+    pub fn is_met_by(&self, text: &Wording) -> f32 {
+        if !self.wanted.is_quantity() {
+            return 1.0;
+        }
+        let in_words = if self.wanted.met_in_words(&text.folded) { 0.5 } else { 0.0 };
+        self.amounts(text).map(|quantity| self.wanted.met_by(quantity.kind)).fold(in_words, f32::max)
+    }
+
+    pub(crate) fn has(&self, word: &Word) -> bool {
+        match word.kind {
+            WordKind::Han => self.wording.folded.contains(&word.term),
+            _ => self.wording.words.iter().any(|own| own.term == word.term),
+        }
+    }
+}
+
+impl Term {
+    fn new(question: &Wording, word: &Word, keywords: &[Keyword], cue: &str) -> Self {
+        let spelling = question.spelling(word);
+        let keyword = keywords.iter().find(|keyword| keyword.word == spelling);
+        let keyword = keyword.or_else(|| keywords.iter().find(|keyword| keyword.word.contains(spelling)));
+        let kind = match word.kind {
+            WordKind::Number => TermKind::Number,
+            WordKind::Identifier if is_code(spelling) => TermKind::Code,
+            WordKind::Latin | WordKind::Identifier if question.is_name(word) => TermKind::Name,
+            _ => TermKind::Plain,
+        };
+        let describes = kind == TermKind::Plain && cue.contains(&fold(spelling));
+        let rarity = keyword.map_or(0.5, |keyword| keyword.rarity.clamp(0.0, 1.0));
+        let terms_of =
+            |synonym: &String| words(synonym).into_iter().filter(|word| !word.stop).map(|word| word.term).collect();
+        let quantity = question.quantities.iter().find(|quantity| quantity.range.contains(&word.range.start));
+        Self {
+            word: spelling.to_owned(),
+            kind,
+            weight: (LEAST_WEIGHT + rarity) * if describes { CUE_WEIGHT } else { 1.0 },
+            known: keyword.is_none_or(|keyword| keyword.known),
+            term: word.term.clone(),
+            quantity: quantity.filter(|_| kind == TermKind::Number).cloned(),
+            synonyms: keyword.iter().flat_map(|keyword| &keyword.synonyms).map(terms_of).collect(),
+        }
+    }
+
+    /// Whether a text in the other language would spell it the same.
+    pub fn survives_translation(&self, question: Language) -> bool {
+        self.kind == TermKind::Code || (question == Language::Chinese && self.word.is_ascii())
+    }
+
+    fn credit(&self, text: &Wording) -> f32 {
+        let has = |term: &String| {
+            text.words.iter().any(|word| word.term == *term)
+                || text.parts.contains(term)
+                || (term.starts_with(is_han) && text.folded.contains(term))
+        };
+        let same_value = self.quantity.iter().any(|own| text.quantities.iter().any(|given| own.follows_from(given)));
+        if has(&self.term) || same_value || self.synonyms.iter().any(|terms| !terms.is_empty() && terms.iter().all(has))
+        {
+            return 1.0;
+        }
+        match self.kind {
+            TermKind::Number => 0.0,
+            TermKind::Code => f32::from(spells_code(text, &self.term)),
+            _ if self.term.starts_with(is_han) => {
+                let held = self.term.chars().filter(|letter| text.folded.contains(*letter)).count() as f32;
+                let share = held / self.term.chars().count() as f32;
+                if share > 0.5 { PARTLY * share } else { 0.0 }
+            }
+            _ if text.content().any(|word| are_akin(&self.term, &word.term)) => PARTLY,
+            _ => 0.0,
+        }
+    }
+}
+
+/// "3rd", "1970s" and "30-day" are numbers with an ending, which a source may write in other ways.
+fn is_code(spelling: &str) -> bool {
+    spelling.contains(char::is_numeric) && spelling.starts_with(char::is_alphabetic)
+}
+
+/// Whether the text has the code in one word or two, however its parts are joined: "INC 4087" for "inc-4087".
+fn spells_code(text: &Wording, code: &str) -> bool {
+    let bare = |term: &str| term.replace(['-', '_'], "");
+    let wanted = bare(code);
+    text.words.iter().any(|word| word.kind == WordKind::Identifier && bare(&word.term) == wanted)
+        || text.pairs().any(|(first, second)| wanted.strip_prefix(&first.term) == Some(&second.term))
+}
+
+/// Stems that the stemmer leaves apart: a short form, or two long words with the same beginning.
+fn are_akin(one: &str, other: &str) -> bool {
+    let shared = one.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let shorter = one.len().min(other.len());
+    one.is_ascii() && (shared >= 6 || (shared == shorter && (shorter >= 4 || matches!(one, "max" | "min"))))
+}

@@ -1,0 +1,25 @@
+//! The words by which sentences lean on one another, read from `data/cues.toml`.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use ibid_language::words;
+use ibid_question::Pattern;
+use serde::{Deserialize, Deserializer};
+
+#[derive(Deserialize)]
+pub(crate) struct Cues {
+    pub refers_back: Pattern,
+    pub limits: Pattern,
+    pub announces: Pattern,
+    pub points_away: Pattern,
+    #[serde(deserialize_with = "terms")]
+    pub general_words: HashSet<String>,
+}
+
+pub(crate) static CUES: LazyLock<Cues> =
+    LazyLock::new(|| toml::from_str(include_str!("../data/cues.toml")).expect("cues.toml is checked by the tests"));
+
+fn terms<'de, D: Deserializer<'de>>(deserializer: D) -> Result<HashSet<String>, D::Error> {
+    Ok(words(&String::deserialize(deserializer)?).into_iter().map(|word| word.term).collect())
+}

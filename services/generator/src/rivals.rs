@@ -1,0 +1,111 @@
+//! Finds other documents that answer as well as the best does, and differently.
+
+use std::collections::BTreeSet;
+
+use ibid_language::{Quantity, Word};
+use ibid_question::{Asked, Term, TermKind, Wording};
+
+use crate::candidate::Candidate;
+use crate::cues::CUES;
+
+/// How far a rival's score may be behind the best's. The same fact in other words costs about this much.
+const BEHIND: f32 = 4.0;
+/// The share of the question that each side must have, lest two half answers be taken for a disagreement.
+const LEAST_SHARE: f32 = 0.6;
+/// Names are compared only between sentences that have at most this many words beyond the question's.
+const SHORT_ANSWER: usize = 3;
+const MOST_SIDES: usize = 4;
+
+pub(crate) enum Rivals<'c, 'a> {
+    None,
+    /// They speak of the same thing. Newest first.
+    Conflict(Vec<&'c Candidate<'a>>),
+    /// They speak of different things, and the question does not say which is meant.
+    Alternatives(Vec<&'c Candidate<'a>>),
+}
+
+pub(crate) fn rivals<'c, 'a>(asked: &Asked, ranked: &'c [Candidate<'a>]) -> Rivals<'c, 'a> {
+    let Some((best, others)) = ranked.split_first() else { return Rivals::None };
+    let mut sides = vec![best];
+    let mut documents = BTreeSet::from([&best.outline.passage.document]);
+    for other in others.iter().filter(|other| answers_as_well(asked, best, other)) {
+        let is_new = documents.insert(&other.outline.passage.document);
+        if is_new && sides.len() < MOST_SIDES && sides.iter().all(|side| differ(asked, side, other)) {
+            sides.push(other);
+        }
+    }
+    if sides.len() == 1 {
+        return Rivals::None;
+    }
+    if sides.iter().skip(1).any(|side| have_own_subjects(asked, best, side)) {
+        return Rivals::Alternatives(sides);
+    }
+    sides.sort_by(|one, other| other.outline.passage.date.cmp(&one.outline.passage.date));
+    Rivals::Conflict(sides)
+}
+
+fn answers_as_well(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
+    let is_close = best.standing().zip(other.standing()).is_some_and(|(best, other)| best - other <= BEHIND);
+    is_close && asked.share(&other.found) >= LEAST_SHARE && !lacks_subject(asked, best, other)
+}
+
+/// A rival may use other words than the question does. It may not lack a name that the best has, put another word in
+/// a term's place, or lack what only the best's title supplies: then the question has said which of them it means.
+fn lacks_subject(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
+    let best_has = |term: &Term| asked.missing(&best.found).all(|missing| missing.word != term.word);
+    asked.missing(&other.found).any(|term| best_has(term) && term.kind != TermKind::Plain)
+        || asked.swaps(&Wording::of(&other.in_context()), &other.found).iter().any(|swap| best_has(swap.term))
+        || (best.setting.adds_to(&other.found) && have_own_subjects(asked, best, other))
+}
+
+fn differ(asked: &Asked, one: &Candidate, other: &Candidate) -> bool {
+    let (first, second) = (&one.piece().wording, &other.piece().wording);
+    if asked.wanted.is_quantity() && asked.amounts(first).next().is_some() {
+        return disagree(asked.amounts(first).collect(), asked.amounts(second).collect());
+    }
+    let (said, also_said) = (beyond(asked, one), beyond(asked, other));
+    if said.len().max(also_said.len()) > SHORT_ANSWER && said.symmetric_difference(&also_said).count() > 2 {
+        return false;
+    }
+    let names_another = !said.is_subset(&also_said) && !also_said.is_subset(&said);
+    first.negates() != second.negates()
+        || disagree(asked.numbers(first).collect(), asked.numbers(second).collect())
+        || (names_another && asked.wanted.is_brief())
+}
+
+/// Whether each side has a quantity that the other gives differently. Two weeks and 14 days agree.
+fn disagree(ours: Vec<&Quantity>, theirs: Vec<&Quantity>) -> bool {
+    let has_own = |these: &[&Quantity], those: &[&Quantity]| {
+        these.iter().any(|this| {
+            those.iter().any(|that| that.kind == this.kind)
+                && !those.iter().any(|that| this.follows_from(that) || that.follows_from(this))
+        })
+    };
+    has_own(&ours, &theirs) && has_own(&theirs, &ours)
+}
+
+/// The piece's telling words that the question does not have.
+fn beyond<'a>(asked: &'a Asked, side: &'a Candidate) -> BTreeSet<&'a str> {
+    let terms = asked.beyond(&side.piece().wording).map(|word| word.term.as_str());
+    terms.filter(|term| !CUES.general_words.contains(*term)).collect()
+}
+
+/// Whether each side names something that the other does not: Berlin and Shanghai, staff and contractors.
+fn have_own_subjects(asked: &Asked, one: &Candidate, other: &Candidate) -> bool {
+    let has_own = |side: &Candidate, opposite: &Candidate| {
+        let elsewhere = Wording::of(&opposite.in_context());
+        let is_own = |word: &&Word| {
+            !CUES.general_words.contains(&word.term)
+                && !word.term.contains(char::is_numeric)
+                && elsewhere.content().all(|theirs| theirs.term != word.term)
+        };
+        // Beside an amount, a name or a lone first word says what the amount is for. Elsewhere it may be the answer.
+        let wording = &side.piece().wording;
+        let own: Vec<&Word> = wording.content().filter(is_own).collect();
+        let is_subject = |word: &&Word| wording.is_name(word) || (own.len() <= 2 && word.range.start == 0);
+        let is_beside_amount = asked.amounts(wording).next().is_some();
+        (is_beside_amount && own.iter().any(is_subject))
+            || Wording::of(&side.outline.setting(side.index)).content().any(|word| is_own(&word))
+    };
+    has_own(one, other) && has_own(other, one)
+}

@@ -1,0 +1,195 @@
+//! The generator with real models, handed each document whole as one passage.
+
+use ibid_actor::{Agent, Context, Message};
+use ibid_models::Models;
+use ibid_proto::{DraftPart, Evidence, Lookup, Passage, Payload, Reason};
+use ibid_question::Asked;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use tokio::sync::OnceCell;
+
+use crate::Generator;
+use crate::candidate::candidates;
+use crate::excerpt::Excerpt;
+use crate::outline::Outline;
+
+fn passage(name: &str, source: &str) -> Option<Passage> {
+    let mut content = ibid_parse::read(name, source.as_bytes(), &ibid_parse::Settings::default()).ok()?;
+    let page = content.pages.pop()?;
+    Some(Passage {
+        id: name.to_owned(),
+        document: name.to_owned(),
+        version: 1,
+        title: content.title,
+        end: page.text.len() as u32,
+        text: page.text,
+        blocks: page.blocks,
+        ..Passage::default()
+    })
+}
+
+fn lookup(question: &str, documents: &[&str]) -> Lookup {
+    let passages = (1..).zip(documents).map(|(number, source)| Passage {
+        date: format!("202{number}-05-01"),
+        ..passage(&format!("{number}.md"), source).unwrap()
+    });
+    Lookup { question: question.to_owned(), passages: passages.collect(), ..Lookup::default() }
+}
+
+async fn draft(lookup: Lookup) -> DraftPart {
+    static GENERATOR: OnceCell<Generator> = OnceCell::const_new();
+    let start = async || Generator::start(&Models::new(&ibid_models::Settings::default())).await.unwrap();
+    let message = Message::new("", Payload::Evidence(Evidence { lookups: vec![lookup], ..Evidence::default() }));
+    let outcome = GENERATOR.get_or_init(start).await.handle(&Context::in_directory("unused"), message).await;
+    let next = outcome.unwrap().into_message();
+    assert_eq!(next.envelope.reason(), Reason::ReviewNeeded);
+    let Payload::Draft(mut draft) = next.payload else { panic!("not a draft") };
+    draft.parts.remove(0)
+}
+
+fn text(part: &DraftPart) -> String {
+    part.statements.iter().map(|statement| statement.text.as_str()).collect::<Vec<_>>().join("\n\n")
+}
+
+async fn answer(question: &str, document: &str) -> String {
+    text(&draft(lookup(question, &[document])).await)
+}
+
+#[tokio::test]
+async fn no_passages_give_no_statements() {
+    assert!(draft(lookup("Who waters the plants?", &[])).await.statements.is_empty());
+}
+
+#[tokio::test]
+async fn a_row_comes_with_its_column_names_and_without_its_neighbours() {
+    let table = "| Van | Seats |\n|---|---|\n| VN-11 | 3 |\n| VN-12 | 9 |\n| VN-13 | 5 |";
+    assert_eq!(answer("How many seats does VN-12 have?", table).await, "Van: VN-12 | Seats: 9");
+}
+
+#[tokio::test]
+async fn a_wide_row_begins_with_its_key_and_the_cell_that_was_asked_for() {
+    let table = "| Van | Make | Fuel | Seats | Depot |\n|---|---|---|---|---|\n| VN-12 | Ford | Diesel | 9 | Hull |";
+    assert!(answer("Which depot has VN-12?", table).await.starts_with("Van: VN-12 | Depot: Hull"));
+}
+
+#[tokio::test]
+async fn every_row_that_the_question_picks_out_is_shown() {
+    let table = "| Van | Depot |\n|---|---|\n| VN-11 | Hull |\n| VN-12 | York |\n| VN-13 | Hull |";
+    assert_eq!(
+        answer("Which vans are in Hull?", table).await,
+        "- Van: VN-11 | Depot: Hull\n- Van: VN-13 | Depot: Hull"
+    );
+}
+
+#[tokio::test]
+async fn a_lead_in_brings_its_list_or_its_code() {
+    let list = "Drivers must carry the following:\n\n- a licence\n- a fuel card\n\nThe depot closes at six.";
+    assert_eq!(
+        answer("What must drivers carry?", list).await,
+        "Drivers must carry the following:\n\n- a licence\n- a fuel card"
+    );
+    let code = "To list the vans, run:\n\n```\nfleet ls [1]\n```\n\nTo book one, run:\n\n```\nfleet book\n```";
+    assert_eq!(answer("How do I list the vans?", code).await, "To list the vans, run:\n\n```\nfleet ls [1]\n```");
+}
+
+#[tokio::test]
+async fn an_item_keeps_the_lead_in_that_forbids_it() {
+    let list = "Never load these:\n\n- Gas bottles.\n- Live animals.";
+    assert!(answer("Can I load gas bottles?", list).await.starts_with("Never load these:\n\n- Gas bottles."));
+}
+
+#[tokio::test]
+async fn a_procedure_has_all_its_steps_and_nothing_from_the_next_section() {
+    let steps = "1. Open the calendar.\n2. Pick a free van.\n3. Collect the key.";
+    let document = format!("# Fleet\n\n## Booking a van\n\n{steps}\n\n## Fuel\n\nUse the fuel card.");
+    assert_eq!(answer("How do I book a van?", &document).await, steps);
+}
+
+#[tokio::test]
+async fn a_rule_keeps_its_exception() {
+    let rule = "Vans may be kept for two days. However, the minibus must be back by evening.";
+    assert_eq!(answer("How long may a van be kept?", &format!("{rule} Fuel is paid by card.")).await, rule);
+    let rule = "车辆最多可借用两天。但中巴须当日归还。";
+    assert_eq!(answer("车辆可以借几天？", &format!("{rule}油费用加油卡支付。")).await, rule);
+}
+
+#[tokio::test]
+async fn an_faq_gives_its_answer_and_not_its_question() {
+    let faq = "Who pays for tolls?\n\nYour own department.\n\nWho cleans the vans?\n\nThe depot does.";
+    assert_eq!(answer("Who pays for tolls?", faq).await, "Your own department.");
+}
+
+#[tokio::test]
+async fn a_pronoun_brings_the_sentence_that_it_needs() {
+    let both = "The minibus seats sixteen. It is parked behind the canteen.";
+    assert_eq!(answer("Where is the minibus parked?", &format!("Keys hang in the lobby. {both}")).await, both);
+}
+
+#[tokio::test]
+async fn a_question_finds_its_sentence_in_the_other_language() {
+    let document = "Keys hang in the lobby. Tyres are changed every November. Fuel is paid by card.";
+    assert_eq!(answer("轮胎什么时候更换？", document).await, "Tyres are changed every November.");
+}
+
+#[tokio::test]
+async fn a_sources_own_footnote_is_no_marker() {
+    assert_eq!(answer("How many vans are there?", "There are 12 vans.\\[3\\]").await, "There are 12 vans.\\[3\\]");
+}
+
+#[tokio::test]
+async fn documents_that_disagree_stand_newest_first() {
+    for (question, older, newer) in [
+        ("How long may a van be kept?", "A van may be kept for 2 days.", "A van may be kept for 5 days."),
+        ("Who approves van bookings?", "Van bookings are approved by Ines.", "Van bookings are approved by Omar."),
+        ("Can vans be taken abroad?", "Vans can be taken abroad.", "Vans cannot be taken abroad."),
+        ("车辆可以借几天？", "车辆最多可借两天。", "车辆最多可借五天。"),
+    ] {
+        let part = draft(lookup(question, &[&format!("# Handbook\n\n{older}"), &format!("# Memo\n\n{newer}")])).await;
+        assert_eq!((part.conflict, text(&part)), (true, format!("{newer}\n\n{older}")));
+    }
+}
+
+#[tokio::test]
+async fn the_same_amount_in_other_words_is_no_conflict() {
+    let documents = ["A van may be kept for two weeks.", "A van may be kept for 14 days."];
+    assert!(!draft(lookup("How long may a van be kept?", &documents)).await.conflict);
+}
+
+#[tokio::test]
+async fn two_places_are_alternatives_until_the_question_names_one() {
+    let documents = ["# Hull depot\n\nThe gate opens at 6:00.", "# York depot\n\nThe gate opens at 7:30."];
+    let either = draft(lookup("When does the gate open?", &documents)).await;
+    assert_eq!((either.conflict, either.alternatives, either.statements.len()), (false, true, 2));
+    let one = draft(lookup("When does the gate open in York?", &documents)).await;
+    assert_eq!((one.conflict, one.alternatives, text(&one).as_str()), (false, false, "The gate opens at 7:30."));
+}
+
+#[tokio::test]
+async fn a_summary_spans_a_long_document_and_stays_short() {
+    let section = |number| format!("## Route {number}\n\nStop {number} comes first. Drive with care.\n\n");
+    let document: String = (1..=40).map(section).collect();
+    let summary = text(&draft(Lookup { summary: true, ..lookup("Summarise 1.md", &[&document]) }).await);
+    assert!(summary.contains("Stop 1 comes") && summary.ends_with("**Route 40**: Stop 40 comes first."), "{summary}");
+    assert!(summary.len() < 1000 && !summary.contains("care"), "{summary}");
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 96, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn whichever_piece_is_chosen_its_quotes_are_in_the_passage(
+        lines in prop::collection::vec("(# |- |  - |1\\. |```\n|\\|a\\|b\\|\n\\|-\\|-\\|\n\\||\n)?(It |van |但|车|é|\\PC){0,9}[.:?。|]?\n", 1..12),
+        question in "(How do I|How many|What are|Can a) van",
+        shift in 0..3u32,
+    ) {
+        let mut passage = passage("a.md", &format!("Vans.\n\n{}", lines.concat())).unwrap();
+        // Offsets that do not fit the text, as another version of the retriever might send.
+        passage.blocks.iter_mut().skip(2).for_each(|block| block.start += shift);
+        let (asked, outlines) = (Asked::new(&question, &[]), [Outline::of(&passage)]);
+        for candidate in candidates(&asked, &outlines) {
+            let statement = Excerpt::around(&asked, &candidate).statement(&asked);
+            prop_assert!(statement.citations.iter().any(|citation| citation.quote.contains(candidate.piece().text)));
+            prop_assert!(statement.citations.iter().all(|citation| passage.text.contains(&citation.quote)));
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Finds a quote in the catalog, so that what stands around it is taken from there and not from the draft.
+
+use std::ops::Range;
+
+use ibid_actor::Message;
+use ibid_catalog::{Catalog, title_of};
+use ibid_proto::{Block, BlockKind, Citation, Content, Failure, Page};
+
+/// How many bytes on either side of a quote count as near it: a paragraph or so.
+const NEAR: usize = 600;
+/// A quote that a page repeats is looked for under its headings in this many places.
+const MOST_PLACES: usize = 256;
+
+/// A quote that stands in a current document.
+pub(crate) struct Source {
+    pub quote: String,
+    /// The document's name and title, and the headings above the quote.
+    pub setting: String,
+    /// The caption, question or lead-in that the quote stands under, if any.
+    pub lead_in: String,
+    /// The quote and the text on either side.
+    pub surroundings: String,
+    /// The cells' values, if the quote begins with a table row that is not its table's only one.
+    pub cells: Option<String>,
+    pub is_prose: bool,
+}
+
+/// `None` unless the quote is verbatim, on that page and under those headings, in the current version of a document
+/// that the request may see.
+pub(crate) async fn look_up(
+    catalog: &Catalog,
+    message: &Message,
+    citation: &Citation,
+) -> Result<Option<Source>, Failure> {
+    let record = catalog.get(&citation.document).filter(|_| message.reaches(&citation.document));
+    let live = record.as_ref().and_then(|record| record.live.as_ref());
+    let Some(version) = live.filter(|live| live.number == citation.version) else { return Ok(None) };
+    Ok(catalog.content(version).await?.and_then(|content| find(&content, citation)))
+}
+
+fn find(content: &Content, citation: &Citation) -> Option<Source> {
+    if citation.quote.trim().is_empty() {
+        return None;
+    }
+    let pages = (0..).zip(&content.pages).filter(|(_, page)| page.number == citation.page);
+    let places =
+        pages.flat_map(|(index, page)| page.text.match_indices(&citation.quote).map(move |(at, _)| (index, page, at)));
+    let (_, page, start) = places.take(MOST_PLACES).find(|(index, page, at)| {
+        // The headings that the passage there came with, and those that stand on the page before the quote.
+        let chunks = content.passages.iter().filter(|chunk| chunk.page == *index);
+        let near = chunks.filter(|chunk| {
+            chunk.start as usize <= at + citation.quote.len() + 4 * NEAR && *at <= chunk.end as usize + 4 * NEAR
+        });
+        let inherited = near.flat_map(|chunk| &chunk.headings).map(String::as_str);
+        let written =
+            page.blocks.iter().filter(|block| block.kind() == BlockKind::Heading && block.start as usize <= *at);
+        let known: Vec<&str> = inherited.chain(written.map(|block| block.text(&page.text))).collect();
+        citation.headings.iter().all(|heading| known.contains(&heading.as_str()))
+    })?;
+    let first = page.blocks.partition_point(|block| block.end as usize <= start);
+    let kind = page.blocks.get(first).map(Block::kind);
+    let name = citation.document.replace(['/', '-', '_', '.'], " ");
+    Some(Source {
+        quote: citation.quote.clone(),
+        setting: format!("{name}\n{}\n{}", title_of(&citation.document, content), citation.headings.join("\n")),
+        lead_in: lead_in(page, first, start).to_owned(),
+        surroundings: around(&page.text, start..start + citation.quote.len()).to_owned(),
+        cells: cells(page, first),
+        is_prose: !matches!(kind, Some(BlockKind::Row | BlockKind::Code)),
+    })
+}
+
+fn around(text: &str, quote: Range<usize>) -> &str {
+    let range = text.floor_char_boundary(quote.start.saturating_sub(NEAR))..text.floor_char_boundary(quote.end + NEAR);
+    text.get(range).unwrap_or_default()
+}
+
+fn lead_in(page: &Page, block: usize, start: usize) -> &str {
+    let Some(own) = page.blocks.get(block) else { return "" };
+    let is_question = |text: &&str| text.trim_end().ends_with(['?', '？']);
+    if let Some(question) = page.text.get(own.start as usize..start).filter(is_question) {
+        return question;
+    }
+    let mut before = page.blocks.iter().take(block).rev();
+    let above = match own.kind() {
+        BlockKind::Paragraph => before.next(),
+        kind => before.find(|other| other.kind() != kind || other.level < own.level),
+    };
+    let text = above.filter(|above| above.kind() != BlockKind::Heading).map_or("", |above| above.text(&page.text));
+    let is_caption = !text.contains(|letter: char| letter.is_numeric() || ".。:：".contains(letter));
+    if own.kind() != BlockKind::Paragraph || is_question(&text) || is_caption { text } else { "" }
+}
+
+fn cells(page: &Page, block: usize) -> Option<String> {
+    let row_at = |index: usize| page.blocks.get(index).filter(|block| block.kind() == BlockKind::Row);
+    let row = row_at(block)?;
+    row_at(block + 1).or_else(|| row_at(block.checked_sub(1)?))?;
+    Some(row.named_cells(&page.text).map(|(_, value)| value).collect::<Vec<_>>().join("\n"))
+}
