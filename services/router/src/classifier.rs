@@ -3,18 +3,20 @@
 use std::path::Path;
 
 use ibid_models::{Embedder, Priority};
-use ibid_proto::{Action, Failure};
+use ibid_proto::{Action, Failure, Intent};
 
 use crate::cache::Entry;
 use crate::label::{LABELS, Label, Scores, chance_of};
 use crate::phrases::Phrase;
-use crate::tokens::{Token, lead_in, tokens};
+use crate::tokens::{Token, after_opening, lead_in, tokens};
 use crate::training::train;
 use crate::weights::Weights;
 
 /// The least probability at which a message leaves the knowledge path. A needless search costs a moment, while a
-/// question sent elsewhere loses its answer.
+/// question sent elsewhere loses its answer. In cross-validation, going higher lost more of the rest than it saved.
 const SURE: f32 = 0.6;
+/// Higher, because a fragment of small talk ("thanks, that settles it") leans towards a question too.
+const SURE_OF_REST: f32 = 0.8;
 
 pub struct Classifier {
     embedder: Embedder,
@@ -32,22 +34,35 @@ impl Classifier {
 
     pub async fn classify(&self, text: &str) -> Result<Label, Failure> {
         // The text that follows an order to save it may read like anything, so the order is judged alone.
-        if let Some(lead) = lead_in(text).filter(|lead| tokens(lead).contains(&Token::File)) {
-            let label = self.label(lead).await?;
+        if let Some(lead) = lead_in(text).filter(|lead| may_be_order(lead)) {
+            let label = decide(&self.chances(lead).await?);
             if label == Label::Order(Action::Add) {
                 return Ok(label);
             }
         }
-        self.label(text).await
+        let label = decide(&self.chances(text).await?);
+        // A greeting dominates the vector of a short message, and can hide the question that follows it.
+        if let (Label::Chat(_), Some(rest)) = (label, after_opening(text))
+            && chance_of(Intent::KbQuery, &self.chances(rest).await?) >= SURE_OF_REST
+        {
+            return Ok(Label::Question);
+        }
+        Ok(label)
     }
 
-    async fn label(&self, text: &str) -> Result<Label, Failure> {
+    async fn chances(&self, text: &str) -> Result<Scores, Failure> {
         // Embedded unchanged, so that the retriever finds the same vector in the embedder's cache.
         let vectors =
             self.embedder.embed(vec![text.to_owned()], Priority::Question).await.map_err(Failure::internal)?;
         let vector = vectors.first().ok_or_else(|| Failure::internal("the embedder gave no vector"))?;
-        Ok(decide(&self.weights.predict(&tokens(text), vector)))
+        Ok(self.weights.predict(&tokens(text), vector))
     }
+}
+
+/// Rules out a mere tag, as in "Update: it still fails", and the first line of a question that was wrapped.
+fn may_be_order(lead: &str) -> bool {
+    let tokens = tokens(lead);
+    tokens.contains(&Token::File) || (tokens.len() > 3 && tokens.last() == Some(&Token::Mark(':')))
 }
 
 async fn recall(entry: &Entry, phrases: Vec<Phrase>, embedder: &Embedder) -> Result<Weights, Failure> {

@@ -1,5 +1,7 @@
 //! What the classifier sees of a message's wording: hashed words, pairs and character runs, and its shape.
 
+use ibid_proto::Intent;
+
 use crate::tokens::Token;
 
 /// A hash that names the feature, and its value.
@@ -11,8 +13,8 @@ const SPELLING: f32 = 0.6;
 /// The value of each feature of the shape.
 const SHAPE: f32 = 0.35;
 
-/// `familiar` says whether one of the [`terms`] occurs in small talk or orders. Those use few words, while questions
-/// can be about anything, so unfamiliar words point to a question even on a subject that no phrase touches.
+/// `familiar` says whether one of the [`terms`] occurs in its intent's phrases. Small talk and orders use few words,
+/// while questions can be about anything, so strange words point to a question even on a subject that no phrase has.
 pub fn features(tokens: &[Token], familiar: impl Fn(u32) -> bool) -> Vec<Feature> {
     let names: Vec<String> = tokens.iter().map(name).collect();
     let bounded: Vec<&str> = ["^"].into_iter().chain(names.iter().map(String::as_str)).chain(["$"]).collect();
@@ -25,8 +27,8 @@ pub fn features(tokens: &[Token], familiar: impl Fn(u32) -> bool) -> Vec<Feature
     features
 }
 
-/// The hashes of a message's words and Han characters.
-pub fn terms(tokens: &[Token]) -> Vec<u32> {
+/// The hashes of a message's words and Han characters, as entries in one intent's vocabulary.
+pub fn terms(tokens: &[Token], intent: Intent) -> Vec<u32> {
     // Han characters that run into an extension may be a file's name, which says nothing about the intent.
     let in_name = |at| tokens.iter().skip(at).find(|token| !matches!(token, Token::Han(_))) == Some(&Token::File);
     let terms = tokens.iter().enumerate().filter(|&(at, token)| match token {
@@ -34,7 +36,7 @@ pub fn terms(tokens: &[Token]) -> Vec<u32> {
         Token::Han(_) => !in_name(at),
         _ => false,
     });
-    distinct(terms.map(|(_, token)| hash(&[&name(token)])).collect())
+    distinct(terms.map(|(_, token)| hash(&[intent.as_str_name(), &name(token)])).collect())
 }
 
 fn name(token: &Token) -> String {
@@ -65,11 +67,14 @@ fn spelling(tokens: &[Token]) -> Vec<u32> {
 }
 
 fn shape(tokens: &[Token], familiar: impl Fn(u32) -> bool) -> Vec<String> {
-    let terms = terms(tokens);
-    let strange = terms.iter().filter(|&&term| !familiar(term)).count();
     let mut shape = vec!["any".to_owned()];
-    shape.extend((1..=strange.min(4)).map(|count| format!("{count} strange")));
-    shape.extend((1..=3).filter(|thirds| 3 * strange >= thirds * terms.len().max(1)).map(|n| format!("{n}/3 strange")));
+    for intent in [Intent::DocMgmt, Intent::Chat] {
+        let terms = terms(tokens, intent);
+        let strange = terms.iter().filter(|&&term| !familiar(term)).count();
+        let thirds = 3 * strange / terms.len().max(1);
+        shape.extend((1..=strange.min(4)).map(|count| format!("{count} strange to {intent:?}")));
+        shape.extend((1..=thirds).map(|count| format!("{count}/3 strange to {intent:?}")));
+    }
     shape.extend([8, 14, 24].iter().filter(|&&length| tokens.len() > length).map(|length| format!("over {length}")));
     shape.extend([Token::File, Token::Folder, Token::Code].iter().filter(|kind| tokens.contains(kind)).map(name));
     shape

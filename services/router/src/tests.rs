@@ -1,6 +1,6 @@
 //! The router with the real embedder, on messages that are not among its phrases.
 
-use ibid_proto::{Classify, Confirmation};
+use ibid_proto::{Classify, Confirmation, Intent};
 use tokio::sync::OnceCell;
 
 use super::*;
@@ -41,7 +41,7 @@ async fn questions_that_resemble_orders_or_small_talk_stay_questions() {
     let cases = [
         "How do I delete a webhook?|how to upload a file to an FTP server|Which documents does a mortgage need?|怎么删除一条规则？",
         "Summarise hiring.md|what does hiring.md say about referrals|总结一下 招聘.md",
-        "Hello! Who orders the stationery?|thanks, and what is the deadline?|你好，请问年会在哪里办？",
+        "Hello! Who orders the stationery?|thanks, and what is the deadline?|你好，请问年会在哪里办？|你好，年假几天",
         "BUG-551|sabbatical|retry_after|班车",
         "And for apprentices?|what about Spain|那夜班呢？",
     ];
@@ -113,11 +113,40 @@ async fn an_operators_phrases_change_the_route() {
     }
 }
 
+/// Every `step`th built-in phrase, with its vector.
+async fn embedded_phrases(step: usize) -> (Vec<phrases::Phrase>, Vec<Vec<f32>>) {
+    let phrases: Vec<_> = phrases::load(None).unwrap().into_iter().step_by(step).collect();
+    let texts = phrases.iter().map(|phrase| phrase.text.clone()).collect();
+    (phrases, models().embedder().await.unwrap().embed(texts, ibid_models::Priority::Bulk).await.unwrap())
+}
+
+/// Five-fold cross-validation, by which the constants were chosen. `--nocapture` shows the figures.
+#[tokio::test]
+async fn phrases_left_out_of_training_get_their_intent() {
+    const FOLDS: usize = 5;
+    let (phrases, vectors) = embedded_phrases(1).await;
+    let mut results = Vec::new();
+    for fold in 0..FOLDS {
+        let examples = || phrases.iter().cloned().zip(vectors.iter().cloned()).enumerate();
+        let (seen, vectors): (Vec<_>, Vec<_>) =
+            examples().filter(|(at, _)| at % FOLDS != fold).map(|(_, it)| it).unzip();
+        let weights = training::train(&seen, vectors);
+        for (_, (phrase, vector)) in examples().skip(fold).step_by(FOLDS) {
+            let label = classifier::decide(&weights.predict(&tokens(&phrase.text), &vector));
+            results.push((phrase.label.intent(), label.intent()));
+        }
+    }
+    for (intent, floor) in [(Intent::KbQuery, 0.9), (Intent::DocMgmt, 0.75), (Intent::Chat, 0.75)] {
+        let all = results.iter().filter(|(expected, _)| *expected == intent).count();
+        let right = results.iter().filter(|&&result| result == (intent, intent)).count();
+        println!("{}: {right} of {all}", intent.name());
+        assert!(right as f32 >= floor * all as f32, "{intent:?}");
+    }
+}
+
 #[tokio::test]
 async fn training_twice_gives_the_same_weights_and_they_judge_any_text() {
-    let phrases: Vec<_> = phrases::load(None).unwrap().into_iter().step_by(20).collect();
-    let texts = phrases.iter().map(|phrase| phrase.text.clone()).collect();
-    let vectors = models().embedder().await.unwrap().embed(texts, ibid_models::Priority::Bulk).await.unwrap();
+    let (phrases, vectors) = embedded_phrases(20).await;
     let weights = training::train(&phrases, vectors.clone());
     assert!(weights == training::train(&phrases, vectors.clone()));
 

@@ -55,6 +55,14 @@ pub fn lead_in(text: &str) -> Option<&str> {
     (!body.is_empty() && !body.starts_with("//")).then_some(lead.trim_end())
 }
 
+/// What follows the first clause, as in `hello, REST`.
+pub fn after_opening(text: &str) -> Option<&str> {
+    let is_break = |mark| ",.!?，。！？\n".contains(mark);
+    let spaced_han = || text.split_once(' ').filter(|(opening, _)| opening.ends_with(is_han));
+    let (_, rest) = text.split_once(is_break).filter(|(_, rest)| !rest.trim().is_empty()).or_else(spaced_han)?;
+    rest.contains(char::is_alphanumeric).then(|| rest.trim_start_matches(is_break).trim())
+}
+
 fn in_run(character: char) -> bool {
     (character.is_alphanumeric() && !is_han(character)) || "._-/\\'’".contains(character)
 }
@@ -107,6 +115,12 @@ mod tests {
     #[test]
     fn folders_and_identifiers_are_told_from_words() {
         assert_eq!(tokens("What’s hr/ INC-7 a.yaml？"), [Word("whats".into()), Folder, Code, Code, Mark('?')]);
+    }
+
+    #[test]
+    fn an_opening_ends_at_punctuation_or_at_a_space_in_chinese() {
+        let texts = ["Hi!! Parking, please", "你好 几点开门？", "good morning!", "thanks! 🙏"];
+        assert_eq!(texts.map(after_opening), [Some("Parking, please"), Some("几点开门？"), None, None]);
     }
 
     #[test]

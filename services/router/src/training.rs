@@ -11,10 +11,11 @@ use crate::tokens::{Token, tokens};
 use crate::weights::{Input, Weights};
 
 const SEED: u64 = 1;
+// These and the weights of the features were chosen by cross-validation over the phrases.
 const EPOCHS: usize = 20;
-const FIRST_STEP: f32 = 0.5;
+const FIRST_STEP: f32 = 0.25;
 /// The share of its weights that the model loses in the first epoch, which keeps it unsure far from any phrase.
-const DECAY: f32 = 0.05;
+const DECAY: f32 = 0.08;
 /// An operator adds a phrase because it was misread, so it must outweigh the built-in phrases that resemble it.
 const ADDED_COPIES: usize = 4;
 
@@ -35,7 +36,8 @@ pub fn train(phrases: &[Phrase], vectors: Vec<Vec<f32>>) -> Weights {
     let mut examples = Vec::new();
     for (phrase, vector) in phrases.iter().zip(vectors) {
         let tokens = tokens(&phrase.text);
-        let own_terms = if phrase.label == Label::Question { Vec::new() } else { terms(&tokens) };
+        let own_terms =
+            if phrase.label == Label::Question { Vec::new() } else { terms(&tokens, phrase.label.intent()) };
         own_terms.iter().for_each(|&term| *uses.entry(term).or_default() += 1);
         let example = Example { tokens, vector, label: phrase.label, own_terms };
         examples.extend(std::iter::repeat_n(example, if phrase.added { ADDED_COPIES } else { 1 }));
@@ -61,11 +63,11 @@ pub fn train(phrases: &[Phrase], vectors: Vec<Vec<f32>>) -> Weights {
 
 /// Each example again as people also type it: with a question mark added or left out, or after a pleasantry.
 fn variations(examples: &[Example], random: &mut Rng) -> Vec<Example> {
-    let pleasantries: Vec<&Example> = examples
+    let is_chinese = |example: &Example| example.tokens.iter().any(|token| matches!(token, Token::Han(_)));
+    let (chinese, english): (Vec<&Example>, Vec<&Example>) = examples
         .iter()
         .filter(|example| matches!(example.label, Label::Chat("greeting" | "thanks" | "acknowledgement")))
-        .collect();
-    let chinese = |example: &Example| example.tokens.iter().any(|token| matches!(token, Token::Han(_)));
+        .partition(|example| is_chinese(example));
     let mut variations = Vec::new();
     for example in examples {
         let mut marked = example.clone();
@@ -73,10 +75,9 @@ fn variations(examples: &[Example], random: &mut Rng) -> Vec<Example> {
             marked.tokens.push(Token::Mark('?'));
         }
         variations.push(marked);
-        let takes_one = !matches!(example.label, Label::Chat(_));
-        if let Some(opening) = random.choice(&pleasantries).filter(|it| takes_one && chinese(it) == chinese(example)) {
-            variations.push(joined(opening, example));
-        }
+        // Small talk takes one too, or the comma alone would come to mean a question.
+        let opening = random.choice(if is_chinese(example) { &chinese } else { &english });
+        variations.extend(opening.map(|opening| joined(opening, example)));
     }
     variations
 }
