@@ -8,8 +8,17 @@ use prost::Message;
 /// Requests refuse unknown fields, so that a misspelt `within` cannot widen a search in silence.
 const JSON_REQUESTS: &[&str] = &["AskRequest", "SearchRequest", "ReviewRequest", "ListDocumentsRequest"];
 const JSON_REPLIES: &[&str] = &[
-    "Reply", "Citation", "Review", "SearchReply", "Hit", "ReviewReply", "Claim", "Document", "DocumentText",
-    "PageText", "DocumentList",
+    "Reply",
+    "Citation",
+    "Review",
+    "SearchReply",
+    "Hit",
+    "ReviewReply",
+    "Claim",
+    "Document",
+    "DocumentText",
+    "PageText",
+    "DocumentList",
 ];
 /// Enum fields, and the module in `json` that spells each.
 const JSON_ENUMS: &[(&str, &str)] = &[
@@ -30,15 +39,18 @@ fn main() -> Result<(), Box<dyn Error>> {
         .bytes(".")
         .btree_map(".")
         .enum_attribute(".ibid.v1.AgentMessage.payload", "#[allow(clippy::large_enum_variant)]")
-        .field_attribute(".ibid.v1.AskRequest.also_within", "#[serde(default)]");
+        .field_attribute(".ibid.v1.AskRequest.also_within", "#[serde(default)]")
+        .field_attribute(".ibid.v1.AskRequest.read_only", "#[serde(default)]");
     for name in JSON_REQUESTS {
-        builder = builder.message_attribute(format!(".ibid.v1.{name}"), format!("{derive} #[serde(deny_unknown_fields)]"));
+        builder =
+            builder.message_attribute(format!(".ibid.v1.{name}"), format!("{derive} #[serde(deny_unknown_fields)]"));
     }
     for name in JSON_REPLIES {
         builder = builder.message_attribute(format!(".ibid.v1.{name}"), format!("{derive} #[serde(default)]"));
     }
     for (field, module) in JSON_ENUMS {
-        builder = builder.field_attribute(format!(".ibid.v1.{field}"), format!("#[serde(with = \"crate::json::{module}\")]"));
+        builder =
+            builder.field_attribute(format!(".ibid.v1.{field}"), format!("#[serde(with = \"crate::json::{module}\")]"));
     }
     builder.compile_fds(protox::compile(["ibid/v1/agent.proto"], ["."])?)?;
     Ok(())

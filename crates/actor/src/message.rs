@@ -73,7 +73,9 @@ impl Message {
     /// The failure for a payload that the agent has no use for.
     pub fn unexpected(&self) -> Failure {
         let (from, to) = (self.envelope.from_agent(), self.envelope.to_agent());
-        Failure::internal(format!("the {to} cannot use what the {from} sent; run the same version of ibid in each role"))
+        Failure::internal(format!(
+            "the {to} cannot use what the {from} sent; run the same version of ibid in each role"
+        ))
     }
 
     fn outcome(&self, to: Role, reason: Reason, payload: Payload) -> Outcome {

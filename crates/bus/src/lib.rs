@@ -1,1 +1,76 @@
 //! Work queues, key-value buckets, blobs and events, in one process or on NATS JetStream.
+//!
+//! Both back ends carry the same bytes and pass the suite in `conformance.rs`. Names of queues, buckets, blobs and
+//! topics are chosen by the program; users' text enters only through [`Key::of`].
+
+#[cfg(test)]
+mod conformance;
+mod embedded;
+mod error;
+mod nats;
+mod queue;
+mod store;
+
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::stream::BoxStream;
+
+pub use error::{Error, Result};
+pub use queue::{Delivery, Packet, Queue};
+pub use store::{BlobInfo, Blobs, Bucket, Entry, Key};
+
+/// The most that a packet, an event or a bucket's value may hold: NATS's default limit, less room for headers.
+pub const MAX_BODY: usize = 1000 * 1000;
+
+#[async_trait]
+pub trait Substrate: Send + Sync {
+    /// Opens a queue such as `agent.router`, creating it if it is new.
+    async fn queue(&self, name: &str) -> Result<Arc<dyn Queue>>;
+
+    /// Opens a bucket, creating it if it is new.
+    async fn bucket(&self, name: &str) -> Result<Arc<dyn Bucket>>;
+
+    fn blobs(&self) -> &dyn Blobs;
+
+    /// Sends an event to whoever listens now. It is not stored.
+    async fn publish(&self, topic: &str, body: Bytes) -> Result<()>;
+
+    /// Yields every event published after this returns.
+    async fn subscribe(&self, topic: &str) -> Result<BoxStream<'static, Bytes>>;
+
+    /// Returns when all that was sent has left this process.
+    async fn flush(&self) -> Result<()>;
+
+    fn is_connected(&self) -> bool;
+}
+
+#[derive(Clone)]
+pub struct Bus(Arc<dyn Substrate>);
+
+impl Bus {
+    /// Queues and events in memory; buckets and blobs in the SQLite database at `path`.
+    pub fn embedded(path: &Path) -> Result<Self> {
+        Ok(Self(Arc::new(embedded::Embedded::open(path)?)))
+    }
+
+    /// Everything in JetStream. `urls` are separated by commas; new streams get `replicas` copies.
+    pub async fn nats(urls: &str, replicas: usize) -> Result<Self> {
+        Ok(Self(Arc::new(nats::Nats::connect(urls, replicas).await?)))
+    }
+}
+
+impl Deref for Bus {
+    type Target = dyn Substrate;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
+    }
+}
+
+fn check_size(body: &[u8]) -> Result<()> {
+    if body.len() > MAX_BODY { Err(Error::TooLarge(body.len())) } else { Ok(()) }
+}

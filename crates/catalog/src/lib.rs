@@ -1,1 +1,22 @@
 //! Which documents exist, in which version, and where their text and vectors are.
+//!
+//! Bytes go to a blob, are *accepted*, parsed, *committed*, and then get vectors. Each step is a compare-and-swap on
+//! the name's one record, made by a [`Writer`]. Everyone else reads through a [`Catalog`].
+
+mod catalog;
+mod mirror;
+mod name;
+mod passage;
+mod record;
+mod stored;
+#[cfg(test)]
+mod tests;
+mod vectors;
+mod writer;
+
+pub use catalog::Catalog;
+pub use name::DocumentName;
+pub use passage::{passage_text, title_of};
+pub use record::{describe, exists};
+pub use vectors::{push_vector, vector_key, vector_rows};
+pub use writer::Writer;

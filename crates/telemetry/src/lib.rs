@@ -1,1 +1,9 @@
-//! Logs, traces and metrics.
+//! Logs, traces and metrics. None of them holds question or document text.
+
+mod metrics;
+mod propagation;
+mod setup;
+
+pub use metrics::Metrics;
+pub use propagation::{continue_trace, trace_id, traceparent};
+pub use setup::{Error, Telemetry};

@@ -1,0 +1,184 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::time::Duration;
+
+use futures::future::join_all;
+use ibid_bus::{Bus, Key, MAX_BODY, Packet};
+use ibid_proto::{AgentMessage, Classify, DeadLetter, Failure, Payload, Role, SmallTalk, now_millis};
+use ibid_testing::{eventually, soon};
+use prost::Message as _;
+use tokio::sync::Semaphore;
+use tokio::task::JoinHandle;
+
+use crate::runtime::MAX_DELIVERIES;
+use crate::{Agent, Context, Message, Outcome, Post, Requester, Runtime};
+
+/// Does what the message's text says.
+struct Obedient {
+    calls: Arc<AtomicU32>,
+    gate: Arc<Semaphore>,
+}
+
+impl Agent for Obedient {
+    const ROLE: Role = Role::Router;
+
+    async fn handle(&self, _: &Context, message: Message) -> Result<Outcome, Failure> {
+        let call = self.calls.fetch_add(1, SeqCst) + 1;
+        match message.text() {
+            "panic" => panic!("as ordered"),
+            "refuse" => return Err(Failure::invalid("refused", "no")),
+            "fail always" => return Err(Failure::unavailable("down")),
+            "fail twice" if call <= 2 => return Err(Failure::unavailable("down")),
+            "forward" => return Ok(message.forward(Role::Generator, message.payload.clone())),
+            "wait" => self.gate.acquire().await.unwrap().forget(),
+            _ => {}
+        }
+        Ok(message.reply(Payload::SmallTalk(SmallTalk { topic: message.text().to_owned() })))
+    }
+}
+
+struct Fixture {
+    bus: Bus,
+    runtime: Runtime,
+    requester: Requester,
+    calls: Arc<AtomicU32>,
+    gate: Arc<Semaphore>,
+    _directory: tempfile::TempDir,
+}
+
+impl Fixture {
+    async fn idle() -> Self {
+        let _directory = tempfile::tempdir().unwrap();
+        let bus = Bus::embedded(&_directory.path().join("ibid.db")).unwrap();
+        let post = Post::open(&bus).await.unwrap();
+        let requester = Requester::new(post.clone()).await.unwrap();
+        let runtime = Runtime { post, metrics: Default::default(), concurrency: 2, stop: Default::default() };
+        Self { bus, runtime, requester, calls: Arc::default(), gate: Arc::new(Semaphore::new(0)), _directory }
+    }
+
+    async fn running() -> Self {
+        let fixture = Self::idle().await;
+        fixture.start();
+        fixture
+    }
+
+    fn start(&self) -> JoinHandle<Result<(), Failure>> {
+        let agent = Obedient { calls: self.calls.clone(), gate: self.gate.clone() };
+        tokio::spawn(self.runtime.clone().run(agent, Context::in_directory("unused")))
+    }
+
+    async fn request(&self, text: &str, seconds: u64) -> Result<Message, Failure> {
+        let message = Message::new(text, Payload::Classify(Classify {}));
+        self.requester.request(Role::Router, message, Duration::from_secs(seconds)).await
+    }
+
+    async fn push_and_wait(&self, body: Vec<u8>) {
+        let queue = self.bus.queue("agent.router").await.unwrap();
+        queue.push(Packet { body: body.into(), ..Packet::default() }).await.unwrap();
+        eventually("the message is settled", async || queue.backlog().await.unwrap() == 0).await;
+    }
+
+    async fn dead_letters(&self) -> u64 {
+        self.bus.bucket("dead-letters").await.unwrap().revision().await.unwrap()
+    }
+}
+
+fn envelope(deadline: i64, reply_to: &str) -> Vec<u8> {
+    let (message_id, payload) = ("r.0".to_owned(), Some(Payload::Classify(Classify {})));
+    AgentMessage { message_id, deadline, reply_to: reply_to.to_owned(), payload, ..Default::default() }.encode_to_vec()
+}
+
+#[tokio::test]
+async fn a_reply_carries_the_original_words_and_the_route() {
+    let reply = Fixture::running().await.request("hello", 60).await.unwrap();
+    assert_eq!((reply.text(), reply.envelope.from_agent()), ("hello", Role::Router));
+    assert_eq!(reply.envelope.route().collect::<Vec<_>>(), [Role::Router]);
+}
+
+#[tokio::test]
+async fn a_message_too_large_for_the_bus_travels_by_blob() {
+    let (fixture, text) = (Fixture::running().await, "x".repeat(2 * MAX_BODY));
+    assert!(fixture.request(&text, 60).await.unwrap().text() == text);
+    eventually("the blobs are gone", async || fixture.bus.blobs().list().await.unwrap().is_empty()).await;
+}
+
+#[tokio::test]
+async fn only_a_failure_that_a_retry_can_help_is_retried() {
+    for (text, code, calls) in
+        [("fail twice", None, 3), ("refuse", Some("refused"), 1), ("fail always", Some("unavailable"), MAX_DELIVERIES)]
+    {
+        let fixture = Fixture::running().await;
+        assert_eq!(fixture.request(text, 60).await.err().map(|failure| failure.code).as_deref(), code);
+        assert_eq!(fixture.calls.load(SeqCst), calls, "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_panic_fails_one_request_and_leaves_a_dead_letter() {
+    let fixture = Fixture::running().await;
+    assert!(fixture.request("panic", 60).await.unwrap_err().message.contains("the router met a bug"));
+    assert_eq!(fixture.dead_letters().await, 1);
+    fixture.request("hello", 60).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_message_that_keeps_killing_its_handler_is_given_up() {
+    let fixture = Fixture::idle().await;
+    let crashes = async {
+        let queue = fixture.bus.queue("agent.router").await.unwrap();
+        for _ in 0..MAX_DELIVERIES {
+            drop(queue.pull().await.unwrap());
+        }
+        fixture.start();
+    };
+    let (reply, ()) = tokio::join!(fixture.request("hello", 60), crashes);
+    assert!(reply.unwrap_err().message.contains("the router stopped 5 times"));
+    assert_eq!((fixture.calls.load(SeqCst), fixture.dead_letters().await), (0, 1));
+}
+
+#[tokio::test]
+async fn an_undecodable_envelope_becomes_a_dead_letter_that_says_why() {
+    let fixture = Fixture::running().await;
+    for body in [b"\xff\xff not protobuf".to_vec(), Vec::new(), envelope(i64::MAX, "a b\r\nPUB c")] {
+        fixture.push_and_wait(body.clone()).await;
+        let stored = fixture.bus.bucket("dead-letters").await.unwrap().get(&Key::of(&body)).await.unwrap().unwrap();
+        let letter = DeadLetter::decode(stored.value).unwrap();
+        assert!(letter.reason.contains("cannot be decoded") && letter.body == body, "{letter:?}");
+    }
+    assert_eq!(fixture.calls.load(SeqCst), 0);
+}
+
+#[tokio::test]
+async fn expired_and_repeated_messages_do_not_reach_the_agent() {
+    let fixture = Fixture::running().await;
+    for (deadline, calls) in [(now_millis() - 1, 0), (now_millis() + 60_000, 1), (now_millis() + 60_000, 1)] {
+        fixture.push_and_wait(envelope(deadline, "reply.a")).await;
+        assert_eq!(fixture.calls.load(SeqCst), calls);
+    }
+}
+
+#[tokio::test]
+async fn a_timeout_names_the_role_that_holds_the_request() {
+    let failure = Fixture::running().await.request("forward", 2).await.unwrap_err();
+    assert!(failure.message.starts_with("the generator did not answer"), "{failure}");
+}
+
+#[tokio::test]
+async fn stopping_finishes_the_work_in_hand_and_leaves_the_rest_queued() {
+    let fixture = Fixture::idle().await;
+    let agent = fixture.start();
+    let requests = join_all((0..3).map(|_| fixture.request("wait", 60)));
+    let stop_and_replace = async {
+        eventually("both places are taken", async || fixture.calls.load(SeqCst) == 2).await;
+        fixture.runtime.stop.cancel();
+        fixture.gate.add_permits(3);
+        soon(agent).await.unwrap().unwrap();
+        assert_eq!(fixture.calls.load(SeqCst), 2);
+        let replacement = Runtime { stop: Default::default(), ..fixture.runtime.clone() };
+        let agent = Obedient { calls: fixture.calls.clone(), gate: fixture.gate.clone() };
+        tokio::spawn(replacement.run(agent, Context::in_directory("unused")));
+    };
+    let (replies, ()) = tokio::join!(requests, stop_and_replace);
+    assert!(replies.iter().all(Result::is_ok));
+    assert_eq!(fixture.calls.load(SeqCst), 3);
+}

@@ -1,0 +1,207 @@
+//! The contract that every back end passes.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::StreamExt;
+use futures::future::join_all;
+use ibid_testing::{NatsServer, eventually, soon};
+
+use crate::{Bus, Error, Key, MAX_BODY, Packet};
+
+macro_rules! on_both_back_ends {
+    ($($case:ident),* $(,)?) => {
+        mod embedded {
+            $(#[tokio::test]
+            async fn $case() {
+                let directory = tempfile::tempdir().unwrap();
+                super::$case(crate::Bus::embedded(&directory.path().join("ibid.db")).unwrap()).await;
+            })*
+        }
+        mod nats {
+            $(#[tokio::test]
+            async fn $case() {
+                let server = ibid_testing::NatsServer::start().await;
+                super::$case(crate::Bus::nats(&server.url(), 1).await.unwrap()).await;
+            })*
+        }
+    };
+}
+
+on_both_back_ends!(
+    packets_arrive_whole_and_in_order,
+    each_packet_goes_to_one_consumer,
+    a_repeated_id_is_dropped,
+    a_packet_comes_again_until_it_is_acknowledged,
+    a_held_packet_is_not_given_to_another,
+    only_one_of_several_swaps_wins,
+    any_text_can_be_a_key,
+    a_watch_gives_the_past_and_then_the_future,
+    blobs_of_any_size_come_back_until_deleted,
+    events_reach_those_who_listen,
+    the_size_limit_is_the_same_everywhere,
+);
+
+fn packet(id: &str) -> Packet {
+    Packet { id: id.to_owned(), traceparent: String::new(), body: Bytes::from(format!("body of {id}")) }
+}
+
+async fn packets_arrive_whole_and_in_order(bus: Bus) {
+    let traceparent = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01".to_owned();
+    let sent = [Packet { traceparent, ..packet("a") }, packet("b"), packet(""), packet("")];
+    for packet in &sent {
+        bus.queue("agent.doc-ops").await.unwrap().push(packet.clone()).await.unwrap();
+    }
+    let queue = bus.queue("agent.doc-ops").await.unwrap();
+    assert_eq!(queue.backlog().await.unwrap(), 4);
+    assert_eq!(bus.queue("agent.chat").await.unwrap().backlog().await.unwrap(), 0);
+    for packet in sent {
+        let delivery = soon(queue.pull()).await.unwrap();
+        assert_eq!((&delivery.packet, delivery.count), (&packet, 1));
+        delivery.acknowledge().await.unwrap();
+    }
+    eventually("the queue is empty", async || queue.backlog().await.unwrap() == 0).await;
+}
+
+async fn each_packet_goes_to_one_consumer(bus: Bus) {
+    let (first, second) = (bus.queue("work.a").await.unwrap(), bus.queue("work.a").await.unwrap());
+    let pushes = async {
+        first.push(packet("x")).await.unwrap();
+        first.push(packet("y")).await.unwrap();
+    };
+    let (one, other, ()) = soon(async { tokio::join!(first.pull(), second.pull(), pushes) }).await;
+    let mut ids = [one.unwrap().packet.id, other.unwrap().packet.id];
+    ids.sort();
+    assert_eq!(ids, ["x", "y"]);
+}
+
+async fn a_repeated_id_is_dropped(bus: Bus) {
+    let queue = bus.queue("work.a").await.unwrap();
+    queue.push(packet("once")).await.unwrap();
+    soon(queue.pull()).await.unwrap().acknowledge().await.unwrap();
+    queue.push(packet("once")).await.unwrap();
+    queue.push(packet("next")).await.unwrap();
+    assert_eq!(soon(queue.pull()).await.unwrap().packet.id, "next");
+}
+
+async fn a_packet_comes_again_until_it_is_acknowledged(bus: Bus) {
+    let queue = bus.queue("work.a").await.unwrap();
+    queue.push(packet("a")).await.unwrap();
+    soon(queue.pull()).await.unwrap().retry_after(Duration::from_millis(20)).await.unwrap();
+    drop(soon(queue.pull()).await.unwrap());
+    let third = soon(queue.pull()).await.unwrap();
+    assert_eq!((&third.packet, third.count), (&packet("a"), 3));
+    assert_eq!(queue.backlog().await.unwrap(), 1);
+}
+
+async fn a_held_packet_is_not_given_to_another(bus: Bus) {
+    let queue = bus.queue("work.a").await.unwrap();
+    queue.push(packet("slow")).await.unwrap();
+    queue.push(packet("abandoned")).await.unwrap();
+    let _held = soon(queue.pull()).await.unwrap();
+    drop(soon(queue.pull()).await.unwrap());
+    // The held packet is the older, so it would come back first if its claim lapsed too.
+    assert_eq!(soon(queue.pull()).await.unwrap().packet.id, "abandoned");
+}
+
+async fn only_one_of_several_swaps_wins(bus: Bus) {
+    let (bucket, key) = (bus.bucket("a").await.unwrap(), Key::of("k"));
+    assert_eq!((bucket.get(&key).await.unwrap(), bucket.revision().await.unwrap()), (None, 0));
+    for expected in 0..3 {
+        let results = join_all((0..8u8).map(|writer| bucket.swap(&key, expected, vec![writer].into()))).await;
+        let winners: Vec<_> = (0..8u8).zip(results).filter(|(_, result)| result.as_ref().unwrap().is_some()).collect();
+        assert_eq!(winners.len(), 1);
+        let entry = bucket.get(&key).await.unwrap().unwrap();
+        assert_eq!((entry.value[0], entry.revision), (winners[0].0, expected + 1));
+    }
+    assert_eq!(bucket.revision().await.unwrap(), 3);
+    let other = bus.bucket("b").await.unwrap();
+    assert_eq!(other.get(&key).await.unwrap(), None);
+    assert_ne!(other.id(), bucket.id());
+}
+
+async fn any_text_can_be_a_key(bus: Bus) {
+    let bucket = bus.bucket("a").await.unwrap();
+    for text in ["", "a..b", "*", ">", "报销 制度.md", "line\r\nbreak", "'; DROP TABLE entries"] {
+        assert!(bucket.swap(&Key::of(text), 0, format!("<{text}>").into()).await.unwrap().is_some());
+        assert_eq!(bucket.get(&Key::of(text)).await.unwrap().unwrap().value, format!("<{text}>"));
+    }
+}
+
+async fn a_watch_gives_the_past_and_then_the_future(bus: Bus) {
+    let bucket = bus.bucket("a").await.unwrap();
+    for (key, expected, value) in [("a", 0, "a1"), ("b", 0, "b1"), ("c", 0, "c1"), ("b", 2, "b2")] {
+        bucket.swap(&Key::of(key), expected, value.into()).await.unwrap().unwrap();
+    }
+    let mut watch = bucket.watch(1).await.unwrap();
+    let mut next = async || -> Vec<_> {
+        soon(watch.next()).await.unwrap().unwrap().into_iter().map(|entry| (entry.revision, entry.value)).collect()
+    };
+    assert_eq!(next().await, [(3, Bytes::from("c1")), (4, Bytes::from("b2"))]);
+    bucket.swap(&Key::of("a"), 1, "a2".into()).await.unwrap().unwrap();
+    assert_eq!(next().await, [(5, Bytes::from("a2"))]);
+}
+
+async fn blobs_of_any_size_come_back_until_deleted(bus: Bus) {
+    let blobs = bus.blobs();
+    assert_eq!(soon(blobs.list()).await.unwrap(), []);
+    for size in [0, 1, 3 * MAX_BODY] {
+        let bytes: Bytes = (0..size).map(|index| (index % 251) as u8).collect();
+        blobs.put(&format!("blob-{size}"), bytes.clone()).await.unwrap();
+        assert!(soon(blobs.get(&format!("blob-{size}"))).await.unwrap() == Some(bytes), "{size} bytes");
+    }
+    for id in ["blob-0", "blob-3000000", "blob-3000000", "never"] {
+        blobs.delete(id).await.unwrap();
+        assert_eq!(blobs.get(id).await.unwrap(), None);
+    }
+    let left = soon(blobs.list()).await.unwrap();
+    assert_eq!(left.iter().map(|blob| &blob.id).collect::<Vec<_>>(), ["blob-1"]);
+    assert!((left[0].created - ibid_proto::now_seconds()).abs() < 600);
+}
+
+async fn events_reach_those_who_listen(bus: Bus) {
+    bus.publish("reply.a", "too early".into()).await.unwrap();
+    let listeners = [bus.subscribe("reply.a").await.unwrap(), bus.subscribe("reply.a").await.unwrap()];
+    bus.publish("reply.b", "for another".into()).await.unwrap();
+    bus.publish("reply.a", "heard".into()).await.unwrap();
+    for mut listener in listeners {
+        assert_eq!(soon(listener.next()).await.unwrap(), "heard");
+    }
+}
+
+async fn the_size_limit_is_the_same_everywhere(bus: Bus) {
+    let (queue, bucket) = (bus.queue("work.a").await.unwrap(), bus.bucket("a").await.unwrap());
+    for (size, fits) in [(MAX_BODY + 1, false), (MAX_BODY, true)] {
+        let body = Bytes::from(vec![7; size]);
+        let results = [
+            queue.push(Packet { body: body.clone(), ..packet("large") }).await,
+            bucket.swap(&Key::of("large"), 0, body.clone()).await.map(drop),
+            bus.publish("large", body).await,
+        ];
+        for result in results {
+            assert!(if fits { result.is_ok() } else { matches!(result, Err(Error::TooLarge(_))) }, "{result:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn what_is_stored_outlives_a_killed_nats_server() {
+    let mut server = NatsServer::start().await;
+    let bus = Bus::nats(&server.url(), 1).await.unwrap();
+    let (queue, bucket) = (bus.queue("work.a").await.unwrap(), bus.bucket("a").await.unwrap());
+    queue.push(packet("kept")).await.unwrap();
+    bucket.swap(&Key::of("k"), 0, "kept".into()).await.unwrap();
+    server.restart().await;
+    eventually("the client has reconnected", async || bucket.revision().await.is_ok()).await;
+    assert_eq!(soon(queue.pull()).await.unwrap().packet.id, "kept");
+    assert_eq!(bucket.get(&Key::of("k")).await.unwrap().unwrap().value, "kept");
+    assert_eq!(bus.bucket("a").await.unwrap().id(), bucket.id());
+}
+
+#[test]
+fn a_database_from_a_newer_release_is_refused() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("ibid.db");
+    rusqlite::Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 99").unwrap();
+    assert!(matches!(Bus::embedded(&path), Err(Error::NewerFormat(99))));
+}

@@ -1,0 +1,74 @@
+//! The back end for one process. Queues do not outlive it: what must survive is in a bucket.
+
+mod database;
+mod queue;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use tokio::sync::mpsc;
+
+use crate::{Blobs, Bucket, Queue, Result, Substrate, check_size};
+use database::Database;
+use queue::MemoryQueue;
+
+/// A listener this far behind misses events, as it would on NATS.
+const EVENT_BACKLOG: usize = 65_536;
+
+pub(crate) struct Embedded {
+    database: Database,
+    queues: Mutex<HashMap<String, MemoryQueue>>,
+    listeners: Mutex<HashMap<String, Vec<mpsc::Sender<Bytes>>>>,
+}
+
+impl Embedded {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        Ok(Self { database: Database::open(path)?, queues: Mutex::default(), listeners: Mutex::default() })
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[async_trait]
+impl Substrate for Embedded {
+    async fn queue(&self, name: &str) -> Result<Arc<dyn Queue>> {
+        Ok(Arc::new(lock(&self.queues).entry(name.to_owned()).or_insert_with(|| MemoryQueue::new(name)).clone()))
+    }
+
+    async fn bucket(&self, name: &str) -> Result<Arc<dyn Bucket>> {
+        Ok(Arc::new(self.database.bucket(name).await?))
+    }
+
+    fn blobs(&self) -> &dyn Blobs {
+        &self.database
+    }
+
+    async fn publish(&self, topic: &str, body: Bytes) -> Result<()> {
+        check_size(&body)?;
+        if let Some(listeners) = lock(&self.listeners).get_mut(topic) {
+            listeners.retain(|listener| listener.try_send(body.clone()).is_ok() || !listener.is_closed());
+        }
+        Ok(())
+    }
+
+    async fn subscribe(&self, topic: &str) -> Result<BoxStream<'static, Bytes>> {
+        let (sender, mut receiver) = mpsc::channel(EVENT_BACKLOG);
+        lock(&self.listeners).entry(topic.to_owned()).or_default().push(sender);
+        Ok(futures::stream::poll_fn(move |context| receiver.poll_recv(context)).boxed())
+    }
+
+    async fn flush(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_connected(&self) -> bool {
+        true
+    }
+}

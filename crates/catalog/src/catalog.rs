@@ -1,0 +1,197 @@
+//! Reading the catalog. All text leaves it masked by the policy, so every route and every quote shows the same text.
+
+use std::borrow::Cow;
+use std::ops::Bound;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use ibid_bus::{Bucket, Bus};
+use ibid_policy::Policy;
+use ibid_proto::{CatalogRecord, Content, Document, Failure, Upload, Vectors, Version, Wait};
+use prost::Message;
+use quick_cache::sync::{Cache, DefaultLifecycle};
+use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
+use sha2::{Digest, Sha256};
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::DocumentName;
+use crate::mirror::{self, Mirror};
+use crate::record::{self, exists};
+use crate::stored::Stored;
+
+/// Bytes of recently used content to keep decoded.
+const CONTENT_CACHE: u64 = 64 << 20;
+
+#[derive(Clone)]
+pub struct Catalog(Arc<Shared>);
+
+struct Shared {
+    bus: Bus,
+    bucket: Arc<dyn Bucket>,
+    policy: Arc<Policy>,
+    mirror: watch::Receiver<Mirror>,
+    contents: Cache<String, (u64, Arc<Content>), ByBytes>,
+    _follower: AbortOnDropHandle<()>,
+}
+
+#[derive(Clone)]
+struct ByBytes;
+
+impl Weighter<String, (u64, Arc<Content>)> for ByBytes {
+    /// Even the largest document counts as a third of the cache, or it would be decoded again for each question.
+    fn weight(&self, _: &String, (bytes, _): &(u64, Arc<Content>)) -> u64 {
+        (*bytes).clamp(1, CONTENT_CACHE / 3)
+    }
+}
+
+impl Catalog {
+    /// Returns once it has caught up, and follows changes until the last clone is dropped.
+    pub async fn open(bus: &Bus, policy: Arc<Policy>) -> Result<Self, Failure> {
+        let bucket = bus.bucket("catalog").await?;
+        let (sender, mirror) = watch::channel(Mirror::default());
+        let _follower = AbortOnDropHandle::new(tokio::spawn(mirror::follow(bucket.clone(), sender)));
+        let mut options = OptionsBuilder::new();
+        options.shards(1).estimated_items_capacity(4096).weight_capacity(CONTENT_CACHE);
+        let options = options.build().map_err(Failure::internal)?;
+        let contents =
+            Cache::with_options(options, ByBytes, DefaultHashBuilder::default(), DefaultLifecycle::default());
+        let catalog = Self(Arc::new(Shared { bus: bus.clone(), bucket, policy, mirror, contents, _follower }));
+        catalog.catch_up().await?;
+        Ok(catalog)
+    }
+
+    /// Tells this catalog from any other, so that an index made for another is not trusted.
+    pub fn id(&self) -> &str {
+        self.0.bucket.id()
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.0.policy
+    }
+
+    /// The revision of the latest write by anyone, which this replica may not have seen yet.
+    pub async fn latest_revision(&self) -> Result<u64, Failure> {
+        Ok(self.0.bucket.revision().await?)
+    }
+
+    /// Waits until reads show every write up to this revision.
+    pub async fn reach(&self, revision: u64) -> Result<(), Failure> {
+        let mut mirror = self.0.mirror.clone();
+        let mirror = mirror.wait_for(|mirror| mirror.revision >= revision).await.map_err(Failure::internal)?;
+        mirror.broken.clone().map_or(Ok(()), Err)
+    }
+
+    /// Waits until reads show every write that has returned so far.
+    pub async fn catch_up(&self) -> Result<(), Failure> {
+        self.reach(self.latest_revision().await?).await
+    }
+
+    /// Waits for a write after this revision.
+    pub async fn changed(&self, after: u64) -> Result<(), Failure> {
+        self.reach(after + 1).await
+    }
+
+    /// Waits until an accepted upload has got as far as `until`, and gives its document, or why it was not read.
+    /// Reads must already show the acceptance.
+    pub async fn outcome_of(&self, name: &DocumentName, upload: &Upload, until: Wait) -> Result<Document, Failure> {
+        loop {
+            let revision = self.revision();
+            let record = self.get(name.as_str()).ok_or_else(|| name.not_found())?;
+            if let Some(outcome) = record::outcome(&record, upload, until) {
+                return outcome;
+            }
+            self.changed(revision).await?;
+        }
+    }
+
+    /// The revision that reads show now.
+    pub fn revision(&self) -> u64 {
+        self.0.mirror.borrow().revision
+    }
+
+    /// The name's record, which may be a tombstone.
+    pub fn get(&self, name: &str) -> Option<Arc<CatalogRecord>> {
+        self.0.mirror.borrow().by_name.get(name).map(|(_, record)| record.clone())
+    }
+
+    /// The documents whose names begin with the prefix, in name order.
+    pub fn list(&self, prefix: &str) -> Vec<Arc<CatalogRecord>> {
+        let mirror = self.0.mirror.borrow();
+        let from_prefix = mirror.by_name.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        let under_prefix = from_prefix.take_while(|(name, _)| name.starts_with(prefix));
+        under_prefix.map(|(_, (_, record))| record).filter(|record| exists(record)).cloned().collect()
+    }
+
+    /// The records written after a revision, tombstones included, and the revision that they bring a follower to.
+    pub fn changes(&self, after: u64) -> (Vec<Arc<CatalogRecord>>, u64) {
+        let mirror = self.0.mirror.borrow();
+        (mirror.by_revision.range(after + 1..).map(|(_, record)| record.clone()).collect(), mirror.revision)
+    }
+
+    /// A version's text and structure. `None` once the version is gone, though a recent one may still be served.
+    pub async fn content(&self, version: &Version) -> Result<Option<Arc<Content>>, Failure> {
+        if let Some((_, content)) = self.0.contents.get(&version.content) {
+            return Ok(Some(content));
+        }
+        let Some(bytes) = self.blob(&version.content).await? else { return Ok(None) };
+        let policy = self.0.policy.clone();
+        let decode = move || Content::open(bytes).map(|content| Arc::new(mask(content, &policy)));
+        let content = tokio::task::spawn_blocking(decode).await.map_err(Failure::internal)??;
+        // Decoded, blocks and cells take about as much again as the text.
+        self.0.contents.insert(version.content.clone(), (2 * content.encoded_len() as u64, content.clone()));
+        Ok(Some(content))
+    }
+
+    /// One vector for each of a version's passages. `None` until they are all made, and once the version is gone.
+    pub async fn vectors(&self, version: &Version) -> Result<Option<Vectors>, Failure> {
+        self.blob(&version.vectors).await?.map(Vectors::open).transpose()
+    }
+
+    /// Vectors from an earlier version or an interrupted run, in no particular order.
+    pub async fn reusable_vectors(&self, version: &Version) -> Result<Option<Vectors>, Failure> {
+        self.blob(&version.reusable_vectors).await?.map(Vectors::open).transpose()
+    }
+
+    /// The bytes as they were uploaded, with nothing masked.
+    pub async fn original(&self, upload: &Upload) -> Result<Option<Bytes>, Failure> {
+        self.blob(&upload.blob).await
+    }
+
+    /// Stores a file's bytes. They are no document until a [`Writer`](crate::Writer) accepts them.
+    pub async fn stage(&self, bytes: Bytes, modified: i64) -> Result<Upload, Failure> {
+        let hashed = bytes.clone();
+        let hash = tokio::task::spawn_blocking(move || hex::encode(Sha256::digest(hashed)));
+        let sha256 = hash.await.map_err(Failure::internal)?;
+        Ok(Upload { size: bytes.len() as u64, blob: self.store("upload", bytes).await?, sha256, modified })
+    }
+
+    pub(crate) async fn store(&self, kind: &str, bytes: Bytes) -> Result<String, Failure> {
+        let id = format!("{kind}-{}", uuid::Uuid::new_v4().simple());
+        self.0.bus.blobs().put(&id, bytes).await?;
+        Ok(id)
+    }
+
+    pub(crate) fn bus(&self) -> &Bus {
+        &self.0.bus
+    }
+
+    pub(crate) fn bucket(&self) -> &dyn Bucket {
+        &*self.0.bucket
+    }
+
+    async fn blob(&self, id: &str) -> Result<Option<Bytes>, Failure> {
+        if id.is_empty() { Ok(None) } else { Ok(self.0.bus.blobs().get(id).await?) }
+    }
+}
+
+fn mask(mut content: Content, policy: &Policy) -> Content {
+    let pages = content.pages.iter_mut().flat_map(|page| [&mut page.text, &mut page.location]);
+    let headings = content.passages.iter_mut().flat_map(|chunk| &mut chunk.headings);
+    for text in pages.chain(headings).chain([&mut content.title]) {
+        if let Cow::Owned(masked) = policy.mask(text) {
+            *text = masked;
+        }
+    }
+    content
+}

@@ -1,0 +1,169 @@
+//! Changing the catalog. Only doc-ops does.
+
+use std::collections::HashSet;
+
+use ibid_bus::Key;
+use ibid_proto::{CatalogRecord, Content, Failure, Readers, Upload, Vectors, Version, Written, now_seconds};
+use prost::Message;
+
+use crate::stored::{FORMAT, Stored};
+use crate::{Catalog, DocumentName, record};
+
+/// Records are small, because every replica keeps them all in memory.
+const WARNINGS_KEPT: usize = 10;
+const WARNING_CHARACTERS: usize = 500;
+
+/// Every method may be repeated with no further effect.
+#[derive(Clone)]
+pub struct Writer {
+    catalog: Catalog,
+}
+
+impl Writer {
+    pub fn new(catalog: Catalog) -> Self {
+        Self { catalog }
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// Gives a staged upload its place in the name's order. No `origin` or `readers` keeps those it had.
+    pub async fn accept(
+        &self,
+        name: &DocumentName,
+        upload: &Upload,
+        origin: &str,
+        readers: Option<&Readers>,
+    ) -> Result<Written, Failure> {
+        let change = |record: &mut CatalogRecord| {
+            if record::has_seen(record, &upload.blob) {
+                return Ok(false);
+            }
+            let created = record.live.is_none() && record.pending.is_empty();
+            record::accept(record, upload.clone(), now_seconds())?;
+            if !origin.is_empty() {
+                origin.clone_into(&mut record.origin);
+            }
+            if let Some(readers) = readers {
+                record.readers.clone_from(&readers.groups);
+            }
+            Ok(created)
+        };
+        let (created, revision) = self.update(name.as_str(), Some(&upload.blob), change).await?;
+        Ok(Written { revision, created })
+    }
+
+    /// `write` identifies this deletion, so that a repeat cannot remove a document uploaded since.
+    pub async fn delete(&self, name: &DocumentName, write: &str) -> Result<Written, Failure> {
+        let change = |record: &mut CatalogRecord| {
+            if !record::has_seen(record, write) {
+                if !record::exists(record) {
+                    return Err(name.not_found());
+                }
+                record::delete(record, write, now_seconds());
+            }
+            Ok(())
+        };
+        Ok(Written { revision: self.update(name.as_str(), None, change).await?.1, created: false })
+    }
+
+    /// Ends a pending upload with what was read from it. A failure leaves the live version as it is.
+    pub async fn settle(&self, name: &str, upload: &Upload, read: Result<Content, Failure>) -> Result<(), Failure> {
+        let read = match read {
+            Ok(content) => {
+                let content = Content { format: FORMAT, ..content };
+                let blob = self.catalog.store("content", content.encode_to_vec().into()).await?;
+                let shortened = |warning: &String| warning.chars().take(WARNING_CHARACTERS).collect();
+                let warnings = content.warnings.iter().take(WARNINGS_KEPT).map(shortened).collect();
+                Ok(Version { content: blob, passages: content.passages.len() as u32, warnings, ..Version::default() })
+            }
+            Err(failure) => Err(failure),
+        };
+        let change = |record: &mut CatalogRecord| {
+            record::settle(record, &upload.blob, read.clone());
+            Ok(())
+        };
+        self.update(name, read.as_ref().ok().map(|read| read.content.as_str()), change).await.map(drop)
+    }
+
+    /// Gives a version its vectors or, if they are fewer than its passages, keeps them for the run that goes on.
+    pub async fn attach_vectors(&self, name: &str, version: &Version, vectors: Vectors) -> Result<(), Failure> {
+        let vectors = Vectors { format: FORMAT, ..vectors };
+        let blob = self.catalog.store("vectors", vectors.encode_to_vec().into()).await?;
+        let change = |record: &mut CatalogRecord| {
+            let waiting = |live: &&mut Version| live.content == version.content && live.vectors.is_empty();
+            if let Some(live) = record.live.as_mut().filter(waiting) {
+                live.embedded = vectors.keys.len() as u32;
+                if live.embedded == live.passages {
+                    (live.vectors, live.embedder) = (blob.clone(), vectors.embedder.clone());
+                    live.reusable_vectors.clear();
+                } else {
+                    live.reusable_vectors.clone_from(&blob);
+                }
+            }
+            Ok(())
+        };
+        self.update(name, Some(&blob), change).await.map(drop)
+    }
+
+    /// Makes the document `searchable` again if another model than `embedder` made its vectors.
+    pub async fn retire_vectors(&self, name: &str, embedder: &str) -> Result<(), Failure> {
+        let change = |record: &mut CatalogRecord| {
+            let outdated = |live: &&mut Version| !live.vectors.is_empty() && live.embedder != embedder;
+            if let Some(live) = record.live.as_mut().filter(outdated) {
+                live.reusable_vectors = std::mem::take(&mut live.vectors);
+                (live.embedder, live.embedded) = (String::new(), 0);
+            }
+            Ok(())
+        };
+        self.update(name, None, change).await.map(drop)
+    }
+
+    /// Deletes blobs made before `before` that no record needs, as a crash between two steps leaves them.
+    pub async fn collect_garbage(&self, before: i64) -> Result<(), Failure> {
+        let blobs = self.catalog.bus().blobs();
+        let stored = blobs.list().await?;
+        self.catalog.catch_up().await?;
+        let needed: HashSet<String> = self.catalog.list("").iter().flat_map(|record| record::blobs(record)).collect();
+        for blob in stored.iter().filter(|blob| blob.created < before && !needed.contains(&blob.id)) {
+            blobs.delete(&blob.id).await?;
+        }
+        Ok(())
+    }
+
+    /// Applies a change to the latest record, then deletes the blobs that it no longer needs, `offered` among them.
+    /// On return this replica's reads show the change.
+    async fn update<T>(
+        &self,
+        name: &str,
+        offered: Option<&str>,
+        change: impl Fn(&mut CatalogRecord) -> Result<T, Failure>,
+    ) -> Result<(T, u64), Failure> {
+        let (bucket, key) = (self.catalog.bucket(), Key::of(name));
+        loop {
+            let (before, expected) = match bucket.get(&key).await? {
+                Some(entry) => (CatalogRecord::open(entry.value)?, entry.revision),
+                None => (CatalogRecord { format: FORMAT, name: name.to_owned(), ..CatalogRecord::default() }, 0),
+            };
+            let mut after = before.clone();
+            let output = change(&mut after)?;
+            let written = match after == before {
+                true => Some(expected),
+                false => bucket.swap(&key, expected, after.encode_to_vec().into()).await?,
+            };
+            let Some(revision) = written else { continue };
+            self.catalog.reach(revision).await?;
+
+            let needed = record::blobs(&after);
+            for id in record::blobs(&before).into_iter().chain(offered.map(str::to_owned)) {
+                if !needed.contains(&id)
+                    && let Err(error) = self.catalog.bus().blobs().delete(&id).await
+                {
+                    tracing::warn!(%error, "a blob is left for garbage collection");
+                }
+            }
+            return Ok((output, revision));
+        }
+    }
+}

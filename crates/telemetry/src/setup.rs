@@ -1,0 +1,83 @@
+//! Starting and flushing logs and the OTLP exporter.
+
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use opentelemetry::trace::TracerProvider;
+use opentelemetry_otlp::SpanExporter;
+use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::trace::SdkTracerProvider;
+use tracing::Level;
+use tracing_subscriber::filter::{ParseError, Targets, filter_fn};
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::{SubscriberInitExt, TryInitError};
+use tracing_subscriber::{EnvFilter, Layer};
+
+const FLUSH_PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the `log` setting is not a filter ({0}); use one like `info` or `warn,ibid_retriever=debug`")]
+    Filter(#[from] ParseError),
+    #[error("traces cannot be exported: {0}. Check the OTEL_EXPORTER_OTLP_* variables")]
+    Exporter(#[from] opentelemetry_otlp::ExporterBuildError),
+    #[error(transparent)]
+    StartedTwice(#[from] TryInitError),
+}
+
+pub struct Telemetry {
+    provider: SdkTracerProvider,
+}
+
+impl Telemetry {
+    /// Logs go to standard error. Traces always get ids, and leave the process only if the standard `OTEL_*`
+    /// variables ask for it. Call this inside the async runtime, which the gRPC exporter needs.
+    pub fn start(service: &str, log_filter: &str) -> Result<Self, Error> {
+        let mut resource = Resource::builder();
+        let attributes = variable("OTEL_RESOURCE_ATTRIBUTES").unwrap_or_default();
+        if variable("OTEL_SERVICE_NAME").is_none() && !attributes.contains("service.name=") {
+            resource = resource.with_service_name(service.to_owned());
+        }
+        let mut provider = SdkTracerProvider::builder().with_resource(resource.build());
+        if export_is_wanted() {
+            // The HTTP exporter makes a blocking client, which must not be built on an async thread.
+            provider = provider.with_batch_exporter(tokio::task::block_in_place(|| SpanExporter::builder().build())?);
+        }
+        let provider = provider.build();
+
+        let traces = tracing_opentelemetry::layer()
+            .with_tracer(provider.tracer("ibid"))
+            .with_location(false)
+            .with_threads(false)
+            .with_tracked_inactivity(false)
+            .with_filter(Targets::new().with_target("ibid", Level::INFO));
+        let logs = tracing_subscriber::fmt::layer()
+            .with_writer(std::io::stderr)
+            .with_ansi(std::io::stderr().is_terminal())
+            .with_filter(filter_fn(|metadata| metadata.is_event()))
+            .with_filter(EnvFilter::try_new(log_filter)?);
+        tracing_subscriber::registry().with(traces).with(logs).try_init()?;
+        Ok(Self { provider })
+    }
+
+    /// Sends the spans that are still waiting.
+    pub fn flush(self) {
+        if let Err(error) = tokio::task::block_in_place(|| self.provider.shutdown_with_timeout(FLUSH_PATIENCE)) {
+            tracing::warn!(%error, "the last spans were not exported");
+        }
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn export_is_wanted() -> bool {
+    if variable("OTEL_SDK_DISABLED").is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+        return false;
+    }
+    match variable("OTEL_TRACES_EXPORTER") {
+        Some(exporters) => exporters.split(',').any(|exporter| exporter.trim() == "otlp"),
+        None => variable("OTEL_EXPORTER_OTLP_ENDPOINT").or(variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")).is_some(),
+    }
+}
