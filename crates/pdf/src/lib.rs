@@ -61,7 +61,7 @@ pub enum Element {
         text: String,
     },
     Code(String),
-    /// Every row has the same length, and a merged cell is repeated. `header` has one name a
+    /// Every row has the same length, and a merged cell is repeated under each name. `header` has one name a
     /// column, or is empty when no row names the columns. A table that continues from the page
     /// before has that page's header.
     Table {

@@ -20,6 +20,16 @@ pub struct Span {
     pub last: u32,
     /// Quarter turns clockwise from upright.
     pub turn: u8,
+    /// Its gaps that are wider than a space, from the left.
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Gap {
+    /// The offset in the text at which it lies.
+    pub at: usize,
+    pub left: f32,
+    pub right: f32,
 }
 
 /// The narrowest gap that is a space, in ems. Kerning stays below it, and a squeezed space above.
@@ -44,14 +54,31 @@ impl Span {
                 (self.size, self.baseline) = (next.size, next.baseline);
             }
         }
+        if gap > 0.36 {
+            self.gaps.push(Gap { at: self.text.len(), left: self.rect.right, right: next.rect.left });
+        }
         let apart = next.spaced || !(-0.5..=WORD_GAP).contains(&gap);
-        if apart && (text::takes_space(&self.text, &next.text) || text::is_marker(&self.text) || gap > 2.5) {
+        let numbers_it = || text::is_marker(&self.text) || gap > 0.4 && text::is_figure(&self.text);
+        if apart && (text::takes_space(&self.text, &next.text) || numbers_it() || gap > 2.5) {
             self.text.push(' ');
         }
         self.text.push_str(&next.text);
         self.rect = self.rect.union(next.rect);
         self.first = self.first.min(next.first);
         self.last = self.last.max(next.last);
+    }
+
+    /// The text on either side of one of its gaps.
+    pub fn parted(&self, gap: Gap) -> Option<(Span, Span)> {
+        let (before, after) = self.text.split_at_checked(gap.at)?;
+        let after = after.trim_start();
+        let cut = self.text.len() - after.len();
+        let later = self.gaps.iter().filter(|later| later.at > cut).map(|later| Gap { at: later.at - cut, ..*later });
+        let part = |text: &str, rect, gaps| Span { text: text.to_owned(), rect, gaps, ..*self };
+        Some((
+            part(before, Rect { right: gap.left, ..self.rect }, Vec::new()),
+            part(after, Rect { left: gap.right, ..self.rect }, later.collect()),
+        ))
     }
 
     /// One line of spans that are in order from the left.

@@ -24,7 +24,7 @@ pub fn is_unspaced(c: char) -> bool {
 /// Whether a gap or a line end between the two texts is a space.
 pub fn takes_space(before: &str, after: &str) -> bool {
     let (Some(a), Some(b)) = (before.chars().next_back(), after.chars().next()) else { return false };
-    let is_word = |c: char| c.is_alphabetic() && !is_unspaced(c);
+    let is_word = |c: char| c.is_alphabetic() && !is_unspaced(c) || "□☐☑☒√✓✔".contains(c);
     match (is_unspaced(a), is_unspaced(b)) {
         (false, false) => true,
         (true, true) => false,
@@ -96,7 +96,7 @@ pub fn split_marker(line: &str) -> Option<(&str, &str)> {
     Some((marker, rest.trim_start())).filter(|(_, rest)| !rest.is_empty())
 }
 
-/// How deep the numbering that opens a heading is: 1 for `2` or `第二章`, 2 for `2.1`, and so on.
+/// The rank of the numbering that opens a heading: `第二章` comes before `二、`, then `2`, then `2.1`.
 pub fn numbering_depth(text: &str) -> Option<u8> {
     static DECIMAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\d{1,2}(?:\.\d{1,2})*)\.? ?\p{L}"));
     static CHINESE: LazyLock<[Regex; 6]> = LazyLock::new(|| {
@@ -104,7 +104,7 @@ pub fn numbering_depth(text: &str) -> Option<u8> {
             .map(pattern)
     });
     match DECIMAL.captures(text) {
-        Some(found) => Some(found[1].split('.').count().min(6) as u8),
+        Some(found) => Some(6 + found[1].split('.').count().min(6) as u8),
         None => (1..).zip(CHINESE.iter()).find(|(_, form)| form.is_match(text)).map(|(depth, _)| depth),
     }
 }

@@ -98,10 +98,16 @@ fn candidates(spans: &[&Span], size: f32) -> Vec<f32> {
 /// The parts of a stretch with nothing across `x` in which `x` runs between columns.
 fn gutters(stretch: &[&Span], x: f32, size: f32) -> Vec<Gutter> {
     // A blank strip across both sides may end the columns, or be there by chance.
-    let mut reach = f32::MIN;
+    let blanks = stretch.windows(2).scan(f32::MIN, |reach, pair| {
+        *reach = reach.max(pair[0].rect.bottom);
+        Some(pair[1].rect.top - *reach)
+    });
+    let blanks: Vec<f32> = blanks.filter(|&blank| blank > 0.0).collect();
+    let double_spaced = median(blanks.iter().copied()).filter(|blank| blanks.len() > 5 && *blank < 1.6 * size);
+    let (wide, mut reach) = (double_spaced.map_or(0.0, |blank| 1.4 * blank).max(1.1 * size), f32::MIN);
     let bands = stretch.chunk_by(|a, b| {
         reach = reach.max(a.rect.bottom);
-        b.rect.top - reach < 1.1 * size
+        b.rect.top - reach < wide
     });
     let mut groups: Vec<(Vec<&Span>, Sides)> = Vec::new();
     for band in bands {
@@ -169,6 +175,9 @@ fn judge(spans: &[&Span], x: f32) -> Sides {
 
     let figures = |side: &[&Span]| share(side, |span| is_figure(&span.text)) > 0.5;
     let columns = match (flows(&near_left), flows(&near_right)) {
+        // Court filings number 25 lines or more to the page.
+        _ if counts_lines(&left, &near_right) && left.len() >= 24 && right.len() < left.len() * 13 / 10 => true,
+        (true, false) if aligned && figures(&near_right) && few.len() * 2 > many.len() => false,
         (true, true) => side_by_side || line_by_line || !aligned,
         // One entry of a table, with a cell that wraps, is also drawn side by side.
         (true, false) | (false, true) if few.len() <= 2 && aligned => side_by_side && !is_one_entry(&left, &right),
@@ -187,9 +196,12 @@ fn judge(spans: &[&Span], x: f32) -> Sides {
     if columns { Sides::Columns } else { Sides::Table }
 }
 
-/// Whether the right side is drawn straight after the left, and neither is a long passage.
+/// Whether the right side is drawn straight after the left, and on the same line if the left is a long passage.
 fn is_one_entry(left: &[&Span], right: &[&Span]) -> bool {
-    left.len() <= 6 && left.iter().any(|label| right.iter().any(|text| text.first == label.last + 1))
+    let follows = |label: &Span, text: &Span| {
+        text.first == label.last + 1 && (left.len() <= 6 || (text.baseline - label.baseline).abs() < 1.0)
+    };
+    left.iter().any(|label| right.iter().any(|text| follows(label, text)))
 }
 
 /// Whether the spans number the lines beside them, as in a court filing.

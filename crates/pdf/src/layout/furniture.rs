@@ -82,6 +82,14 @@ fn edge(layer: &Layer, top: bool) -> Vec<Row> {
         .collect()
 }
 
+/// A page number in digits, or in the small Roman numerals of front matter.
+fn folio(word: &str) -> Option<i64> {
+    let units = word.trim_start_matches('x');
+    let roman = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"].iter().position(|unit| *unit == units);
+    let roman = roman.map(|unit| (10 * (word.len() - units.len()) + unit) as i64);
+    word.parse::<u32>().ok().map(i64::from).or(roman)
+}
+
 impl Row {
     fn new(phrases: &[Span], turn: u8, clearance: f32) -> Self {
         static PAGE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -99,7 +107,7 @@ impl Row {
             size,
             letters: text.chars().filter(|c| c.is_alphabetic()).collect(),
             numbers: text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect(),
-            folio: ends.into_iter().flatten().find_map(|end| end.parse::<u32>().ok()).map(i64::from),
+            folio: ends.into_iter().flatten().find_map(folio),
             is_page_number: PAGE_NUMBER.is_match(&text),
             is_tabular: phrases.len() > 3
                 && clearance < 1.5 * size

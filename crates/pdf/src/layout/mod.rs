@@ -3,7 +3,7 @@
 mod columns;
 mod furniture;
 mod outline;
-pub mod paragraphs;
+mod paragraphs;
 pub mod phrases;
 
 use self::columns::Region;
@@ -85,8 +85,14 @@ fn blocks(layer: Layer, find_code: bool) -> Vec<Block> {
     let mut blocks = Vec::new();
     for region in columns::regions(layer.content) {
         let mut found = region_blocks(region, &layer.rules, find_code).into_iter().peekable();
-        if let Some(Block::Text(before)) = blocks.last_mut() {
-            found.next_if(|block| matches!(block, Block::Text(next) if before.absorb(next)));
+        if let Some(Block::Text(next)) = found.peek() {
+            // Footnotes at the foot of a column come between the halves of a sentence.
+            let is_note = |block: &&mut Block| matches!(block, Block::Text(note) if note.size < 0.92 * next.size);
+            if let Some(Block::Text(before)) = blocks.iter_mut().rev().find(|block| !is_note(block))
+                && before.absorb(next)
+            {
+                found.next();
+            }
         }
         blocks.extend(found);
     }

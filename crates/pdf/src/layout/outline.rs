@@ -24,6 +24,7 @@ impl Style {
             {
                 own < others
             }
+            (Some(_), Some(_)) if self.size.max(other.size) < 1.15 * self.size.min(other.size) => false,
             _ if self.size.max(other.size) > 1.04 * self.size.min(other.size) => self.size > other.size,
             (Some(_), None) => true,
             _ => self.bold && !other.bold,
@@ -75,7 +76,7 @@ impl Outline {
         let larger = *size >= LARGER * self.body_size.max(page_size);
         // Chinese headings are often in the body's size, in a face whose name does not tell its weight.
         let numbered = text.starts_with(is_han) && numbering_depth(text).is_some() && !text.contains(['，', '：']);
-        let stands_out = (*bold || numbered) && *size > 0.93 * self.body_size.min(page_size) && width(text) <= 100;
+        let stands_out = (*bold || numbered) && *size > 0.88 * self.body_size.min(page_size) && width(text) <= 100;
         !(is_sentence || is_bulleted || is_caption)
             && (larger || stands_out && *lines <= 2 && !text.starts_with(char::is_lowercase))
     }

@@ -4,7 +4,7 @@ use ibid_language::width;
 
 use crate::geometry::median;
 use crate::sheet::{Span, bounds};
-use crate::text::{ends_sentence, is_bullet, is_unspaced, join_line, numbering_depth, split_marker};
+use crate::text::{ends_sentence, is_bullet, is_marker, is_unspaced, join_line, numbering_depth, split_marker};
 
 /// Lines that belong together, not yet known to be a heading, an item or a paragraph.
 #[derive(Debug)]
@@ -41,20 +41,24 @@ fn same_size(a: f32, b: f32) -> bool {
 
 /// `lines` are one column's, from the top. Monospaced lines are code if `find_code`.
 pub fn paragraphs(lines: &[Span], find_code: bool) -> Vec<Paragraph> {
-    let pitches = lines.windows(2).map(|pair| (pair[1].baseline - pair[0].baseline) / pair[0].size);
-    let mut pitches: Vec<f32> = pitches.filter(|pitch| (0.9..3.0).contains(pitch)).collect();
-    pitches.sort_by(f32::total_cmp);
-    // The lower third, because short paragraphs have as many pitches between them as within.
-    let pitch = pitches.get(pitches.len() / 3).copied().unwrap_or(1.2);
-    // An indented quotation or a box has its own right edge, so only nearby lines count.
-    let edge = |at: usize| bounds(&lines[at.saturating_sub(3)..lines.len().min(at + 4)]).right;
+    // Quotations, boxes and footnotes have their own spacing and right edge, so only nearby lines count.
+    let near = |at: usize| &lines[at.saturating_sub(4)..lines.len().min(at + 6)];
+    let pitch = |at: usize| {
+        let alike = near(at).windows(2).filter(|pair| same_size(pair[0].size, lines[at].size));
+        let pitches = alike.map(|pair| (pair[1].baseline - pair[0].baseline) / pair[0].size);
+        let mut pitches: Vec<f32> = pitches.filter(|pitch| (0.9..3.0).contains(pitch)).collect();
+        pitches.sort_by(f32::total_cmp);
+        // The lower quarter, because short paragraphs have as many pitches between them as within.
+        pitches.get(pitches.len() / 4).copied().unwrap_or(1.2)
+    };
+    let edge = |at: usize| bounds(near(at)).right;
     let mut paragraphs = Vec::new();
     let mut start = 0;
     for at in 0..lines.len() {
         let (line, code) = (&lines[at], find_code && lines[start..=at].iter().all(|line| line.monospace));
         let goes_on = lines.get(at + 1).is_some_and(|next| match code {
             true => next.monospace && next.baseline - line.baseline < 3.0 * line.size,
-            false => continues(&lines[start], line, next, pitch, edge(at)),
+            false => continues(&lines[start], line, next, pitch(at), edge(at)),
         });
         if !goes_on {
             let group = &lines[start..=at];
@@ -76,7 +80,10 @@ fn continues(first: &Span, line: &Span, next: &Span, pitch: f32, edge: f32) -> b
     let size = line.size;
     let distance = (next.baseline - line.baseline) / size;
     let ended = ends_sentence(&line.text);
-    let mid_sentence = !ended && next.text.starts_with(char::is_lowercase);
+    let is_chinese = line.text.ends_with(is_unspaced) && line.text.contains(['，', '、', '。']) && !line.bold;
+    let nearly_full = edge - line.rect.right < 0.15 * line.rect.width();
+    let mid_sentence = !ended && (next.text.starts_with(char::is_lowercase) || is_chinese && nearly_full);
+    let is_spread = |line: &Span| line.gaps.iter().any(|gap| gap.right - gap.left > 3.0 * size);
     // A line was ended on purpose if the next word would have fitted on it.
     let next_word = match next.text.starts_with(is_unspaced) {
         true => 1.5 * size,
@@ -90,23 +97,34 @@ fn continues(first: &Span, line: &Span, next: &Span, pitch: f32, edge: f32) -> b
     let opens_item = split_marker(&next.text)
         .is_some_and(|(marker, _)| ended || short || in_list || is_bullet(marker) && !"-–—".contains(marker));
     let indented = next.rect.left - line.rect.left > 0.7 * size;
-    if opens_item || distance > 1.25 * pitch.max(1.15) + 0.1 || line.rect.shared_width(next.rect) < 0.0 {
+    if opens_item || opens_division(&next.text) && (ended || opens_division(&first.text) && !is_chinese) {
+        return false;
+    }
+    if distance > 1.25 * pitch.max(1.15) + 0.1 || line.rect.shared_width(next.rect) < 0.0 {
         return false;
     }
     if mid_sentence {
         return size.max(next.size) < 1.3 * size.min(next.size) && (!short || width(&line.text) >= 25 || !line.bold);
     }
-    let opens_section = numbering_depth(&next.text).is_some() && (ended && next.text.starts_with('第') || next.bold);
-    let restyled = line.bold != next.bold && (line.bold || ended || short);
+    let opens_section = numbering_depth(&next.text).is_some() && next.bold;
+    // A run-in heading can fill its line, and a word of the text may follow it there.
+    let restyled = line.bold != next.bold && (line.bold && !line.text.contains(": ") || ended || short);
     same_size(size, next.size)
         && !restyled
+        && !is_spread(line)
+        && !is_spread(next)
         && !opens_section
         && (!short || centred && line.bold)
         && !(ended && indented && !in_list)
         && !(ended && in_list && next.rect.left <= first.rect.left && line.rect.left > first.rect.left + 0.5 * size)
 }
 
-pub fn prose<'a>(lines: impl IntoIterator<Item = &'a Span>) -> String {
+/// Whether the line opens a chapter, section or article of a Chinese text.
+fn opens_division(line: &str) -> bool {
+    line.starts_with('第') && (numbering_depth(line).is_some() || line.split(' ').next().is_some_and(is_marker))
+}
+
+fn prose<'a>(lines: impl IntoIterator<Item = &'a Span>) -> String {
     let mut text = String::new();
     lines.into_iter().for_each(|line| join_line(&mut text, &line.text));
     text

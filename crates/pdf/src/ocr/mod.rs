@@ -5,6 +5,8 @@ mod reading;
 mod rules;
 mod tesseract;
 
+use tempfile::NamedTempFile;
+
 pub use self::picture::{Picture, tiff_pages};
 use self::reading::Reading;
 use self::tesseract::Tesseract;
@@ -12,8 +14,8 @@ use crate::Error;
 use crate::geometry::Rect;
 use crate::sheet::Sheet;
 
-/// Tried in this order. English alone is the quickest, and reads English better than a mixture does.
-const LANGUAGES: [&str; 3] = ["eng", "chi_sim+eng", "chi_tra+eng"];
+/// Tried in this order, each alone: in a mixture, English takes over Chinese characters that are hard to read.
+const LANGUAGES: [&str; 3] = ["eng", "chi_sim", "chi_tra"];
 /// Mean confidences. Clean print in the right language gives over 90, and the wrong language or way up under 50.
 const GOOD: f32 = 85.0;
 const POOR: f32 = 60.0;
@@ -72,23 +74,23 @@ impl Ocr {
             .collect()
     }
 
-    fn best_reading(&self, mut picture: Picture) -> Result<Reading, Error> {
+    fn best_reading(&self, original: Picture) -> Result<Reading, Error> {
         let first = self.settled.as_ref().map_or(&self.languages[0], |(languages, _)| languages);
-        let original = picture.turned(2);
-        let mut rules = take_rules(&mut picture);
-        let mut best = self.attempt(&picture, &rules, first)?;
+        let mut scan = Scan::new(original.clone())?;
+        let mut best = self.attempt(&scan, first)?;
         if best.confidence() < POOR || best.is_sideways() {
-            let (quarters, chinese) = self.tesseract.orientation(picture.save()?.path()).unwrap_or((0, false));
+            let (quarters, chinese) = self.tesseract.orientation(scan.file.path()).unwrap_or((0, false));
             if chinese && self.automatic && self.languages.len() == 1 {
                 return Err(missing("chi_sim"));
             }
-            let upright = original.filter(|_| quarters != 0).map(|it| it.turned((quarters + 2) % 4).unwrap_or(it));
-            if let Some(mut upright) = upright {
-                let turned_rules = take_rules(&mut upright);
-                let languages = self.languages.get(1).filter(|_| chinese).unwrap_or(first);
-                let reading = self.attempt(&upright, &turned_rules, languages)?;
+            let languages = self.languages.get(1).filter(|_| chinese).unwrap_or(first);
+            // With only a few lines to go by, Tesseract misses that they are upside down.
+            let unsure = quarters == 0 && !chinese && (1..8).contains(&best.lines.len());
+            if let Some(turned) = original.turned(if unsure { 2 } else { quarters }) {
+                let turned = Scan::new(turned)?;
+                let reading = self.attempt(&turned, languages)?;
                 if reading.merit() > best.merit() && reading.confidence() > POOR {
-                    (picture, rules, best) = (upright, turned_rules, reading);
+                    (scan, best) = (turned, reading);
                 }
             }
         }
@@ -98,9 +100,19 @@ impl Ocr {
             if self.suffices(&best) || languages == LANGUAGES[2] && self.languages.len() > 2 && !best.is_chinese() {
                 break;
             }
-            let reading = self.attempt(&picture, &rules, languages)?;
-            if reading.merit() > best.merit() && (reading.is_chinese() || languages == LANGUAGES[0]) {
+            let reading = self.attempt(&scan, languages)?;
+            let better = match (best.is_chinese(), reading.is_chinese()) {
+                (true, true) => reading.confidence() > best.confidence(),
+                (_, chinese) => reading.merit() > best.merit() && (chinese || languages == LANGUAGES[0]),
+            };
+            if better {
                 best = reading;
+            }
+        }
+        if self.automatic && best.is_bilingual() {
+            let mixed = self.attempt(&scan, &format!("{}+eng", best.languages))?;
+            if mixed.confidence() > best.confidence() {
+                best.lines = mixed.lines;
             }
         }
         Ok(best)
@@ -115,25 +127,34 @@ impl Ocr {
             || fits && (as_before || reading.confidence() > GOOD && reading.doubt() < 0.06)
     }
 
-    fn attempt(&self, picture: &Picture, rules: &[Rect], languages: &str) -> Result<Reading, Error> {
-        let file = picture.save()?;
+    fn attempt(&self, scan: &Scan, languages: &str) -> Result<Reading, Error> {
+        let read = |layout| self.tesseract.read(scan.file.path(), languages, layout);
         // Looking for columns loses a table's short cells, and the few words of a label or a sign.
-        let area = match picture {
-            Picture::Grey(image) => Some(Rect::new(0.0, 0.0, image.width() as f32, image.height() as f32)),
-            Picture::Tiff(_) => None,
-        };
-        let read = |layout| {
-            let lines = self.tesseract.read(file.path(), languages, layout)?;
-            Ok::<_, Error>(Reading { languages: languages.to_owned(), lines, area, rules: rules.to_vec() })
-        };
-        let reading = read(if rules.len() >= 6 { BLOCK } else { COLUMNS })?;
-        if reading.lines.is_empty() && rules.len() < 6 { read(BLOCK) } else { Ok(reading) }
+        let tabular =
+            Rect::around(scan.rules.iter().copied()).height() > scan.area.map_or(0.0, |area| 0.3 * area.height());
+        let mut lines = if tabular { Vec::new() } else { read(COLUMNS)? };
+        if lines.is_empty() {
+            lines = read(BLOCK)?;
+        }
+        Ok(Reading { languages: languages.to_owned(), lines, area: scan.area, rules: scan.rules.clone() })
     }
 }
 
-fn take_rules(picture: &mut Picture) -> Vec<Rect> {
-    match picture {
-        Picture::Grey(image) => rules::take(image),
-        Picture::Tiff(_) => Vec::new(),
+/// A picture in a file for Tesseract, with its rules taken out.
+struct Scan {
+    file: NamedTempFile,
+    area: Option<Rect>,
+    rules: Vec<Rect>,
+}
+
+impl Scan {
+    fn new(mut picture: Picture) -> Result<Self, Error> {
+        let (area, rules) = match &mut picture {
+            Picture::Grey(image) => {
+                (Some(Rect::new(0.0, 0.0, image.width() as f32, image.height() as f32)), rules::take(image))
+            }
+            Picture::Tiff(_) => (None, Vec::new()),
+        };
+        Ok(Self { file: picture.save()?, area, rules })
     }
 }

@@ -17,6 +17,7 @@ const PAGE_PIXELS: f32 = 8.7e6;
 /// Tesseract refuses a longer side.
 const LONGEST_SIDE: f32 = 32_000.0;
 
+#[derive(Clone)]
 pub enum Picture {
     Grey(GrayImage),
     /// A TIFF in a compression that only Tesseract decodes, such as a Group 3 fax.
@@ -89,7 +90,7 @@ fn decode(bytes: &[u8]) -> Result<GrayImage, ImageError> {
 fn resized(image: GrayImage) -> GrayImage {
     let (width, height) = (image.width() as f32, image.height() as f32);
     let scale = match (PAGE_PIXELS / (width * height)).sqrt() {
-        scale @ 1.7.. => scale.min(3.0),
+        scale @ 1.7.. => scale.min(if width.max(height) < 1000.0 { 3.0 } else { 2.0 }),
         scale @ ..0.5 => 2.0 * scale,
         _ => 1.0,
     };

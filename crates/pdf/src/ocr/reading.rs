@@ -55,6 +55,12 @@ impl Reading {
         share(self.words().flat_map(|word| word.text.chars()), is_han) > 0.05
     }
 
+    /// Chinese with more Latin words than the odd name or unit.
+    pub fn is_bilingual(&self) -> bool {
+        let letters = self.words().flat_map(|word| word.text.chars()).filter(|c| c.is_alphabetic());
+        self.is_chinese() && share(letters, |c| c.is_ascii()) > 0.25
+    }
+
     pub fn is_sideways(&self) -> bool {
         share(self.lines.iter().map(|line| frame(line)), |line| line.height() > 2.0 * line.width()) > 0.5
     }
@@ -66,9 +72,14 @@ impl Reading {
             page.map_or(POINTS_PER_PIXEL, |page| page.width().max(page.height()) / area.width().max(area.height()));
         let scaled =
             |rect: Rect| Rect::new(rect.left * scale, rect.top * scale, rect.right * scale, rect.bottom * scale);
-        self.lines.retain(|line| confidence(line) >= NOISE);
+        let has_word = |line: &[Word]| {
+            let is_word =
+                |word: &Word| word.text.chars().filter(|c| c.is_alphanumeric()).map(char::len_utf8).sum::<usize>() > 2;
+            line.iter().any(is_word)
+        };
+        self.lines.retain(|line| confidence(line) >= if has_word(line) { NOISE } else { 2.0 * NOISE });
         let sure = self.words().filter(|word| word.confidence > 70.0).flat_map(|word| word.text.chars());
-        if sure.filter(|c| c.is_alphanumeric()).count() < 3 || self.confidence() < 45.0 {
+        if sure.filter(|c| c.is_alphanumeric()).count() < 3 || self.confidence() < 50.0 {
             self.lines.clear();
         }
         self.lines.iter_mut().flatten().for_each(|word| word.rect = scaled(word.rect));

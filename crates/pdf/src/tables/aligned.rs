@@ -105,6 +105,20 @@ fn place(phrase: &Span, columns: &[Rect]) -> Entry {
     Entry { span: phrase.clone(), columns: start..columns.iter().rposition(is_under).unwrap_or(start) + 1 }
 }
 
+/// Neighbouring cells that nearly touch are taken for one phrase, until the other rows show where the columns part.
+fn entries(phrase: &Span, columns: &[Rect]) -> Vec<Entry> {
+    let (mut entries, mut rest) = (Vec::new(), place(phrase, columns));
+    while rest.columns.len() > 1 {
+        let halves = rest.span.gaps.iter().filter_map(|&gap| rest.span.parted(gap));
+        let mut placed = halves.map(|(left, right)| (place(&left, columns), place(&right, columns)));
+        let Some((left, right)) = placed.find(|(left, right)| left.columns.end <= right.columns.start) else { break };
+        entries.push(left);
+        rest = right;
+    }
+    entries.push(rest);
+    entries
+}
+
 fn table(rows: &[Vec<Span>], rules: &[Rect]) -> Option<Table> {
     let parted = rows.iter().filter(|row| row.len() > 1).count();
     let columns = if parted >= 2 { columns(rows) } else { return None };
@@ -112,7 +126,7 @@ fn table(rows: &[Vec<Span>], rules: &[Rect]) -> Option<Table> {
         return None;
     }
     let mut lines: Vec<Vec<Entry>> =
-        rows.iter().map(|row| row.iter().map(|phrase| place(phrase, &columns)).collect()).collect();
+        rows.iter().map(|row| row.iter().flat_map(|phrase| entries(phrase, &columns)).collect()).collect();
     let is_tidy = |line: &Vec<Entry>| {
         line.iter().all(|entry| entry.columns.len() == 1)
             && line.windows(2).all(|pair| pair[0].columns.end <= pair[1].columns.start)
@@ -140,7 +154,7 @@ fn table(rows: &[Vec<Span>], rules: &[Rect]) -> Option<Table> {
     cells[0].iter_mut().for_each(|cell| cell.joins_left = false);
     cells.extend(records(body, columns.len(), &across));
     let order = rows.iter().flatten().map(|phrase| phrase.first).min()?;
-    Some(Table::new(rect, order, cells)).filter(|table| table.rows.len() >= 2)
+    Some(Table::new(rect, order, cells)).filter(|table| table.rows() >= 2)
 }
 
 /// How many lines surely are the header: those above the first rule, or above the first row of figures.

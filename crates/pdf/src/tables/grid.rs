@@ -1,5 +1,7 @@
 //! Makes grids of cells from the rules on a page.
 
+use std::collections::BTreeMap;
+
 use crate::geometry::Rect;
 
 /// Rules closer than this, in points, meet. It covers double rules and the gaps that writers leave at corners.
@@ -43,8 +45,8 @@ fn mend_level(mut rules: Vec<Rect>) -> Vec<Rect> {
 
 /// Rows and columns of slots, some of which are merged into one cell.
 pub struct Grid {
-    pub xs: Vec<f32>,
-    pub ys: Vec<f32>,
+    xs: Vec<f32>,
+    ys: Vec<f32>,
     /// For each slot, row by row, the first slot of its cell.
     owners: Vec<usize>,
 }
@@ -131,10 +133,40 @@ impl Grid {
         self.owners[row * self.columns() + column]
     }
 
-    /// The cell that a point lies in, or the nearest.
-    pub fn cell_at(&self, (x, y): (f32, f32)) -> usize {
+    /// The rectangle around each cell of several slots, and whether the cell fills it.
+    pub fn merged_cells(&self) -> BTreeMap<usize, (Rect, bool)> {
+        let mut slots = BTreeMap::<usize, Vec<Rect>>::new();
+        for (slot, &owner) in self.owners.iter().enumerate() {
+            let (row, column) = (slot / self.columns(), slot % self.columns());
+            let rect = Rect::new(self.xs[column], self.ys[row], self.xs[column + 1], self.ys[row + 1]);
+            slots.entry(owner).or_default().push(rect);
+        }
+        let area = |rect: &Rect| rect.width() * rect.height();
+        let measure = |slots: &[Rect]| {
+            let whole = Rect::around(slots.iter().copied());
+            (whole, slots.iter().map(area).sum::<f32>() > 0.95 * area(&whole))
+        };
+        slots.iter().filter(|(_, slots)| slots.len() > 1).map(|(&owner, slots)| (owner, measure(slots))).collect()
+    }
+
+    /// Parts a merged cell at each column, at each row, or at both.
+    pub fn unmerge(&mut self, cell: usize, by_column: bool, by_row: bool) {
+        let (columns, mut firsts) = (self.columns(), BTreeMap::new());
+        for (slot, owner) in self.owners.iter_mut().enumerate().filter(|(_, owner)| **owner == cell) {
+            let part = (by_column.then_some(slot % columns), by_row.then_some(slot / columns));
+            *owner = *firsts.entry(part).or_insert(slot);
+        }
+    }
+
+    /// The row and column that a point lies in, or the nearest.
+    pub fn slot_at(&self, (x, y): (f32, f32)) -> (usize, usize) {
         let index =
             |edges: &[f32], value: f32| edges.partition_point(|&edge| edge <= value).clamp(1, edges.len() - 1) - 1;
-        self.owner(index(&self.ys, y), index(&self.xs, x))
+        (index(&self.ys, y), index(&self.xs, x))
+    }
+
+    pub fn cell_at(&self, point: (f32, f32)) -> usize {
+        let (row, column) = self.slot_at(point);
+        self.owner(row, column)
     }
 }

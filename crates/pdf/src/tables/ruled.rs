@@ -13,16 +13,23 @@ use crate::text::is_figure;
 /// Finds the tables of the text that runs in the direction `turn`, and takes their words.
 pub fn ruled(words: &mut Vec<Span>, turn: u8, rules: &[Rect], shades: &[Rect]) -> Vec<Table> {
     let mut tables = Vec::new();
-    let mut read = |grid: Grid| {
-        let centre = |word: &Span| word.rect.turned(4 + turn - word.turn).centre();
-        let mut cells = BTreeMap::<usize, Vec<Span>>::new();
-        for word in words.iter().filter(|word| grid.rect().contains(centre(word))) {
-            cells.entry(grid.cell_at(centre(word))).or_default().push(word.clone());
+    let mut read = |mut grid: Grid| {
+        let (area, centre) = (grid.rect(), |word: &Span| word.rect.turned(4 + turn - word.turn).centre());
+        let inside: Vec<&Span> = words.iter().filter(|word| area.contains(centre(word))).collect();
+        let fill = |grid: &Grid| -> BTreeMap<usize, Lines> {
+            let mut cells = BTreeMap::<usize, Vec<Span>>::new();
+            inside.iter().for_each(|&word| cells.entry(grid.cell_at(centre(word))).or_default().push(word.clone()));
+            cells.into_iter().map(|(cell, words)| (cell, rows(phrases(words, &[]), 0.45))).collect()
+        };
+        if share(&inside, |word| word.turn == turn) <= 0.5 {
+            return;
         }
-        if share(cells.values().flatten(), |word| word.turn == turn) > 0.5
-            && let Some(table) = table(&grid, cells)
-        {
-            words.retain(|word| !grid.rect().contains(centre(word)));
+        let mut cells = fill(&grid);
+        if part_unruled_cells(&mut grid, &cells, turn) {
+            cells = fill(&grid);
+        }
+        if let Some(table) = table(&grid, &cells) {
+            words.retain(|word| !area.contains(centre(word)));
             tables.push(table);
         }
     };
@@ -51,11 +58,41 @@ pub fn ruled(words: &mut Vec<Span>, turn: u8, rules: &[Rect], shades: &[Rect]) -
 /// A cell's phrases, line by line.
 type Lines = Vec<Vec<Span>>;
 
-fn table(grid: &Grid, words: BTreeMap<usize, Vec<Span>>) -> Option<Table> {
-    let order = words.values().flatten().map(|word| word.first).min()?;
-    let cells: BTreeMap<usize, Lines> =
-        words.into_iter().map(|(cell, words)| (cell, rows(phrases(words, &[]), 0.45))).collect();
-    if !is_table(grid, &cells) {
+/// Rules are often left out of a table's body or its first column, which then looks like one merged cell. Parts each
+/// cell whose text keeps to the rows or columns of the rest, and says whether there was one.
+fn part_unruled_cells(grid: &mut Grid, cells: &BTreeMap<usize, Lines>, turn: u8) -> bool {
+    let mut parted = false;
+    for (cell, (area, _)) in grid.merged_cells() {
+        let Some(lines) = cells.get(&cell).filter(|lines| lines.iter().flatten().all(|it| it.turn == turn)) else {
+            continue;
+        };
+        let column = |x: f32| grid.slot_at((x, area.top)).1;
+        let row = |line: &Vec<Span>| grid.slot_at(line[0].rect.centre()).0;
+        let keeps_in = |phrase: &Span| column(phrase.rect.left + 1.5) == column(phrase.rect.right - 1.5);
+        let is_spread = |line: &Vec<Span>| {
+            // Two Chinese characters set far apart are one word.
+            line.iter().any(|phrase| phrase.text.chars().count() > 1)
+                && column(line[0].rect.right) < column(line[line.len() - 1].rect.left + 1.5)
+        };
+        let by_column = share(lines, is_spread) >= 0.5 && share(lines.iter().flatten(), keeps_in) > 0.9;
+        let others = || cells.iter().filter(|(other, _)| **other != cell).flat_map(|(_, lines)| lines);
+        let is_level = |line: &Vec<Span>| {
+            line[0].text.chars().count() > 2 && others().any(|other| (other[0].baseline - line[0].baseline).abs() < 0.7)
+        };
+        let bands = 1 + lines.windows(2).filter(|pair| row(&pair[0]) != row(&pair[1])).count();
+        let reach = grid.slot_at((area.left, area.bottom - 1.0)).0 + 1 - grid.slot_at((area.left, area.top + 1.0)).0;
+        let by_row = bands >= 3 && bands * 5 >= reach * 4 && share(lines, is_level) > 0.85;
+        if by_column || by_row {
+            grid.unmerge(cell, by_column, by_row);
+            parted = true;
+        }
+    }
+    parted
+}
+
+fn table(grid: &Grid, cells: &BTreeMap<usize, Lines>) -> Option<Table> {
+    let order = cells.values().flatten().flatten().map(|phrase| phrase.first).min()?;
+    if !is_table(grid, cells) {
         return None;
     }
     let whole: BTreeMap<usize, Cell> = (cells.iter())
@@ -95,7 +132,10 @@ fn table(grid: &Grid, words: BTreeMap<usize, Vec<Span>>) -> Option<Table> {
 fn is_table(grid: &Grid, cells: &BTreeMap<usize, Lines>) -> bool {
     let length = |lines: &Lines| lines.iter().flatten().map(|phrase| phrase.text.len()).sum::<usize>();
     let (longest, total) = (cells.values().map(length).max().unwrap_or(0), cells.values().map(length).sum::<usize>());
-    let is_frame = cells.values().any(|lines| lines.len() > 12) && longest * 2 > total && cells.len() < 8;
+    let tallest = cells.values().map(Vec::len).max().unwrap_or(0);
+    let is_frame = cells.len() < 8 && (tallest > 20 || tallest > 12 && longest * 2 > total);
+    let crooked = grid.merged_cells().into_iter().filter(|(_, (_, is_rectangle))| !is_rectangle);
+    let crooked: usize = crooked.filter_map(|(cell, _)| cells.get(&cell)).map(length).sum();
     let is_parted = |line: &&Vec<Span>| line.len() > 1;
     // Read line by line, a cell that has columns of its own would be scrambled.
     let has_columns =
@@ -103,8 +143,9 @@ fn is_table(grid: &Grid, cells: &BTreeMap<usize, Lines>) -> bool {
     let inner: usize = cells.values().filter(|lines| has_columns(lines)).map(length).sum();
     let with_figures = |line: &Vec<Span>| line.iter().filter(|phrase| is_figure(&phrase.text)).count() > 1;
     let under_ruled = share(cells.values(), |lines| lines.iter().any(with_figures)) > 0.25;
-    let one_line = grid.rows() == 1 && cells.values().all(|lines| lines.len() == 1) && cells.len() < 3;
-    cells.len() >= 2 && !is_frame && !under_ruled && !one_line && inner * 4 < total
+    // A boxed line of names is the header of the unruled rows under it.
+    let one_line = grid.rows() == 1 && tallest == 1 && !cells.values().any(|lines| is_figure(&lines[0][0].text));
+    cells.len() >= 2 && !is_frame && !under_ruled && !one_line && (inner + crooked) * 4 < total
 }
 
 /// Whether the space between two level rules holds several rows of the table.

@@ -32,6 +32,15 @@ fn a_sentence_goes_on_in_the_next_column() {
 }
 
 #[test]
+fn the_line_numbers_of_a_double_spaced_filing_stay_out_of_its_sentences() {
+    let lines = FERRY.iter().cycle().take(24);
+    let drawing = (1..)
+        .zip(lines)
+        .fold(page(), |page, (at, line)| page.text(50, 100 + 24 * at, &at.to_string()).text(100, 100 + 24 * at, line));
+    assert_eq!(read_page(drawing).join(" ").matches(&FERRY.join(" ")).count(), 8);
+}
+
+#[test]
 fn running_headers_and_page_numbers_are_dropped() {
     let texts = [FERRY, TICKETS, STORMS];
     let pages: Vec<_> = (1..)

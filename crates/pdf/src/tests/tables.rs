@@ -76,3 +76,26 @@ fn a_table_in_one_column_leaves_the_prose_beside_it_whole() {
         page().lines(50, 200, &prose).rows(&[230, 300, 370], 200, &["Route|Adult|Child", "North|12|6", "South|14|7"]);
     assert_eq!(read_page(drawing), [&prose.join(" "), "header Route|Adult|Child", "North|12|6", "South|14|7"]);
 }
+
+#[test]
+fn a_body_without_upright_rules_keeps_to_the_columns_of_its_header() {
+    let drawing = (page().grid(&[45, 145, 245, 345], &[200, 220]).grid(&[45, 345], &[220, 240, 260])).rows(
+        &[50, 150, 250],
+        214,
+        &["Route|Boat|Fare", "North|Tern|12", "South||14"],
+    );
+    assert_eq!(read_page(drawing), ["header Route|Boat|Fare", "North|Tern|12", "South||14"]);
+}
+
+#[test]
+fn a_second_header_within_a_table_names_the_rows_under_it() {
+    let rows = ["|Adult|Child", "North|12|6", "|Car|Van", "North|40|55", "South|45|60"];
+    let drawing = page().grid(&[45, 145, 245, 345], &[200, 220, 240, 260, 280, 300]).rows(&[50, 150, 250], 214, &rows);
+    assert_eq!(read_page(drawing), ["header |Adult|Child", rows[1], "header |Car|Van", rows[3], rows[4]]);
+}
+
+#[test]
+fn names_that_nearly_touch_are_parted_by_the_columns_under_them() {
+    let drawing = page().rows(&[50, 150, 207], 200, &["Route|Passengers|Vehicles", "North|120|14", "South|95|11"]);
+    assert_eq!(read_page(drawing), ["header Route|Passengers|Vehicles", "North|120|14", "South|95|11"]);
+}

@@ -66,12 +66,13 @@ fn resize_odd_scales(glyphs: &mut [Glyph]) {
 
 /// Drops a glyph drawn again on top of itself, which is how bold and shadows are faked.
 fn without_overprints(glyphs: Vec<Glyph>) -> Vec<Glyph> {
-    const CELL: f32 = 4.0;
+    // In points. No letter is narrower, so a cell holds only one of "ll".
+    const CELL: f32 = 1.0;
     let mut kept: Vec<Glyph> = Vec::with_capacity(glyphs.len());
     let mut placed = HashMap::<(i32, i32, char), usize>::with_capacity(glyphs.len());
     for glyph in glyphs {
         let Some(c) = glyph.text.chars().next() else { continue };
-        let reach = (0.1 * glyph.size).min(0.35 * (glyph.right - glyph.left)).clamp(0.01, CELL / 2.0);
+        let reach = (0.1 * glyph.size).min(0.35 * (glyph.right - glyph.left)).clamp(0.01, 2.0);
         let cell = |value: f32| (value / CELL).floor() as i32;
         let near = |value: f32| cell(value - reach)..=cell(value + reach);
         let original = near(glyph.left)
@@ -102,7 +103,8 @@ fn drop_leaders(glyphs: &mut [Glyph]) {
 
 /// TeX draws an accent as a glyph of its own, before its letter.
 fn place_accents(run: &mut [Glyph]) {
-    const ACCENTS: [(&str, char); 8] = [
+    const ACCENTS: [(&str, char); 9] = [
+        ("˘", '\u{306}'),
         ("´", '\u{301}'),
         ("`", '\u{300}'),
         ("¨", '\u{308}'),
@@ -133,7 +135,11 @@ fn tracking(run: &[Glyph]) -> f32 {
 }
 
 fn split(run: &[Glyph], rules: &[Rect], words: &mut Vec<Span>) {
-    let inked = || run.iter().filter(|glyph| !glyph.is_space());
+    // Punctuation often comes from a font with other measures.
+    let has_letters = run.iter().any(|glyph| glyph.text.starts_with(char::is_alphanumeric));
+    let counts =
+        |glyph: &&Glyph| if has_letters { glyph.text.starts_with(char::is_alphanumeric) } else { !glyph.is_space() };
+    let inked = || run.iter().filter(counts);
     let Some(size) = median(inked().map(|glyph| glyph.size)) else { return };
     let baseline = median(inked().filter(|glyph| glyph.size >= size).map(|glyph| glyph.baseline)).unwrap_or_default();
     let (widest, turn) = (WORD_GAP + tracking(run), run[0].turn);
@@ -166,7 +172,8 @@ fn split(run: &[Glyph], rules: &[Rect], words: &mut Vec<Span>) {
             word.rect.right = word.rect.right.max(glyph.right);
             word.bold &= glyph.bold || !glyph.text.starts_with(char::is_alphanumeric);
         } else {
-            let (order, size) = (words.len() as u32, size.max(glyph.size));
+            let order = words.len() as u32;
+            let size = if counts(&glyph) { size.max(glyph.size) } else { size };
             words.push(Span {
                 text: glyph.text.clone(),
                 rect: Span::frame(glyph.left, glyph.right, baseline, size),
@@ -178,6 +185,7 @@ fn split(run: &[Glyph], rules: &[Rect], words: &mut Vec<Span>) {
                 first: order,
                 last: order,
                 turn,
+                gaps: Vec::new(),
             });
         }
         (spaced, was_raised) = (false, raised);
