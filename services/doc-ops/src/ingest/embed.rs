@@ -1,0 +1,71 @@
+//! Giving each passage a vector, and computing only those that no earlier version or run has left.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use ibid_catalog::{passage_text, push_vector, vector_key, vector_rows};
+use ibid_models::Priority;
+use ibid_proto::{Failure, Vectors, Version};
+use tracing::Span;
+
+use super::Ingest;
+use crate::jobs;
+
+/// Passages between checks for a stop or a deletion: a fraction of a second of work.
+const BATCH: usize = 8;
+
+/// After this long a large document saves its vectors and goes to the back of the queue, which bounds both what a
+/// crash loses and how long other documents wait.
+const TURN: Duration = Duration::from_secs(20);
+
+impl Ingest {
+    pub(super) async fn embed(&self, name: &str) -> Result<(), Failure> {
+        let catalog = self.doc_ops.catalog();
+        let Some(version) = self.lacking_vectors(name) else { return Ok(()) };
+        let Some(content) = catalog.content(&version).await? else { return Ok(()) };
+        let text = |index: usize| passage_text(name, &content, &content.passages[index]);
+        let keys: Vec<u64> = (0..content.passages.len()).map(|index| vector_key(&text(index))).collect();
+
+        let embedder = self.embedder.id();
+        let reusable = catalog.reusable_vectors(&version).await?.filter(|vectors| vectors.embedder == embedder);
+        let mut made = reusable.unwrap_or_else(|| Vectors { embedder: embedder.to_owned(), ..Vectors::default() });
+        let mut known: HashSet<u64> = made.keys.iter().copied().collect();
+        let missing: Vec<usize> = (0..keys.len()).filter(|index| known.insert(keys[*index])).collect();
+
+        let (began, mut embedded) = (Instant::now(), 0);
+        for batch in missing.chunks(BATCH) {
+            if self.stop.is_cancelled() || began.elapsed() > TURN {
+                break;
+            }
+            if self.lacking_vectors(name).is_none_or(|now| now.content != version.content) {
+                return Ok(());
+            }
+            let vectors = self.embedder.embed(batch.iter().copied().map(text).collect(), Priority::Bulk).await;
+            for (index, vector) in batch.iter().zip(vectors.map_err(Failure::internal)?) {
+                push_vector(&mut made, keys[*index], &vector);
+            }
+            embedded += batch.len();
+        }
+        Span::current().record("passages", keys.len() as i64).record("embedded", embedded as i64);
+
+        self.doc_ops.writer.attach_vectors(name, &version, in_order(&made, &keys)).await?;
+        if embedded < missing.len() { jobs::push(&*self.doc_ops.jobs.embed, name).await } else { Ok(()) }
+    }
+
+    pub(super) fn lacking_vectors(&self, name: &str) -> Option<Version> {
+        self.doc_ops.catalog().get(name)?.live.clone().filter(|live| live.vectors.is_empty())
+    }
+}
+
+/// The vectors of these keys, in their order, as far as there are any.
+fn in_order(made: &Vectors, keys: &[u64]) -> Vectors {
+    let rows: HashMap<_, _> = vector_rows(made).map(|(key, scale, row)| (key, (scale, row))).collect();
+    let mut ordered = Vectors { embedder: made.embedder.clone(), dimensions: made.dimensions, ..Vectors::default() };
+    let mut values = Vec::new();
+    for (key, (scale, row)) in keys.iter().filter_map(|key| rows.get_key_value(key)) {
+        ordered.keys.push(*key);
+        ordered.scales.push(*scale);
+        values.extend_from_slice(row);
+    }
+    Vectors { values: values.into(), ..ordered }
+}

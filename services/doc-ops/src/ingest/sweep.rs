@@ -1,0 +1,51 @@
+//! Finding work that no job stands for: after a restart, a lost job, or a change of embedding model.
+
+use std::time::Duration;
+
+use ibid_proto::{Failure, now_seconds};
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
+
+use super::Ingest;
+use crate::jobs;
+
+const SWEEP_EVERY: Duration = Duration::from_secs(30);
+const COLLECT_EVERY: Duration = Duration::from_secs(60 * 60);
+
+/// A blob this old belongs to no request that is still under way.
+const GARBAGE_AFTER_SECONDS: i64 = 2 * 60 * 60;
+
+impl Ingest {
+    pub(super) async fn keep_house(&self) {
+        let mut sweeps = interval_at(Instant::now() + SWEEP_EVERY, SWEEP_EVERY);
+        let mut collections = interval_at(Instant::now() + SWEEP_EVERY, COLLECT_EVERY);
+        sweeps.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        collections.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            let result = tokio::select! {
+                _ = sweeps.tick() => self.resume_unfinished().await,
+                _ = collections.tick() => self.doc_ops.writer.collect_garbage(now_seconds() - GARBAGE_AFTER_SECONDS).await,
+            };
+            if let Err(failure) = result {
+                tracing::warn!(%failure, "housekeeping is put off until next time");
+            }
+        }
+    }
+
+    pub(super) async fn resume_unfinished(&self) -> Result<(), Failure> {
+        let (queues, embedder) = (&self.doc_ops.jobs, self.embedder.id());
+        // A queue that holds jobs may well hold the missing ones. It gets its turn when it has run dry.
+        let (parse_idle, embed_idle) = (queues.parse.backlog().await? == 0, queues.embed.backlog().await? == 0);
+        for record in self.doc_ops.catalog().list("") {
+            if record.live.as_ref().is_some_and(|live| !live.vectors.is_empty() && live.embedder != embedder) {
+                self.doc_ops.writer.retire_vectors(&record.name, embedder).await?;
+            }
+            if parse_idle && !record.pending.is_empty() {
+                jobs::push(&*queues.parse, &record.name).await?;
+            }
+            if embed_idle && self.lacking_vectors(&record.name).is_some() {
+                jobs::push(&*queues.embed, &record.name).await?;
+            }
+        }
+        Ok(())
+    }
+}

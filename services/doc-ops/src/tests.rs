@@ -1,0 +1,84 @@
+use std::sync::Arc;
+
+use ibid_actor::{Agent, Context, Message};
+use ibid_bus::Bus;
+use ibid_catalog::{Catalog, DocumentName};
+use ibid_proto::{Action, Answer, Confirmation, Order, Payload, Reason, Role, Status};
+
+use crate::DocOps;
+
+struct Fixture {
+    doc_ops: DocOps,
+    _directory: tempfile::TempDir,
+}
+
+impl Fixture {
+    async fn with(names: &[&str]) -> Self {
+        let _directory = tempfile::tempdir().unwrap();
+        let bus = Bus::embedded(&_directory.path().join("ibid.db")).unwrap();
+        let doc_ops = DocOps::open(&bus, Catalog::open(&bus, Arc::default()).await.unwrap()).await.unwrap();
+        for name in names {
+            let upload = doc_ops.catalog().stage("text".into(), 0).await.unwrap();
+            doc_ops.accept(&DocumentName::new(name).unwrap(), &upload, "", None).await.unwrap();
+        }
+        Self { doc_ops, _directory }
+    }
+
+    async fn order(&self, action: Action, text: &str, within: &str, awaiting: Option<Confirmation>) -> Message {
+        let mut message = Message::new(text, Payload::Order(Order { action: action.into() }));
+        (message.envelope.within, message.envelope.awaiting) = (vec![within.to_owned()], awaiting);
+        message.envelope.request_id = text.to_owned();
+        self.doc_ops.handle(&Context::in_directory("unused"), message).await.unwrap().into_message()
+    }
+
+    async fn answer(&self, action: Action, text: &str, within: &str, awaiting: Option<Confirmation>) -> Answer {
+        match self.order(action, text, within, awaiting).await.payload {
+            Payload::Answer(answer) => answer,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.doc_ops.catalog().list("").iter().map(|record| record.name.clone()).collect()
+    }
+}
+
+#[tokio::test]
+async fn a_deletion_names_its_target_and_happens_only_on_a_yes() {
+    let fixture = Fixture::with(&["hr/leave.md", "legal/leave.md"]).await;
+    let asked = fixture.answer(Action::Delete, "删除 leave.md", "hr/", None).await;
+    let reply = asked.reply.unwrap();
+    assert_eq!(reply.status(), Status::NeedsConfirmation);
+    assert!(reply.text.starts_with("要删除 `hr/leave.md`"), "{}", reply.text);
+    for (action, within, left) in
+        [(Action::Cancel, "hr/", 2), (Action::Confirm, "legal/", 2), (Action::Confirm, "hr/", 1)]
+    {
+        fixture.answer(action, "an answer", within, asked.awaiting.clone()).await;
+        assert_eq!(fixture.names().len(), left, "{action:?} within {within}");
+    }
+    assert_eq!(fixture.names(), ["legal/leave.md"]);
+}
+
+#[tokio::test]
+async fn replacing_a_document_in_words_waits_for_a_yes_too() {
+    let answer =
+        Fixture::with(&["hr/leave.md"]).await.answer(Action::Add, "update leave.md with: 30 days", "", None).await;
+    let expected = Confirmation { names: vec!["hr/leave.md".to_owned()], replacement: Some("30 days".to_owned()) };
+    assert_eq!(answer.awaiting, Some(expected));
+}
+
+#[tokio::test]
+async fn lists_and_counts_hold_only_what_is_in_reach_or_in_the_named_folder() {
+    let fixture = Fixture::with(&["hr/a.md", "hr/[1]`b`.md", "legal/c.md"]).await;
+    let text = async |action, text, within| fixture.answer(action, text, within, None).await.reply.unwrap().text;
+    assert_eq!(text(Action::Count, "how many documents?", "").await, "There are 3 documents.");
+    assert_eq!(text(Action::Count, "legal 文件夹里有多少文档？", "").await, "共有 1 个文档。");
+    let list = text(Action::List, "list the documents", "hr/").await;
+    assert!(list.contains("- `hr/a.md`") && list.contains("``hr/[1]`b`.md``") && !list.contains("legal"), "{list}");
+}
+
+#[tokio::test]
+async fn a_question_taken_for_an_order_goes_to_the_retriever() {
+    let next = Fixture::with(&["route.md"]).await.order(Action::Delete, "How do I delete a route?", "", None).await;
+    assert_eq!((next.envelope.to_agent(), next.envelope.reason()), (Role::Retriever, Reason::NeedExpertise));
+}

@@ -1,0 +1,122 @@
+//! Orders given in plain words. Nothing is deleted or replaced until the user has seen its name and said yes.
+
+mod mention;
+mod wording;
+
+use std::sync::Arc;
+
+use ibid_actor::{Message, Outcome};
+use ibid_catalog::{DocumentName, describe};
+use ibid_language::Language;
+use ibid_proto::{
+    Action, Answer, CatalogRecord, Confirmation, Document, Failure, FailureKind, Intent, Payload, Question, Reply,
+    Role, Status, Wait, now_seconds,
+};
+
+use crate::DocOps;
+use mention::Mention;
+use wording::Saying;
+
+/// More than this cannot be checked by eye before saying yes.
+const MAX_DELETED_AT_ONCE: usize = 50;
+
+impl DocOps {
+    pub(crate) async fn carry_out(&self, action: Action, message: &Message) -> Result<Outcome, Failure> {
+        let records: Vec<Arc<CatalogRecord>> =
+            self.catalog().list("").into_iter().filter(|record| message.reaches(&record.name)).collect();
+        let names: Vec<&str> = records.iter().map(|record| record.name.as_str()).collect();
+        let described = |wanted: &dyn Fn(&str) -> bool| -> Vec<Document> {
+            records.iter().filter(|record| wanted(&record.name)).map(|record| describe(record)).collect()
+        };
+        let in_named_folder = || {
+            let folder = mention::folder(message.text(), &names).unwrap_or_default();
+            described(&|name| name.starts_with(&folder))
+        };
+
+        let saying = match (action, &message.envelope.awaiting) {
+            (Action::List, _) => Saying::List(in_named_folder()),
+            (Action::Count, _) => Saying::Count(in_named_folder()),
+            (Action::Add | Action::Confirm, _) if message.envelope.read_only => Saying::NothingChanged,
+            (Action::Add, _) => self.add(message, &names).await?,
+            (Action::Confirm, Some(order)) => self.confirm(message, order).await?,
+            (Action::Confirm | Action::Cancel, _) => Saying::NothingChanged,
+            (Action::Delete | Action::Describe, _) => match (action, mention::documents(message, &names)) {
+                (_, Mention::Nothing) => {
+                    // "How do I delete a route?" names no document: the router took a question for an order.
+                    let question = Payload::Question(Question::default());
+                    match message.refer(Role::Retriever, question) {
+                        Some(outcome) if action == Action::Describe || mention::is_question(message.text()) => {
+                            return Ok(outcome);
+                        }
+                        _ => Saying::WhichDocument,
+                    }
+                }
+                (_, Mention::Unknown(name)) => Saying::NoSuchDocument(name),
+                (Action::Describe, Mention::These(these) | Mention::OneOf(these)) => {
+                    Saying::Details(described(&|name| these.iter().any(|mentioned| mentioned == name)))
+                }
+                (_, Mention::OneOf(these)) => Saying::WhichOf(these),
+                (_, Mention::These(these)) if these.len() > MAX_DELETED_AT_ONCE => Saying::TooMany(these.len()),
+                (_, Mention::These(names)) => Saying::Confirm(Confirmation { names, replacement: None }),
+            },
+        };
+        Ok(answer(message, saying))
+    }
+
+    async fn add(&self, message: &Message, names: &[&str]) -> Result<Saying, Failure> {
+        let Some((given, text)) = mention::name_and_text(message.text()) else { return Ok(Saying::HowToAdd) };
+        let existing = mention::ending_with(given, names);
+        match existing.len() {
+            0 => {
+                let folder = message.envelope.within.first().filter(|_| !message.reaches(given));
+                let name =
+                    folder.map_or(given.to_owned(), |folder| format!("{}/{given}", folder.trim_end_matches('/')));
+                self.save(&name, text).await
+            }
+            1 => Ok(Saying::Confirm(Confirmation { names: existing, replacement: Some(text.to_owned()) })),
+            _ => Ok(Saying::WhichOf(existing)),
+        }
+    }
+
+    async fn save(&self, name: &str, text: &str) -> Result<Saying, Failure> {
+        let saving = async {
+            let name = DocumentName::new(name)?;
+            let upload = self.catalog().stage(text.to_owned().into(), now_seconds()).await?;
+            self.accept(&name, &upload, "", None).await?;
+            self.catalog().outcome_of(&name, &upload, Wait::Searchable).await
+        };
+        match saving.await {
+            Ok(document) => Ok(Saying::Saved(document)),
+            Err(failure) if failure.retry_can_help() => Err(failure),
+            Err(failure) => Ok(Saying::NotSaved(failure)),
+        }
+    }
+
+    async fn confirm(&self, message: &Message, order: &Confirmation) -> Result<Saying, Failure> {
+        let mut deleted = Vec::new();
+        for name in order.names.iter().filter(|name| message.reaches(name)) {
+            if let Some(text) = &order.replacement {
+                return self.save(name, text).await;
+            }
+            match self.writer.delete(&DocumentName::new(name)?, &message.envelope.request_id).await {
+                Ok(_) => deleted.push(name.clone()),
+                Err(failure) if failure.kind() == FailureKind::NotFound => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        Ok(if deleted.is_empty() { Saying::NothingChanged } else { Saying::Deleted(deleted) })
+    }
+}
+
+fn answer(message: &Message, saying: Saying) -> Outcome {
+    // A "yes" or "ok" is answered in the language of the order that it answers.
+    let order = message.envelope.recent_turns.last().filter(|_| message.envelope.awaiting.is_some());
+    let chinese = order.is_some_and(|turn| Language::of(&turn.text) == Language::Chinese);
+    let text = saying.text(if chinese { Language::Chinese } else { Language::of(message.text()) });
+    let (status, awaiting) = match saying {
+        Saying::Confirm(order) => (Status::NeedsConfirmation, Some(order)),
+        _ => (Status::Done, None),
+    };
+    let reply = Reply { intent: Intent::DocMgmt.into(), status: status.into(), text, ..Reply::default() };
+    message.answer(Answer { reply: Some(reply), question: String::new(), awaiting })
+}

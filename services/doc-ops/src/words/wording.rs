@@ -1,0 +1,127 @@
+//! What doc-ops says, in both languages.
+
+use ibid_language::{Language, code_span, escape_markdown};
+use ibid_proto::{Confirmation, Document, DocumentStatus, Failure};
+
+const MAX_LISTED: usize = 50;
+
+pub(super) enum Saying {
+    List(Vec<Document>),
+    Count(Vec<Document>),
+    Details(Vec<Document>),
+    Confirm(Confirmation),
+    Deleted(Vec<String>),
+    Saved(Document),
+    NotSaved(Failure),
+    NothingChanged,
+    NoSuchDocument(String),
+    WhichDocument,
+    WhichOf(Vec<String>),
+    TooMany(usize),
+    HowToAdd,
+}
+
+impl Saying {
+    pub(super) fn text(&self, language: Language) -> String {
+        let say = |english: &str, chinese: &str| pick(language, english, chinese).to_owned();
+        let names = |names: &[String]| {
+            let spans: Vec<String> = names.iter().map(|name| code_span(name)).collect();
+            spans.join(pick(language, ", ", "、"))
+        };
+        match self {
+            Self::List(documents) | Self::Count(documents) if documents.is_empty() => say(
+                "There are no documents here yet. Add some with `ibid add PATH`.",
+                "这里还没有文档。可以用 `ibid add 路径` 添加。",
+            ),
+            Self::List(documents) => format!("{}\n\n{}", count(documents, language), list(documents, language, false)),
+            Self::Count(documents) => count(documents, language),
+            Self::Details(documents) => list(documents, language, true),
+            Self::Confirm(Confirmation { names: these, replacement }) => match (names(these), replacement) {
+                (these, None) => say(
+                    &format!("Delete {these}? This cannot be undone. Answer yes or no."),
+                    &format!("要删除 {these} 吗？删除后无法恢复。请回复“确认”或“取消”。"),
+                ),
+                (this, Some(_)) => say(
+                    &format!("Replace all of {this} with this text? Answer yes or no."),
+                    &format!("要用这段文字替换 {this} 的全部内容吗？请回复“确认”或“取消”。"),
+                ),
+            },
+            Self::Deleted(these) => say(&format!("Deleted {}.", names(these)), &format!("已删除 {}。", names(these))),
+            Self::Saved(Document { name, version, .. }) => say(
+                &format!("Saved {} as version {version}.", code_span(name)),
+                &format!("已保存 {}（第 {version} 版）。", code_span(name)),
+            ),
+            Self::NotSaved(failure) => say("Not saved: ", "未能保存：") + &escape_markdown(&failure.message),
+            Self::NothingChanged => say("Nothing was changed.", "未做任何更改。"),
+            Self::NoSuchDocument(name) => say(
+                &format!("There is no document named {}. Ask me to list the documents.", code_span(name)),
+                &format!("没有名为 {} 的文档。可以让我列出所有文档。", code_span(name)),
+            ),
+            Self::WhichDocument => say(
+                "Which document? Give its name, as in \"delete notes.md\".",
+                "请说明是哪个文档，例如“删除 notes.md”。",
+            ),
+            Self::WhichOf(these) => {
+                let these = names(&these[..these.len().min(MAX_LISTED)]);
+                say(
+                    &format!("Several documents have that name: {these}. Say it again with the full name."),
+                    &format!("有多个同名文档：{these}。请用完整名称再说一次。"),
+                )
+            }
+            Self::TooMany(count) => say(
+                &format!("That is {count} documents, too many to confirm here. Use `ibid rm`."),
+                &format!("共 {count} 个文档，数量太多，无法在对话中确认。请使用 `ibid rm`。"),
+            ),
+            Self::HowToAdd => say(
+                "To add or update a file, run `ibid add PATH` or upload it to `/v1/documents/NAME`. \
+                 For a short text, say \"save this as notes.md: …\".",
+                "添加或更新文件，请运行 `ibid add 路径`，或上传到 `/v1/documents/名称`。\
+                 如果是一小段文字，可以说“保存为 notes.md：……”。",
+            ),
+        }
+    }
+}
+
+fn pick<T>(language: Language, english: T, chinese: T) -> T {
+    if language == Language::Chinese { chinese } else { english }
+}
+
+fn count(documents: &[Document], language: Language) -> String {
+    let failed = documents.iter().filter(|document| document.status() == DocumentStatus::Failed).count();
+    let usable = documents.len() - failed;
+    let english =
+        if usable == 1 { "There is 1 document.".to_owned() } else { format!("There are {usable} documents.") };
+    let mut text = pick(language, english, format!("共有 {usable} 个文档。"));
+    if failed > 0 {
+        text += &pick(language, format!(" Another {failed} could not be read."), format!("另有 {failed} 个无法读取。"));
+    }
+    text
+}
+
+fn list(documents: &[Document], language: Language, in_detail: bool) -> String {
+    let line = |document: &Document| {
+        let Document { name, version, passages, .. } = document;
+        let state = match document.status() {
+            DocumentStatus::Pending => pick(language, " (being read)", "（正在读取）").to_owned(),
+            DocumentStatus::Failed => pick(language, " (could not be read)", "（无法读取）").to_owned(),
+            _ if in_detail => pick(
+                language,
+                format!(": version {version}, passages: {passages}"),
+                format!("：第 {version} 版，{passages} 个段落"),
+            ),
+            _ => String::new(),
+        };
+        let error =
+            document.error.as_deref().filter(|_| in_detail).map(|error| format!(" — {}", escape_markdown(error)));
+        format!("- {}{state}{}", code_span(name), error.unwrap_or_default())
+    };
+    let mut lines: Vec<String> = documents.iter().take(MAX_LISTED).map(line).collect();
+    if let more @ 1.. = documents.len().saturating_sub(MAX_LISTED) {
+        lines.push(pick(
+            language,
+            format!("\n…and {more} more: see `ibid ls`."),
+            format!("\n……还有 {more} 个，请用 `ibid ls` 查看。"),
+        ));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,135 @@
+//! The same operations over gRPC, with health and reflection.
+
+use std::sync::Arc;
+
+use ibid_proto::ibid_server::{Ibid, IbidServer, SERVICE_NAME};
+use ibid_proto::{
+    AskRequest, Deleted, Document, DocumentList, DocumentOriginal, DocumentRequest, DocumentText, Failure, FailureKind,
+    ListDocumentsRequest, PutDocumentRequest, Reply, ReviewReply, ReviewRequest, SearchReply, SearchRequest,
+};
+use tokio::sync::watch;
+use tonic::server::NamedService;
+use tonic::{Code, Request, Response, Status};
+use tonic_health::ServingStatus;
+use tonic_health::server::HealthReporter;
+
+use crate::Gateway;
+
+/// Room in an upload's message for all but the file.
+const ENVELOPE_BYTES: usize = 1 << 20;
+
+pub(crate) fn routes(gateway: Arc<Gateway>, ready: watch::Receiver<bool>) -> Result<axum::Router, Failure> {
+    let (reporter, health) = tonic_health::server::health_reporter();
+    tokio::spawn(report_health(reporter, ready));
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(ibid_proto::API_DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let current = reflection().build_v1().map_err(Failure::internal)?;
+    let older = reflection().build_v1alpha().map_err(Failure::internal)?;
+    let largest = gateway.max_upload_bytes().saturating_add(ENVELOPE_BYTES);
+    let service = IbidServer::new(Service(gateway)).max_decoding_message_size(largest);
+    Ok(axum::Router::new()
+        .route_service(&path_of(&service), service)
+        .route_service(&path_of(&health), health)
+        .route_service(&path_of(&current), current)
+        .route_service(&path_of(&older), older))
+}
+
+fn path_of<S: NamedService>(_: &S) -> String {
+    format!("/{}/{{method}}", S::NAME)
+}
+
+async fn report_health(reporter: HealthReporter, mut ready: watch::Receiver<bool>) {
+    loop {
+        let status = if *ready.borrow_and_update() { ServingStatus::Serving } else { ServingStatus::NotServing };
+        for service in ["", SERVICE_NAME] {
+            reporter.set_service_status(service, status).await;
+        }
+        if ready.changed().await.is_err() {
+            return;
+        }
+    }
+}
+
+struct Service(Arc<Gateway>);
+
+type Replied<T> = Result<Response<T>, Status>;
+
+impl Service {
+    async fn call<In, Out, F>(
+        &self,
+        operation: &'static str,
+        request: Request<In>,
+        work: impl FnOnce(In) -> F,
+    ) -> Replied<Out>
+    where
+        F: Future<Output = Result<Out, Failure>>,
+    {
+        let (metadata, _, request) = request.into_parts();
+        let traceparent = metadata.get("traceparent").and_then(|value| value.to_str().ok()).unwrap_or_default();
+        self.0.traced(operation, traceparent, work(request)).await.map(Response::new).map_err(status)
+    }
+}
+
+fn status(failure: Failure) -> Status {
+    let code = match failure.kind() {
+        FailureKind::Invalid | FailureKind::Unsupported | FailureKind::Unreadable => Code::InvalidArgument,
+        FailureKind::Forbidden => Code::PermissionDenied,
+        FailureKind::NotFound => Code::NotFound,
+        FailureKind::Conflict => Code::Aborted,
+        FailureKind::TooLarge => Code::OutOfRange,
+        FailureKind::Internal => Code::Internal,
+        FailureKind::Unavailable => Code::Unavailable,
+        FailureKind::Timeout => Code::DeadlineExceeded,
+    };
+    Status::new(code, failure.message)
+}
+
+#[tonic::async_trait]
+impl Ibid for Service {
+    async fn ask(&self, request: Request<AskRequest>) -> Replied<Reply> {
+        self.call("ask", request, |request| self.0.ask(request)).await
+    }
+
+    async fn search(&self, request: Request<SearchRequest>) -> Replied<SearchReply> {
+        self.call("search", request, |request| self.0.search(request)).await
+    }
+
+    async fn review(&self, request: Request<ReviewRequest>) -> Replied<ReviewReply> {
+        self.call("review", request, |request| self.0.review(request)).await
+    }
+
+    async fn put_document(&self, request: Request<PutDocumentRequest>) -> Replied<Document> {
+        let put = |mut request: PutDocumentRequest| async move {
+            let content = std::future::ready(Ok(std::mem::take(&mut request.content)));
+            Ok(self.0.put(request, content).await?.document)
+        };
+        self.call("put", request, put).await
+    }
+
+    async fn get_document(&self, request: Request<DocumentRequest>) -> Replied<Document> {
+        self.call("show", request, |request| async move { self.0.document(&request.name).await }).await
+    }
+
+    async fn get_document_text(&self, request: Request<DocumentRequest>) -> Replied<DocumentText> {
+        self.call("show", request, |request| async move { self.0.text(&request.name).await }).await
+    }
+
+    async fn get_document_original(&self, request: Request<DocumentRequest>) -> Replied<DocumentOriginal> {
+        let original = |request: DocumentRequest| async move {
+            Ok(DocumentOriginal { content: self.0.original(&request.name).await? })
+        };
+        self.call("show", request, original).await
+    }
+
+    async fn list_documents(&self, request: Request<ListDocumentsRequest>) -> Replied<DocumentList> {
+        self.call("list", request, |request| self.0.list(request)).await
+    }
+
+    async fn delete_document(&self, request: Request<DocumentRequest>) -> Replied<Deleted> {
+        self.call("delete", request, |request| async move { self.0.delete(&request.name).await.map(|()| Deleted {}) })
+            .await
+    }
+}

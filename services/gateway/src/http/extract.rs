@@ -1,0 +1,100 @@
+//! The parts of a request, each refused in the interface's own error format.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, header};
+use bytes::{Bytes, BytesMut};
+use futures::{StreamExt, TryStreamExt};
+use ibid_proto::{Failure, FailureKind};
+use serde::de::DeserializeOwned;
+
+use super::Refusal;
+
+/// The largest review request, with every character escaped.
+const MAX_JSON_BYTES: usize = 8 << 20;
+
+/// How long a body may stand still.
+const SILENCE: Duration = Duration::from_secs(60);
+
+/// Most clients see a refusal only if their whole body was taken, so a refused one is read away for this long.
+const DISCARD_FOR: Duration = Duration::from_secs(10);
+
+/// A JSON body, whatever its `Content-Type` says, so that a bare `curl -d` works.
+pub(super) struct JsonBody<T>(pub(super) T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Refusal> {
+        let (parts, body) = request.into_parts();
+        let too_large = || Failure::new(FailureKind::TooLarge, "too_large", "the request is over 8 MB; send less text");
+        let bytes = read_body(&parts.headers, body, MAX_JSON_BYTES).await?.ok_or_else(too_large)?;
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        serde_json::from_slice(json).map(Self).map_err(|error| {
+            let message =
+                format!("the body is not the JSON that this route takes: {error}; correct it and send it as UTF-8");
+            Failure::invalid("invalid_json", message).into()
+        })
+    }
+}
+
+pub(super) struct Parameters<T>(pub(super) T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Parameters<T> {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Refusal> {
+        let Query(parameters) =
+            Query::try_from_uri(&parts.uri).map_err(|error| Failure::invalid("invalid_query", error.body_text()))?;
+        Ok(Self(parameters))
+    }
+}
+
+/// The document name in the path, decoded.
+pub(super) struct Name(pub(super) String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Name {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Refusal> {
+        let invalid =
+            |_| Failure::invalid("invalid_name", "the document name cannot be decoded; percent-encode it as UTF-8");
+        Ok(Self(Path::from_request_parts(parts, state).await.map_err(invalid)?.0))
+    }
+}
+
+/// The caller's `traceparent`, or empty.
+pub(super) struct Traceparent(pub(super) String);
+
+impl<S: Sync> FromRequestParts<S> for Traceparent {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self(parts.headers.get("traceparent").and_then(|value| value.to_str().ok()).unwrap_or_default().to_owned()))
+    }
+}
+
+/// The whole body, or `None` if it has more than `most` bytes.
+pub(super) async fn read_body(headers: &HeaderMap, body: Body, most: usize) -> Result<Option<Bytes>, Failure> {
+    let declared: Option<usize> =
+        headers.get(header::CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
+    let mut chunks = body.into_data_stream();
+    if declared.is_none_or(|length| length <= most) {
+        let mut bytes = BytesMut::with_capacity(declared.unwrap_or(0));
+        while bytes.len() <= most {
+            match tokio::time::timeout(SILENCE, chunks.try_next()).await {
+                Ok(Ok(Some(chunk))) => bytes.extend_from_slice(&chunk),
+                Ok(Ok(None)) => return Ok(Some(bytes.freeze())),
+                _ => return Err(Failure::invalid("cut_short", "the body did not arrive whole; send it again")),
+            }
+        }
+    } else if headers.contains_key(header::EXPECT) {
+        return Ok(None);
+    }
+    let _ = tokio::time::timeout(DISCARD_FOR, async { while let Some(Ok(_)) = chunks.next().await {} }).await;
+    Ok(None)
+}

@@ -1,0 +1,103 @@
+//! Asking, searching and reviewing.
+
+use ibid_actor::Message;
+use ibid_catalog::DocumentName;
+use ibid_proto::{
+    AskRequest, Classify, Failure, FailureKind, Payload, Reply, ReviewReply, ReviewRequest, Role, SearchReply,
+    SearchRequest,
+};
+
+use crate::{Gateway, conversations};
+
+/// Three turns of this size, and their replies, still fit a bucket's value.
+const MAX_TEXT_BYTES: usize = 32 * 1024;
+const MAX_SOURCE_BYTES: usize = 1024 * 1024;
+const MAX_ID_BYTES: usize = 256;
+const MAX_PREFIXES: usize = 256;
+const DEFAULT_HITS: u32 = 10;
+const MAX_HITS: u32 = 100;
+
+impl Gateway {
+    pub(crate) async fn ask(&self, request: AskRequest) -> Result<Reply, Failure> {
+        check_text("text", &request.text)?;
+        let id = request.conversation.filter(|id| !id.is_empty());
+        let id = id.unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string());
+        check_size("conversation", id.len(), MAX_ID_BYTES)?;
+        if request.strictness.is_some_and(|strictness| !(0.0..=1.0).contains(&strictness)) {
+            return Err(Failure::invalid("invalid_strictness", "`strictness` must be a number from 0 to 1"));
+        }
+
+        let mut message = Message::new(&request.text, Payload::Classify(Classify {}));
+        message.envelope.within = prefixes(request.within.iter().chain(&request.also_within))?;
+        message.envelope.strictness = request.strictness;
+        message.envelope.read_only = request.read_only;
+        conversations::recall(self.conversations.load(&id).await?, &mut message.envelope);
+
+        let last = self.request(Role::Router, message).await?;
+        let Payload::Answer(answer) = &last.payload else { return Err(last.unexpected()) };
+        self.conversations.add_turn(&id, &request.text, answer).await?;
+        Ok(Reply {
+            attempts: last.envelope.attempt,
+            route: last.envelope.route().map(|role| role.to_string()).collect(),
+            conversation: id,
+            trace_id: last.envelope.trace_id.clone(),
+            ..answer.reply.clone().unwrap_or_default()
+        })
+    }
+
+    pub(crate) async fn search(&self, request: SearchRequest) -> Result<SearchReply, Failure> {
+        check_text("query", &request.query)?;
+        let limit = check_limit(request.limit.unwrap_or(DEFAULT_HITS))?.min(MAX_HITS);
+        let within = prefixes(&request.within)?;
+        let search =
+            SearchRequest { query: request.query.clone(), limit: Some(limit), within: within.first().cloned() };
+        let mut message = Message::new(&request.query, Payload::Search(search));
+        message.envelope.within = within;
+        match self.request(Role::Retriever, message).await? {
+            Message { payload: Payload::Found(found), .. } => Ok(found),
+            other => Err(other.unexpected()),
+        }
+    }
+
+    pub(crate) async fn review(&self, request: ReviewRequest) -> Result<ReviewReply, Failure> {
+        check_text("answer", &request.answer)?;
+        check_size("passages", request.passages.iter().map(String::len).sum(), MAX_SOURCE_BYTES)?;
+        let question = request.question.clone().unwrap_or_default();
+        check_size("question", question.len(), MAX_TEXT_BYTES)?;
+        match self.request(Role::Reviewer, Message::new(&question, Payload::Review(request))).await? {
+            Message { payload: Payload::Reviewed(reviewed), .. } => Ok(reviewed),
+            other => Err(other.unexpected()),
+        }
+    }
+}
+
+fn prefixes<'a>(given: impl IntoIterator<Item = &'a String>) -> Result<Vec<String>, Failure> {
+    let prefixes: Vec<String> = given.into_iter().map(|prefix| DocumentName::prefix(prefix)).collect();
+    if prefixes.len() > MAX_PREFIXES {
+        return Err(Failure::invalid(
+            "too_many_prefixes",
+            format!("give at most {MAX_PREFIXES} prefixes to ask within"),
+        ));
+    }
+    check_size("within", prefixes.iter().map(String::len).sum(), MAX_TEXT_BYTES)?;
+    Ok(prefixes)
+}
+
+fn check_text(field: &str, text: &str) -> Result<(), Failure> {
+    if text.chars().all(|character| character.is_whitespace() || character.is_control()) {
+        return Err(Failure::invalid("empty_text", format!("`{field}` is empty; write something in it")));
+    }
+    check_size(field, text.len(), MAX_TEXT_BYTES)
+}
+
+fn check_size(field: &str, bytes: usize, most: usize) -> Result<(), Failure> {
+    if bytes > most {
+        let message = format!("`{field}` has {bytes} bytes; shorten it to {most} at most");
+        return Err(Failure::new(FailureKind::TooLarge, "too_long", message));
+    }
+    Ok(())
+}
+
+pub(crate) fn check_limit(limit: u32) -> Result<u32, Failure> {
+    if limit == 0 { Err(Failure::invalid("invalid_limit", "`limit` must be 1 or more")) } else { Ok(limit) }
+}

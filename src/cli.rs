@@ -1,0 +1,60 @@
+//! The command line's shape.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::commands::{add::Add, ask::Ask, chat::Chat, documents, eval::Eval, serve::Serve};
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 done, 1 failed, 2 wrong usage, 3 no reliable answer, 4 waiting for your confirmation.";
+
+/// Answers questions from your own documents, and checks each sentence against a quoted source.
+#[derive(Parser)]
+#[command(name = "ibid", version, after_help = EXIT_STATUS)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Shared {
+    /// Where documents and conversations are kept [default: `ibid` in your user's data folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// A TOML file of settings
+    #[arg(long, global = true, value_name = "FILE", env = "IBID_CONFIG")]
+    pub config: Option<PathBuf>,
+    /// Work through the ibid server at this address
+    #[arg(long, global = true)]
+    pub url: Option<String>,
+    /// Print the HTTP interface's JSON, and nothing else, on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Ask a question, or give an order about documents
+    Ask(Ask),
+    /// Hold a conversation
+    Chat(Chat),
+    /// Add or update files and folders
+    Add(Add),
+    /// List documents
+    Ls(documents::Ls),
+    /// Print the text that was read out of a document
+    Show(documents::Show),
+    /// Delete documents
+    Rm(documents::Rm),
+    /// Score the answers to a file of your own questions
+    Eval(Eval),
+    /// Serve HTTP and gRPC, or run single roles over NATS
+    Serve(Serve),
+    /// The child process in which files are parsed.
+    #[command(hide = true)]
+    ParseWorker,
+}

@@ -1,0 +1,92 @@
+//! Finding a server: the one at `--url`, the one that holds the data directory, or one started in this process.
+
+use std::time::{Duration, Instant};
+
+use anyhow::bail;
+use ibid_proto::Role;
+use tokio::net::TcpListener;
+
+use crate::data_dir::{DataDir, Hold};
+use crate::node::{Node, Plan};
+use crate::output::{Usage, note};
+use crate::settings::Settings;
+
+const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(30);
+const MENTION_WAIT_AFTER: Duration = Duration::from_secs(3);
+
+/// A holder that is downloading models is waited for; one that does not answer at all, only this long.
+const SILENT_HOLDER_PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Needs {
+    /// Listing, showing and deleting, for which no model is loaded.
+    Catalog,
+    Everything,
+}
+
+pub(super) struct Link {
+    pub(super) base: String,
+    own: Option<Node>,
+}
+
+impl Link {
+    pub(super) async fn find(settings: &Settings, needs: Needs, http: &reqwest::Client) -> anyhow::Result<Self> {
+        if let Some(url) = &settings.url {
+            return Ok(Self { base: base_of(url)?, own: None });
+        }
+        let data = DataDir::open(&settings.data_dir)?;
+        let (began, mut heard, mut mentioned) = (Instant::now(), Instant::now(), false);
+        loop {
+            if let Some(hold) = data.try_hold()? {
+                return Self::start(settings, needs, data, hold).await;
+            }
+            if let Some(base) = data.holder_address().map(|address| format!("http://{address}")) {
+                match http.get(format!("{base}/readyz")).timeout(MENTION_WAIT_AFTER).send().await {
+                    Ok(probe) if probe.status().is_success() => return Ok(Self { base, own: None }),
+                    Ok(_) if began.elapsed() < settings.upload_timeout => heard = Instant::now(),
+                    _ => {}
+                }
+            }
+            let directory = data.path().display();
+            if heard.elapsed() > SILENT_HOLDER_PATIENCE {
+                bail!("another ibid holds {directory} and is not ready; end that process, or use another `--data-dir`");
+            }
+            if began.elapsed() > MENTION_WAIT_AFTER && !std::mem::replace(&mut mentioned, true) {
+                note(&format!("Waiting for the ibid that holds {directory} to be ready."));
+            }
+            tokio::time::sleep(LOOK_AGAIN_AFTER).await;
+        }
+    }
+
+    async fn start(settings: &Settings, needs: Needs, data: DataDir, hold: Hold) -> anyhow::Result<Self> {
+        let plan = match needs {
+            // The agents are elsewhere, and a short-lived command should not take their work.
+            _ if settings.nats.is_some() => Plan { roles: vec![Role::Gateway], ingest: true },
+            Needs::Catalog => Plan { roles: vec![Role::Gateway, Role::DocOps], ingest: false },
+            Needs::Everything => Plan { roles: Role::ALL.to_vec(), ingest: true },
+        };
+        let mut node = Node::open(settings, data, Some(hold), TcpListener::bind("127.0.0.1:0").await?, plan).await?;
+        node.start_agents().await?;
+        Ok(Self { base: format!("http://{}", node.address), own: Some(node) })
+    }
+
+    pub(super) fn is_own(&self) -> bool {
+        self.own.is_some()
+    }
+
+    pub(super) async fn close(self) {
+        if let Some(node) = self.own {
+            node.stop().await;
+        }
+    }
+}
+
+fn base_of(url: &str) -> Result<String, Usage> {
+    let full = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
+    match reqwest::Url::parse(&full) {
+        Ok(parsed) if ["http", "https"].contains(&parsed.scheme()) => {
+            Ok(full.trim_end_matches('/').trim_end_matches("/v1").to_owned())
+        }
+        _ => Err(Usage(format!("`{url}` is not an HTTP address; give `--url` one like http://127.0.0.1:8700"))),
+    }
+}

@@ -1,0 +1,165 @@
+//! The HTTP client that every command but `serve` works through, be the server remote, local or in this process.
+
+mod link;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use bytes::Bytes;
+use ibid_proto::{AskRequest, Document, DocumentList, DocumentText, Failure, FailureKind, Reply};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::{Method, RequestBuilder, Response, StatusCode, header};
+use serde::Deserialize;
+use tokio::sync::Mutex;
+
+use crate::settings::Settings;
+use link::Link;
+pub use link::Needs;
+
+/// How often a request is sent again to a server that is busy, or to the next holder of the data directory.
+const RETRIES: u32 = 10;
+const MAX_RETRY_AFTER: u64 = 10;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Beyond the server's own deadlines, so that its more telling error comes first.
+const TIMEOUT_MARGIN: Duration = Duration::from_secs(60);
+
+pub struct Client {
+    pub settings: Settings,
+    needs: Needs,
+    http: reqwest::Client,
+    link: Mutex<Link>,
+}
+
+/// Runs `work` with a client, and afterwards stops whatever had to be started for it.
+pub async fn with_client<T>(
+    settings: Settings,
+    needs: Needs,
+    work: impl AsyncFnOnce(&Client) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    // No idle connections: a request that finds the server gone is then known not to have been sent.
+    let mut http = reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT).pool_max_idle_per_host(0);
+    if !settings.url.as_ref().is_some_and(|url| url.starts_with("https:")) {
+        // Reading the system's certificates takes as long as a question.
+        http = http.tls_certs_only([]);
+    }
+    if settings.url.is_none() {
+        http = http.no_proxy();
+    }
+    let http = http.build()?;
+    let link = Mutex::new(Link::find(&settings, needs, &http).await?);
+    let client = Client { settings, needs, http, link };
+    let result = work(&client).await;
+    client.link.into_inner().close().await;
+    result
+}
+
+impl Client {
+    pub async fn ask(&self, request: &AskRequest) -> anyhow::Result<Reply> {
+        Ok(self.send(Method::POST, "/v1/ask", |http| http.json(request)).await?.json().await?)
+    }
+
+    /// Returns once the document is searchable.
+    pub async fn put(&self, name: &str, bytes: Bytes, origin: &str, modified: i64) -> anyhow::Result<Document> {
+        let timeout = self.settings.upload_timeout + TIMEOUT_MARGIN;
+        let build = |http: RequestBuilder| {
+            http.query(&[("origin", origin)]).query(&[("modified", modified)]).timeout(timeout).body(bytes.clone())
+        };
+        Ok(self.send(Method::PUT, &document_path(name)?, build).await?.json().await?)
+    }
+
+    pub async fn text(&self, name: &str) -> anyhow::Result<DocumentText> {
+        Ok(self.send(Method::GET, &document_path(name)?, |http| http.query(&[("view", "text")])).await?.json().await?)
+    }
+
+    pub async fn delete(&self, name: &str) -> anyhow::Result<()> {
+        self.send(Method::DELETE, &document_path(name)?, |http| http).await.map(drop)
+    }
+
+    /// Every document under the prefix.
+    pub async fn list(&self, prefix: &str) -> anyhow::Result<DocumentList> {
+        let mut list = self.page(prefix, "", 1000).await?;
+        while let Some(after) = list.next.take() {
+            let mut page = self.page(prefix, &after, 1000).await?;
+            list.documents.append(&mut page.documents);
+            list = DocumentList { documents: list.documents, ..page };
+        }
+        Ok(list)
+    }
+
+    pub async fn page(&self, prefix: &str, after: &str, limit: u32) -> anyhow::Result<DocumentList> {
+        let build =
+            |http: RequestBuilder| http.query(&[("prefix", prefix), ("after", after)]).query(&[("limit", limit)]);
+        Ok(self.send(Method::GET, "/v1/documents", build).await?.json().await?)
+    }
+
+    /// A refusal by the server comes back as a [`Failure`].
+    async fn send(
+        &self,
+        method: Method,
+        path: &str,
+        build: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> anyhow::Result<Response> {
+        let mut retries = 0..RETRIES;
+        loop {
+            let base = self.link.lock().await.base.clone();
+            let request = self.http.request(method.clone(), format!("{base}{path}"));
+            let may_retry = retries.next().is_some();
+            match build(request.timeout(self.settings.timeout + TIMEOUT_MARGIN)).send().await {
+                Ok(response) if response.status().is_success() => return Ok(response),
+                Ok(response) => match retry_after(&response) {
+                    Some(delay) if may_retry => tokio::time::sleep(delay).await,
+                    _ => return Err(refusal(response).await.into()),
+                },
+                Err(error) if error.is_connect() && may_retry && self.settings.url.is_none() => {
+                    // The process that held the data directory has ended; this one may be the next.
+                    let mut link = self.link.lock().await;
+                    if link.base == base && !link.is_own() {
+                        *link = Link::find(&self.settings, self.needs, &self.http).await?;
+                    }
+                }
+                Err(error) => {
+                    return Err(error.without_url())
+                        .with_context(|| format!("no reply from {base} (is `ibid serve` running there?)"));
+                }
+            }
+        }
+    }
+}
+
+fn document_path(name: &str) -> Result<String, Failure> {
+    let name = ibid_catalog::DocumentName::new(name)?;
+    Ok(format!("/v1/documents/{}", utf8_percent_encode(name.as_str(), NON_ALPHANUMERIC)))
+}
+
+fn retry_after(response: &Response) -> Option<Duration> {
+    let seconds: u64 = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?.parse().ok()?;
+    Some(Duration::from_secs(seconds.min(MAX_RETRY_AFTER)))
+}
+
+async fn refusal(response: Response) -> Failure {
+    #[derive(Deserialize)]
+    struct Body {
+        error: Detail,
+    }
+    #[derive(Deserialize)]
+    struct Detail {
+        code: String,
+        message: String,
+    }
+
+    let status = response.status();
+    let kind = match status {
+        StatusCode::BAD_REQUEST => FailureKind::Invalid,
+        StatusCode::NOT_FOUND => FailureKind::NotFound,
+        StatusCode::SERVICE_UNAVAILABLE => FailureKind::Unavailable,
+        StatusCode::GATEWAY_TIMEOUT => FailureKind::Timeout,
+        _ => FailureKind::Internal,
+    };
+    match response.json::<Body>().await {
+        Ok(Body { error }) => Failure::new(kind, &error.code, error.message),
+        Err(_) => {
+            Failure::unavailable(format!("the server answered {status}; check that `--url` leads to ibid's gateway"))
+        }
+    }
+}

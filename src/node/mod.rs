@@ -1,0 +1,170 @@
+//! The roles that run in this process, behind one address.
+
+mod agents;
+mod probes;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::serve::ListenerExt;
+use ibid_actor::{Post, Runtime};
+use ibid_bus::Bus;
+use ibid_catalog::Catalog;
+use ibid_gateway::{Gateway, Limits};
+use ibid_models::Models;
+use ibid_policy::Policy;
+use ibid_proto::Role;
+use ibid_telemetry::Metrics;
+use tokio::net::TcpListener;
+use tokio::sync::{OnceCell, watch};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::data_dir::{DataDir, Hold};
+use crate::settings::Settings;
+
+/// Time past the request deadline for the last replies to be written.
+const DRAIN_MARGIN: Duration = Duration::from_secs(2);
+
+pub struct Plan {
+    pub roles: Vec<Role>,
+    /// Whether doc-ops also parses and embeds, for which it needs a model.
+    pub ingest: bool,
+}
+
+impl Plan {
+    /// Whether other commands can do all their work through such a process.
+    fn serves_others(&self) -> bool {
+        self.ingest && self.roles.contains(&Role::Gateway)
+    }
+}
+
+/// What the roles of one process share.
+struct Surroundings {
+    settings: Settings,
+    data: DataDir,
+    bus: Bus,
+    runtime: Runtime,
+    models: Models,
+    policy: Arc<Policy>,
+    catalog: OnceCell<Catalog>,
+}
+
+impl Surroundings {
+    /// Only the roles that read the catalog pay for following it.
+    async fn catalog(&self) -> anyhow::Result<Catalog> {
+        let open = || tokio::time::timeout(self.settings.upload_timeout, Catalog::open(&self.bus, self.policy.clone()));
+        let opening =
+            async || anyhow::Ok(open().await.context("the catalog did not load; check that NATS is running")??);
+        self.catalog.get_or_try_init(opening).await.cloned()
+    }
+}
+
+pub struct Node {
+    pub address: SocketAddr,
+    plan: Plan,
+    surroundings: Arc<Surroundings>,
+    ready: watch::Sender<bool>,
+    stop_serving: CancellationToken,
+    server: tokio::task::JoinHandle<std::io::Result<()>>,
+    agents: JoinSet<anyhow::Result<()>>,
+    hold: Option<Hold>,
+}
+
+impl Node {
+    /// Connects to the bus and begins to serve. It is not ready until [`Node::start_agents`] returns.
+    pub async fn open(
+        settings: &Settings,
+        data: DataDir,
+        hold: Option<Hold>,
+        listener: TcpListener,
+        plan: Plan,
+    ) -> anyhow::Result<Self> {
+        let policy = Arc::new(Policy::load(settings.policy.file.as_deref())?);
+        let bus = match &settings.nats {
+            Some(urls) => Bus::nats(urls, settings.nats_replicas).await?,
+            None => {
+                Bus::embedded(&data.database()).with_context(|| format!("cannot open {}", data.database().display()))?
+            }
+        };
+        let (post, metrics) = (Post::open(&bus).await?, Metrics::default());
+        let runtime = Runtime { post, metrics, concurrency: settings.concurrency, stop: CancellationToken::new() };
+        let (settings, models) = (settings.clone(), Models::new(&settings.models));
+        let surroundings =
+            Arc::new(Surroundings { settings, data, bus, runtime, models, policy, catalog: OnceCell::new() });
+
+        let (ready, stop_serving) = (watch::Sender::new(false), CancellationToken::new());
+        let mut routes =
+            probes::routes(ready.subscribe(), surroundings.bus.clone(), surroundings.runtime.metrics.clone());
+        if plan.roles.contains(&Role::Gateway) {
+            routes = routes.merge(gateway(&surroundings, stop_serving.clone()).await?.into_routes(ready.subscribe())?);
+        }
+        let address = listener.local_addr()?;
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let serving = axum::serve(listener, routes).with_graceful_shutdown(stop_serving.clone().cancelled_owned());
+        let server = tokio::spawn(serving.into_future());
+        if let Some(hold) = hold.as_ref().filter(|_| plan.serves_others()) {
+            hold.announce(address).context("cannot write to the data directory")?;
+        }
+        Ok(Self { address, plan, surroundings, ready, stop_serving, server, agents: JoinSet::new(), hold })
+    }
+
+    /// Loads the models and catches up with the catalog. No role waits for another.
+    pub async fn start_agents(&mut self) -> anyhow::Result<()> {
+        let mut starting = JoinSet::new();
+        for role in &self.plan.roles {
+            starting.spawn(agents::start(*role, self.plan.ingest, self.surroundings.clone()));
+        }
+        while let Some(started) = starting.join_next().await {
+            if let Some(work) = started?? {
+                self.agents.spawn(work);
+            }
+        }
+        self.ready.send_replace(true);
+        Ok(())
+    }
+
+    /// Completes only if an agent ends without having been told to.
+    pub async fn failure(&mut self) -> anyhow::Error {
+        match self.agents.join_next().await {
+            None => std::future::pending().await,
+            Some(Ok(Ok(()))) => anyhow::anyhow!("an agent stopped by itself"),
+            Some(Ok(Err(error))) => error,
+            Some(Err(panic)) => panic.into(),
+        }
+    }
+
+    /// Turns unready, finishes the requests in hand, lets the agents finish theirs, and flushes the bus.
+    pub async fn stop(mut self) {
+        let was_ready = self.ready.send_replace(false);
+        self.hold.iter().for_each(Hold::withdraw);
+        let patience = if was_ready { self.surroundings.settings.timeout + DRAIN_MARGIN } else { Duration::ZERO };
+        self.stop_serving.cancel();
+        if tokio::time::timeout(patience, &mut self.server).await.is_err() {
+            self.server.abort();
+        }
+        self.surroundings.runtime.stop.cancel();
+        let drained = async { while self.agents.join_next().await.is_some() {} };
+        if tokio::time::timeout(patience + DRAIN_MARGIN, drained).await.is_err() {
+            tracing::warn!("stopped with work in hand; it will be taken up again");
+        }
+        if let Err(error) = self.surroundings.bus.flush().await {
+            tracing::warn!(%error, "the last acknowledgements were not sent");
+        }
+    }
+}
+
+async fn gateway(surroundings: &Surroundings, stop: CancellationToken) -> anyhow::Result<Gateway> {
+    let Surroundings { settings, bus, runtime, .. } = surroundings;
+    let limits = Limits {
+        timeout: settings.timeout,
+        upload_timeout: settings.upload_timeout,
+        max_attempts: settings.max_attempts,
+        max_upload_megabytes: settings.parse.max_megabytes,
+        max_requests: settings.max_requests,
+    };
+    let catalog = surroundings.catalog().await?;
+    Ok(Gateway::open(limits, bus, runtime.post.clone(), catalog, runtime.metrics.clone(), stop).await?)
+}

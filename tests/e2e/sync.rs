@@ -1,0 +1,87 @@
+//! `ibid add` on folders: walking, names, `--sync` and `--watch`.
+
+use std::process::Stdio;
+
+use ibid_testing::eventually;
+
+use crate::harness::*;
+
+#[tokio::test]
+async fn a_walk_skips_what_is_hidden_or_ignored_and_goes_on_past_a_bad_file() {
+    let home = Home::new().await;
+    home.write("docs/.gitignore", "build/\n");
+    for name in ["a.md", "deep/报告 1.TXT", "z.md", ".hidden.md", ".git/x.md", "build/out.md", "~$a.docx", "tool.exe"]
+    {
+        home.write(&format!("docs/{name}"), LEAVE);
+    }
+    home.write("docs/cut.pdf", "%PDF-1.7\n1 0 obj\n<< /Type /Catalog");
+    home.run(&["add", "docs"]).await.expect(1, &["failed: docs/cut.pdf", "3 added, 1 failed", "Skipped 1 file"]);
+    assert_eq!(home.names().await, ["docs/a.md", "docs/cut.pdf", "docs/deep/报告 1.TXT", "docs/z.md"]);
+
+    home.write("docs/a.md", "");
+    home.write("docs/z.md", PARKING);
+    let again = home.run(&["add", "docs", "--json"]).await.expect(1, &["failed: docs/a.md"]).json();
+    assert_eq!([&again["updated"], &again["unchanged"], &again["total"]], [1, 1, 4]);
+    home.run(&["show", "docs/a.md"]).await.expect(0, &["25 days"]);
+}
+
+#[tokio::test]
+async fn a_second_folder_or_file_of_the_same_name_never_overwrites_the_first() {
+    let home = Home::new().await;
+    let _server = Server::start(&home, &[]).await;
+    home.write("one/docs/a.md", LEAVE);
+    home.write("two/docs/a.md", PARKING);
+    home.run(&["add", "one/docs", "one/docs/a.md"]).await.expect(0, &[]);
+    for arguments in [&["two/docs"][..], &["two/docs", "--as", "docs"], &["two/docs/a.md"]] {
+        home.run(&[&["add"], arguments].concat()).await.expect(1, &["--as"]);
+    }
+    home.run(&["add", "two/docs", "--as", "second"]).await.expect(0, &[]);
+    home.run(&["ask", "--docs", "two/docs", PARKING_QUESTION]).await.expect(0, &["[1] docs-2/a.md"]);
+    home.run(&["ask", "--docs", "one/docs", PARKING_QUESTION]).await.expect(3, &[]);
+    assert_eq!(home.names().await, ["a.md", "docs-2/a.md", "docs/a.md", "second/a.md"]);
+    for name in ["a.md", "docs/a.md"] {
+        home.run(&["show", name]).await.expect(0, &["25 days"]);
+    }
+
+    std::fs::rename(home.path("one"), home.path("moved")).unwrap();
+    home.write("moved/docs/a.md", HOTELS);
+    home.run(&["add", "moved/docs", "--as", "docs"]).await.expect(0, &["1 updated"]);
+}
+
+#[tokio::test]
+async fn sync_removes_only_what_came_from_the_folder_and_never_empties_it() {
+    let home = Home::new().await;
+    let server = Server::start(&home, &[]).await;
+    for name in ["docs/a.md", "docs/b.md", "other/c.md"] {
+        home.write(name, LEAVE);
+    }
+    home.run(&["add", "docs", "other", "--as", "docs"]).await.expect(0, &["3 added"]);
+    server.put("docs/uploaded.md", PARKING).await;
+    std::fs::remove_file(home.path("docs/b.md")).unwrap();
+    home.run(&["add", "docs"]).await.expect(0, &[]);
+    assert_eq!(home.names().await.len(), 4);
+    home.run(&["add", "docs", "--sync"]).await.expect(0, &["1 removed"]);
+
+    std::fs::remove_file(home.path("docs/a.md")).unwrap();
+    home.run(&["add", "docs", "--sync"]).await.expect(1, &["holds no documents now"]);
+    std::fs::remove_dir(home.path("docs")).unwrap();
+    home.run(&["add", "docs", "--sync"]).await.expect(1, &["cannot find docs"]);
+    assert_eq!(home.names().await, ["docs/a.md", "docs/c.md", "docs/uploaded.md"]);
+}
+
+#[tokio::test]
+async fn watch_follows_additions_edits_and_deletions() {
+    let home = Home::new().await;
+    home.write("docs/leave.md", LEAVE);
+    let _watching =
+        home.command(&["add", "docs", "--watch"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("the first pass is done", async || home.names().await == ["docs/leave.md"]).await;
+
+    home.write("docs/new/parking.md", PARKING);
+    home.write("docs/leave.md", LEAVE.replace("25", "31"));
+    eventually("the edit is read", async || home.run(&["show", "docs/leave.md"]).await.stdout.contains("31 days"))
+        .await;
+    home.run(&["ask", LEAVE_QUESTION]).await.expect(0, &["31 days"]);
+    std::fs::remove_file(home.path("docs/leave.md")).unwrap();
+    eventually("the deletion is followed", async || home.names().await == ["docs/new/parking.md"]).await;
+}
