@@ -20,7 +20,7 @@ use tempfile::NamedTempFile;
 
 /// Raise this with any change to what is prepared or to the numbers that come out: it names the cache's folder, and
 /// is part of the key of every remembered output.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 3;
 const ALIGNMENT: usize = 64;
 
 type Index = BTreeMap<String, Range<usize>>;
@@ -36,12 +36,25 @@ impl ArchiveWriter {
     /// the caller must hold that owner's lock.
     pub fn create(folder: &Path, owner: &str) -> io::Result<ArchiveWriter> {
         let file = tempfile::Builder::new().prefix(owner).suffix(".part").rand_bytes(0).make_in(folder, |path| {
-            let file = File::create(path)?;
+            let file = File::options().read(true).write(true).create(true).truncate(true).open(path)?;
             // An image is often built by one user and run by another.
             file.set_permissions(PermissionsExt::from_mode(0o644))?;
             Ok(file)
         })?;
         Ok(ArchiveWriter { file, index: Index::new(), length: 0 })
+    }
+
+    /// A second file beside this one, for sections that are needed only on the way.
+    pub fn draft(&self) -> io::Result<ArchiveWriter> {
+        let path = self.file.path();
+        let owner = path.with_extension("draft");
+        ArchiveWriter::create(path.parent().unwrap_or(path), &owner.file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    /// The sections that were added so far.
+    pub fn view(&self) -> io::Result<Archive> {
+        let file = self.file.as_file().try_clone()?;
+        Ok(Archive { map: map(&file)?, file, index: self.index.clone() })
     }
 
     /// Adds a section, or lengthens it if it was the last one added.
@@ -77,13 +90,11 @@ pub struct Archive {
 impl Archive {
     pub fn open(path: &Path) -> io::Result<Archive> {
         let file = File::open(path)?;
-        // SAFETY: prepared files are replaced by renaming and never written in place, so the bytes cannot change.
-        #[allow(unsafe_code)]
-        let map = unsafe { Mmap::map(&file)? };
+        let map = map(&file)?;
         let (body, length) = map.split_last_chunk().ok_or_else(|| damaged("index"))?;
         let start = body.len().checked_sub(u64::from_le_bytes(*length) as usize).ok_or_else(|| damaged("index"))?;
         let index = serde_json::from_slice(&body[start..])?;
-        Ok(Archive { file, map: Arc::new(map), index })
+        Ok(Archive { file, map, index })
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -108,6 +119,12 @@ impl Archive {
     pub fn table(&self, name: &str) -> io::Result<Table> {
         Ok(Table { file: self.file.try_clone()?, range: self.section::<u8>(name)?.range })
     }
+}
+
+#[allow(unsafe_code)]
+fn map(file: &File) -> io::Result<Arc<Mmap>> {
+    // SAFETY: a prepared file is only appended to, and then replaced by renaming, so mapped bytes cannot change.
+    unsafe { Mmap::map(file) }.map(Arc::new)
 }
 
 fn damaged(name: &str) -> io::Error {

@@ -125,7 +125,7 @@ fn prepare(source: &Source, task: Task, stamp: &str, folder: &Path, path: &Path)
     let checkpoint = Checkpoint::open(&weights_file.path)?;
     let mut archive = ArchiveWriter::create(folder, &source.key()).map_err(at(folder))?;
     Head::write(&mut archive, &checkpoint, &config, task)?;
-    Encoder::write(&mut archive, &checkpoint, &config)?;
+    Encoder::write(&mut archive, &checkpoint, &config, &Tokenizer::open(&folder.join(&tokenizer))?)?;
 
     let pooled = format!("{} {}", pooling.first_token, pooling.max_tokens);
     let identity = [&config_file.sha256, &tokenizer_file.sha256, &weights_file.sha256, &pooled];

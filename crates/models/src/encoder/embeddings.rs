@@ -3,19 +3,27 @@
 use std::io;
 
 use super::norm::Norm;
+use super::quantize::rounded;
 use crate::archive::{Archive, ArchiveWriter, Section, Table};
 use crate::checkpoint::Checkpoint;
 use crate::config::Config;
 use crate::error::Fault;
+use crate::tokenizer::Sequence;
 
 /// Word vectors converted at a time, so that preparing a model takes little memory.
 const WORDS_AT_ONCE: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Slot {
-    pub id: u32,
-    pub position: usize,
-    pub segment: u32,
+    id: u32,
+    position: usize,
+    segment: u32,
+}
+
+impl Slot {
+    pub fn all(sequence: &Sequence) -> impl Iterator<Item = Slot> {
+        sequence.tokens.iter().enumerate().map(|(position, &(id, segment))| Slot { id, position, segment })
+    }
 }
 
 pub struct Embeddings {
@@ -37,7 +45,7 @@ impl Embeddings {
             for word in words.chunks_exact(width) {
                 let scale = word.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs() / 127.0));
                 bytes.extend(scale.to_ne_bytes());
-                bytes.extend(word.iter().map(|value| ((value / scale).round() as i8).cast_unsigned()));
+                bytes.extend(word.iter().map(|value| rounded(*value, scale).cast_unsigned()));
             }
             archive.add("words", &bytes)?;
         }

@@ -3,6 +3,8 @@
 //! All give the same exact sums. Without VNNI the cost of int8 is in widening each product to 32 bits, so the AVX2
 //! and portable kernels add up a whole group in 16 bits first. `quantize` picks scales so that this cannot overflow.
 
+use std::ops::Range;
+
 pub const TILE_ROWS: usize = 6;
 pub const TILE_COLUMNS: usize = 16;
 /// Inputs summed before widening. At 64, widening is a sixteenth of the work and the bound costs next to no precision.
@@ -47,11 +49,11 @@ impl Kernel {
         Self::available().next().unwrap_or(Kernel(Instructions::Portable))
     }
 
-    /// The sums of `(input - zero) * weight`. `upcoming` is memory to start fetching meanwhile.
+    /// The sums of `(input - zero) * weight`. Meanwhile, some lines of each group of other weights are fetched.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
     #[allow(unsafe_code)]
-    pub fn tile(self, inputs: &[Inputs], weights: &[Weights], zero: u8, upcoming: &[[i8; 64]]) -> Sums {
+    pub fn tile(self, inputs: &[Inputs], weights: &[Weights], zero: u8, upcoming: (&[Weights], Range<usize>)) -> Sums {
         match self.0 {
             // SAFETY: `available` found the features that this function is compiled for.
             #[cfg(target_arch = "x86_64")]
@@ -88,6 +90,7 @@ fn portable(inputs: &[Inputs], weights: &[Weights], zero: u8) -> Sums {
 mod x86 {
     use std::arch::asm;
     use std::arch::x86_64::*;
+    use std::ops::Range;
 
     use bytemuck::cast;
 
@@ -100,33 +103,34 @@ mod x86 {
 
     #[target_feature(enable = "avx2")]
     #[allow(unsafe_code)]
-    pub fn avx2(inputs: &[Inputs], weights: &[Weights], upcoming: &[[i8; 64]]) -> Sums {
+    pub fn avx2(inputs: &[Inputs], weights: &[Weights], (upcoming, lines): (&[Weights], Range<usize>)) -> Sums {
         let mut sums = [[_mm256_setzero_si256(); 2]; TILE_ROWS];
-        let mut upcoming = upcoming.chunks(upcoming.len().div_ceil(weights.len().max(1)).max(1));
-        for (inputs, weights) in inputs.iter().zip(weights) {
-            for line in upcoming.next().unwrap_or_default() {
+        for ((inputs, weights), upcoming) in inputs.iter().zip(weights).zip(upcoming) {
+            for line in upcoming.get(lines.clone()).unwrap_or_default() {
                 _mm_prefetch::<_MM_HINT_T1>(line.as_ptr());
             }
             let mut narrow: [[__m256i; 2]; TILE_ROWS] = [cast(weights[STEPS]); TILE_ROWS];
-            for (step, line) in weights[..STEPS].iter().enumerate() {
-                let [left, right]: [__m256i; 2] = cast(*line);
-                for ([left_sum, right_sum], row) in narrow.iter_mut().zip(inputs) {
-                    // Given intrinsics, the compiler reorders the additions and spills the twelve sums to memory.
-                    // SAFETY: touches registers only, with instructions that this function's feature provides.
-                    unsafe {
-                        asm!(
-                            "vpmaddubsw {product}, {input}, {left}",
-                            "vpmaddubsw {input}, {input}, {right}",
-                            "vpaddw {left_sum}, {left_sum}, {product}",
-                            "vpaddw {right_sum}, {right_sum}, {input}",
-                            input = inout(ymm_reg) _mm256_set1_epi32(four(row, step)) => _,
-                            product = out(ymm_reg) _,
-                            left = in(ymm_reg) left,
-                            right = in(ymm_reg) right,
-                            left_sum = inout(ymm_reg) *left_sum,
-                            right_sum = inout(ymm_reg) *right_sum,
-                            options(nomem, nostack, preserves_flags),
-                        );
+            for pair in 0..STEPS / 2 {
+                for step in [2 * pair, 2 * pair + 1] {
+                    let [left, right]: [__m256i; 2] = cast(weights[step]);
+                    for ([left_sum, right_sum], row) in narrow.iter_mut().zip(inputs) {
+                        // Assembly fixes the order of the additions, so that the twelve sums stay in registers.
+                        // SAFETY: touches registers only, with instructions that this function's feature provides.
+                        unsafe {
+                            asm!(
+                                "vpmaddubsw {product}, {input}, {left}",
+                                "vpmaddubsw {input}, {input}, {right}",
+                                "vpaddw {left_sum}, {left_sum}, {product}",
+                                "vpaddw {right_sum}, {right_sum}, {input}",
+                                input = inout(ymm_reg) _mm256_set1_epi32(four(row, step)) => _,
+                                product = out(ymm_reg) _,
+                                left = in(ymm_reg) left,
+                                right = in(ymm_reg) right,
+                                left_sum = inout(ymm_reg) *left_sum,
+                                right_sum = inout(ymm_reg) *right_sum,
+                                options(nomem, nostack, preserves_flags),
+                            );
+                        }
                     }
                 }
             }

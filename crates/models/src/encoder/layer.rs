@@ -3,11 +3,12 @@
 use std::io;
 
 use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_vecmath::{ApproxGelu, Gelu};
 
 use super::attention::Attention;
+use super::gelu::Gelu;
 use super::linear::Linear;
 use super::norm::Norm;
+use super::profile::Profile;
 use super::quantize::{CENTRED, MOSTLY_POSITIVE, Quantized};
 use crate::archive::{Archive, ArchiveWriter};
 use crate::checkpoint::Checkpoint;
@@ -17,7 +18,7 @@ use crate::error::Fault;
 /// A thread's working memory, kept between calls.
 #[derive(Default)]
 pub struct Space {
-    inputs: Quantized,
+    pub inputs: Quantized,
     narrow: Vec<f32>,
     wide: Vec<f32>,
     attention: Vec<f32>,
@@ -39,16 +40,18 @@ pub fn memory_stride(config: &Config) -> usize {
 }
 
 impl Layer {
+    /// `profiles` are of the linear layers, in the order in which they are applied.
     pub fn write(
         archive: &mut ArchiveWriter,
         checkpoint: &Checkpoint,
         config: &Config,
         index: usize,
+        profiles: &mut impl Iterator<Item = Profile>,
     ) -> Result<(), Fault> {
         let (width, wide) = (config.hidden_size, config.intermediate_size);
         let linears: [(&str, &[&str], usize, usize, u8); 5] = [
-            ("query", &["attention.self.query"], width, width, CENTRED),
             ("key_and_value", &["attention.self.key", "attention.self.value"], width, width, CENTRED),
+            ("query", &["attention.self.query"], width, width, CENTRED),
             ("mix", &["attention.output.dense"], width, width, CENTRED),
             ("widen", &["intermediate.dense"], width, wide, CENTRED),
             ("narrow", &["output.dense"], wide, width, MOSTLY_POSITIVE),
@@ -59,7 +62,8 @@ impl Layer {
                 matrix.extend(checkpoint.tensor(&format!("encoder.layer.{index}.{part}.weight"), &[outputs, depth])?);
                 bias.extend(checkpoint.tensor(&format!("encoder.layer.{index}.{part}.bias"), &[outputs])?);
             }
-            Linear::write(archive, &format!("{index}.{name}"), &matrix, &bias, zero)?;
+            let profile = profiles.next().unwrap_or_else(|| Profile::unknown(depth));
+            Linear::write(archive, &format!("{index}.{name}"), &matrix, &bias, zero, &profile)?;
         }
         for (name, source) in [("mix_norm", "attention.output"), ("narrow_norm", "output")] {
             for part in ["weight", "bias"] {
@@ -115,11 +119,7 @@ impl Layer {
         self.mix_norm.add_and_apply(rows, wide);
 
         self.widen.apply(rows, &mut space.inputs, wide, config.intermediate_size);
-        if config.hidden_act == "gelu" {
-            Gelu {}.map_mut(wide);
-        } else {
-            ApproxGelu {}.map_mut(wide);
-        }
+        Gelu.map_mut(wide);
         self.narrow.apply(wide, &mut space.inputs, narrow, width);
         self.narrow_norm.add_and_apply(rows, narrow);
     }

@@ -5,26 +5,51 @@ use std::io;
 use rten_simd::ops::{BitOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
 
-use super::kernels::{GROUP, Kernel, TILE_COLUMNS, TILE_ROWS, Weights};
-use super::quantize::{Quantized, pack};
+use super::kernels::{GROUP, Kernel, STEPS, TILE_COLUMNS, TILE_ROWS, Weights};
+use super::profile::Profile;
+use super::quantize::{CENTRED, Quantized, pack, rounded};
 use crate::archive::{Archive, ArchiveWriter, Section};
+use crate::head::dot;
 
 pub struct Linear {
     weights: Section<Weights>,
     scales: Section<f32>,
     bias: Section<f32>,
-    depth: usize,
+    gains: Section<f32>,
+    offsets: Section<f32>,
     zero: u8,
     kernel: Kernel,
 }
 
 impl Linear {
     /// `matrix` has one row an output. `zero` is the zero point of the inputs, and must be the same in `open`.
-    pub fn write(archive: &mut ArchiveWriter, name: &str, matrix: &[f32], bias: &[f32], zero: u8) -> io::Result<()> {
-        let (weights, scales) = pack(matrix, matrix.len() / bias.len(), zero);
+    pub fn write(
+        archive: &mut ArchiveWriter,
+        name: &str,
+        matrix: &[f32],
+        bias: &[f32],
+        zero: u8,
+        profile: &Profile,
+    ) -> io::Result<()> {
+        let (depth, gains) = (profile.means.len(), profile.gains(matrix));
+        let centre = |(mean, gain): (&f32, &f32)| if zero == CENTRED { -mean * gain } else { 0.0 };
+        let offsets: Vec<f32> = profile.means.iter().zip(&gains).map(centre).collect();
+        let mut adjusted = matrix.to_vec();
+        for row in adjusted.chunks_exact_mut(depth) {
+            row.iter_mut().zip(&gains).for_each(|(weight, gain)| *weight /= gain);
+        }
+        let (weights, scales) = pack(&adjusted, depth, zero);
+
+        // The bias makes up for the offsets and for the rounding of weights: the mean input gets its exact result.
+        let typical: Vec<f32> = (0..depth).map(|at| profile.means[at] * gains[at] + offsets[at]).collect();
+        let mut bias = bias.to_vec();
+        for (output, row) in adjusted.chunks_exact_mut(depth).enumerate() {
+            row.iter_mut().for_each(|weight| *weight = f32::from(rounded(*weight, scales[output])));
+            bias[output] += dot(&matrix[output * depth..], &profile.means) - dot(row, &typical) * scales[output];
+        }
         archive.add(name, &weights)?;
-        archive.add(&format!("{name}.scales"), &scales)?;
-        archive.add(&format!("{name}.bias"), bias)
+        let parts = [("scales", scales), ("bias", bias), ("gains", gains), ("offsets", offsets)];
+        parts.iter().try_for_each(|(part, values)| archive.add(&format!("{name}.{part}"), values))
     }
 
     pub fn open(archive: &Archive, name: &str, depth: usize, outputs: usize, zero: u8) -> io::Result<Linear> {
@@ -32,7 +57,8 @@ impl Linear {
             weights: archive.exactly(name, depth / GROUP * outputs / TILE_COLUMNS)?,
             scales: archive.exactly(&format!("{name}.scales"), outputs)?,
             bias: archive.exactly(&format!("{name}.bias"), outputs)?,
-            depth,
+            gains: archive.exactly(&format!("{name}.gains"), depth)?,
+            offsets: archive.exactly(&format!("{name}.offsets"), depth)?,
             zero,
             kernel: Kernel::fastest(),
         })
@@ -40,7 +66,7 @@ impl Linear {
 
     /// Writes the result for each of `rows` to `output`, `stride` apart. `inputs` is working space.
     pub fn apply(&self, rows: &[f32], inputs: &mut Quantized, output: &mut [f32], stride: usize) {
-        inputs.fill(rows, self.depth, self.zero);
+        inputs.fill(rows, &self.gains, &self.offsets, self.zero);
         Multiply { linear: self, inputs, output, stride }.dispatch();
     }
 }
@@ -58,17 +84,19 @@ impl SimdOp for Multiply<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         let Multiply { linear, inputs, output, stride } = self;
-        let (ops, groups) = (isa.f32(), linear.depth / GROUP);
-        let tiles = inputs.scales.len().div_ceil(TILE_ROWS).max(1);
+        let (ops, groups) = (isa.f32(), linear.gains.len() / GROUP);
+        let share = (STEPS + 1).div_ceil(inputs.scales.len().div_ceil(TILE_ROWS).max(1));
         let weights: &[Weights] = &linear.weights;
         let columns = linear.scales.as_chunks::<TILE_COLUMNS>().0.iter().zip(linear.bias.as_chunks::<TILE_COLUMNS>().0);
         for (index, (panel, (scales, bias))) in weights.chunks_exact(groups).zip(columns).enumerate() {
             // Weights come from main memory, so each tile fetches its share of the next sixteen columns.
-            let next = weights.get((index + 1) * groups..(index + 2) * groups).unwrap_or(panel).as_flattened();
-            let mut upcoming = next.chunks(next.len().div_ceil(tiles));
+            let next = weights.get((index + 1) * groups..(index + 2) * groups).unwrap_or(panel);
+            let mut fetched = 0;
             let mut rows = output[index * TILE_COLUMNS..].chunks_mut(stride);
             for (tile, row_scales) in inputs.tiles.chunks_exact(groups).zip(inputs.scales.chunks(TILE_ROWS)) {
-                let sums = linear.kernel.tile(tile, panel, linear.zero, upcoming.next().unwrap_or_default());
+                let lines = fetched..(fetched + share).min(STEPS + 1);
+                fetched = lines.end;
+                let sums = linear.kernel.tile(tile, panel, linear.zero, (next, lines));
                 for ((sums, row_scale), row) in sums.iter().zip(row_scales).zip(&mut rows) {
                     let row = &mut row[..TILE_COLUMNS];
                     for at in (0..TILE_COLUMNS).step_by(ops.len()) {

@@ -5,10 +5,12 @@
 
 mod attention;
 mod embeddings;
+mod gelu;
 mod kernels;
 mod layer;
 mod linear;
 mod norm;
+mod profile;
 mod quantize;
 
 use std::cell::RefCell;
@@ -23,7 +25,7 @@ use crate::archive::{Archive, ArchiveWriter};
 use crate::checkpoint::Checkpoint;
 use crate::config::Config;
 use crate::error::Fault;
-use crate::tokenizer::Sequence;
+use crate::tokenizer::{Sequence, Tokenizer};
 
 /// What the kernels need of a model's widths, and of the width of one attention head.
 pub const WIDTH_MULTIPLE: usize = kernels::GROUP;
@@ -31,6 +33,9 @@ pub const HEAD_MULTIPLE: usize = attention::AT_ONCE;
 
 /// The most rows in a block: enough to hide the fetching of weights, few enough to stay in a core's own cache.
 const BLOCK_ROWS: usize = 96;
+
+/// A question, and on the next line a passage of mixed subjects and scripts. See `profile`.
+const SAMPLE: &str = include_str!("calibration.txt");
 
 thread_local! {
     static SPACE: RefCell<Space> = RefCell::default();
@@ -61,9 +66,30 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn write(archive: &mut ArchiveWriter, checkpoint: &Checkpoint, config: &Config) -> Result<(), Fault> {
-        (0..config.num_hidden_layers).try_for_each(|index| Layer::write(archive, checkpoint, config, index))?;
-        Embeddings::write(archive, checkpoint, config)
+    /// Each layer is converted twice: a draft is run on the sample, and the final form is fitted to what it was given.
+    pub fn write(
+        archive: &mut ArchiveWriter,
+        checkpoint: &Checkpoint,
+        config: &Config,
+        tokenizer: &Tokenizer,
+    ) -> Result<(), Fault> {
+        Embeddings::write(archive, checkpoint, config)?;
+        let (question, passage) = SAMPLE.split_once('\n').unwrap_or_default();
+        let slots: Vec<Slot> = Slot::all(&tokenizer.pair(question, passage, config.max_tokens())?).collect();
+        let mut rows = vec![0.0; slots.len() * config.hidden_size];
+        let mut memory = vec![0.0; slots.len() * memory_stride(config)];
+        Embeddings::open(&archive.view()?, config)?.fill(config, &slots, &mut rows)?;
+
+        let (mut draft, mut space) = (archive.draft()?, Space::default());
+        for index in 0..config.num_hidden_layers {
+            Layer::write(&mut draft, checkpoint, config, index, &mut std::iter::empty())?;
+            let layer = Layer::open(&draft.view()?, config, index)?;
+            space.inputs.profiles = Some(Vec::new());
+            layer.remember(config, &rows, &mut memory, &mut space);
+            layer.advance(config, &mut rows, std::iter::once((slots.len(), memory.as_slice())), &mut space);
+            Layer::write(archive, checkpoint, config, index, &mut space.inputs.profiles.take().into_iter().flatten())?;
+        }
+        Ok(())
     }
 
     pub fn open(archive: &Archive, config: &Config) -> io::Result<Encoder> {
@@ -86,8 +112,7 @@ impl Encoder {
         let mut extents: Vec<Range<usize>> = Vec::new();
         for sequence in sequences {
             extents.extend(std::iter::repeat_n(slots.len()..slots.len() + sequence.len(), sequence.len()));
-            let tokens = sequence.tokens.iter().enumerate();
-            slots.extend(tokens.map(|(position, &(id, segment))| Slot { id, position, segment }));
+            slots.extend(Slot::all(sequence));
         }
 
         let (mut rows, mut memory, mut next_memory) = Default::default();

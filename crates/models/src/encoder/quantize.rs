@@ -8,6 +8,7 @@ use rten_simd::ops::{BitOps, FloatOps, NarrowSaturate, NumOps};
 use rten_simd::{Isa, SimdOp};
 
 use super::kernels::{GROUP, Inputs, STEPS, TILE_COLUMNS, TILE_ROWS, Weights};
+use super::profile::Profile;
 
 /// About the lengths that normally distributed values have at seven and at eight bits, so little is given up.
 const WEIGHT_LENGTH: f32 = 128.0;
@@ -32,7 +33,7 @@ pub fn pack(matrix: &[f32], depth: usize, zero: u8) -> (Vec<Weights>, Vec<f32>) 
         for (group, weights) in packed[output / TILE_COLUMNS * groups..].iter_mut().zip(weights.chunks_exact(GROUP)) {
             let mut cancel = [0i16; 2];
             for (index, weight) in weights.iter().enumerate() {
-                let byte = (weight / scale).round() as i8;
+                let byte = rounded(*weight, *scale);
                 group[index / 4][column + index % 4] = byte;
                 cancel[lane(index)] = cancel[lane(index)].wrapping_sub(i16::from(byte) * i16::from(zero));
             }
@@ -40,6 +41,11 @@ pub fn pack(matrix: &[f32], depth: usize, zero: u8) -> (Vec<Weights>, Vec<f32>) 
         }
     }
     (packed, scales)
+}
+
+/// Half away from zero. `f32::round` would be a library call on the baseline instruction set.
+pub fn rounded(weight: f32, scale: f32) -> i8 {
+    (weight / scale + 0.5f32.copysign(weight)) as i8
 }
 
 #[inline(always)]
@@ -66,24 +72,34 @@ fn weight_scale(weights: &[f32]) -> f32 {
 pub struct Quantized {
     pub tiles: Vec<Inputs>,
     pub scales: Vec<f32>,
+    adjusted: Vec<f32>,
+    /// While calibrating, what each linear layer was given.
+    pub profiles: Option<Vec<Profile>>,
 }
 
 impl Quantized {
-    pub fn fill(&mut self, rows: &[f32], depth: usize, zero: u8) {
+    /// Takes `value * gain + offset` for each channel of each row.
+    pub fn fill(&mut self, rows: &[f32], gains: &[f32], offsets: &[f32], zero: u8) {
+        let depth = gains.len();
+        if let Some(profiles) = &mut self.profiles {
+            profiles.push(Profile::of(rows, depth));
+        }
+        self.adjusted.resize(depth, 0.0);
         let count = rows.len() / depth;
         self.scales.resize(count, 0.0);
         let needed = count.div_ceil(TILE_ROWS) * depth / GROUP;
         if self.tiles.len() < needed {
             self.tiles.resize(needed, [[0; GROUP]; TILE_ROWS]);
         }
-        Fill { into: self, rows, depth, zero }.dispatch();
+        Fill { into: self, rows, gains, offsets, zero }.dispatch();
     }
 }
 
 struct Fill<'a> {
     into: &'a mut Quantized,
     rows: &'a [f32],
-    depth: usize,
+    gains: &'a [f32],
+    offsets: &'a [f32],
     zero: u8,
 }
 
@@ -93,11 +109,19 @@ impl SimdOp for Fill<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         let (ops, zero) = (isa.f32(), f32::from(self.zero));
-        for (index, row) in self.rows.chunks_exact(self.depth).enumerate() {
+        let (depth, lanes) = (self.gains.len(), ops.len());
+        let row = self.into.adjusted.as_mut_slice();
+        for (index, given) in self.rows.chunks_exact(depth).enumerate() {
+            let affine = self.gains.chunks_exact(lanes).zip(self.offsets.chunks_exact(lanes));
+            for ((part, given), (gains, offsets)) in
+                row.chunks_exact_mut(lanes).zip(given.chunks_exact(lanes)).zip(affine)
+            {
+                ops.store(ops.mul_add(ops.load(given), ops.load(gains), ops.load(offsets)), part);
+            }
             let scale = input_scale(isa, row, zero);
             self.into.scales[index] = scale;
             let (inverse, zero) = (ops.splat(1.0 / scale), ops.splat(zero));
-            let tile = &mut self.into.tiles[index / TILE_ROWS * (self.depth / GROUP)..];
+            let tile = &mut self.into.tiles[index / TILE_ROWS * (depth / GROUP)..];
             for (inputs, values) in tile.iter_mut().zip(row.as_chunks::<GROUP>().0) {
                 let bytes = inputs[index % TILE_ROWS].chunks_exact_mut(4 * ops.len());
                 for (bytes, values) in bytes.zip(values.chunks_exact(4 * ops.len())) {
@@ -162,16 +186,16 @@ mod tests {
         ) {
             let (packed, scales) = pack(&matrix.concat(), DEPTH, zero);
             let mut inputs = Quantized::default();
-            inputs.fill(&matrix[..TILE_ROWS].concat(), DEPTH, zero);
+            inputs.fill(&matrix[..TILE_ROWS].concat(), &[1.0; DEPTH], &[0.0; DEPTH], zero);
             let input = |row: usize, k: usize| i32::from(inputs.tiles[k / GROUP][row][k % GROUP]) - i32::from(zero);
-            let weight = |column: usize, k: usize| (matrix[column][k] / scales[column]).round() as i32;
+            let weight = |column: usize, k: usize| i32::from(rounded(matrix[column][k], scales[column]));
             for (row, scale) in inputs.scales.iter().enumerate() {
                 for (k, value) in matrix[row].iter().enumerate() {
                     prop_assert!((input(row, k) as f32 - value / scale).abs() < 0.501);
                 }
             }
             for kernel in Kernel::available() {
-                for (row, sums) in kernel.tile(&inputs.tiles, &packed, zero, &[]).iter().enumerate() {
+                for (row, sums) in kernel.tile(&inputs.tiles, &packed, zero, (&packed, 0..1)).iter().enumerate() {
                     for (column, sum) in sums.iter().enumerate() {
                         let exact: i32 = (0..DEPTH).map(|k| input(row, k) * weight(column, k)).sum();
                         prop_assert_eq!(*sum, exact, "{:?}", kernel);

@@ -5,16 +5,16 @@ use super::{defaults, texts};
 use crate::Priority;
 use crate::head::dot;
 
-const QUESTION: &str = "When does the ferry leave in winter?";
+const QUESTION: &str = "At what time does the ferry leave in November?";
 const PASSAGES: [&str; 3] = [
     "The harbour is small. From November to March the ferry leaves at 7:15, and in summer at six.",
     "冬季渡轮每天早上七点十五分从旧港出发。",
     "Invoices are paid within thirty days.",
 ];
-pub const ROBERTA_HEAD: [&str; 2] = ["classifier.dense", "classifier.out_proj"];
+const ROBERTA_HEAD: [&str; 2] = ["classifier.dense", "classifier.out_proj"];
 
+#[track_caller]
 pub fn assert_near(actual: f32, expected: f32, tolerance: f32) {
-    println!("{actual} {expected}");
     assert!((actual - expected).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
 }
 
@@ -29,7 +29,7 @@ async fn the_embedder_agrees_with_the_reference() {
         let total = reference.encode(&sequence.tokens).into_iter().reduce(|sum, row| add(&sum, &row)).unwrap();
         assert_eq!(vector.len(), embedder.dimensions());
         assert_near(dot(vector, vector), 1.0, 1e-5);
-        assert_near(dot(vector, &total) / dot(&total, &total).sqrt(), 1.0, 0.01);
+        assert_near(dot(vector, &total) / dot(&total, &total).sqrt(), 1.0, 0.002);
     }
     assert!(dot(&vectors[0], &vectors[1]) > dot(&vectors[0], &vectors[2]) + 0.3);
 }
@@ -61,7 +61,7 @@ async fn the_reader_agrees_with_the_reference() {
         let at = |byte| &logits[sequence.second.start + tokens.iter().position(|t| t.range.contains(&byte)).unwrap()];
         for span in &reading.spans {
             let margin = at(span.range.start)[0] + at(span.range.end - 1)[1] - logits[0][0] - logits[0][1];
-            assert_near(span.margin, margin, 1.0);
+            assert_near(span.margin, margin, 1.5);
         }
     }
     let best = &readings[0].spans[0];

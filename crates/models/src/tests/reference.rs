@@ -87,7 +87,7 @@ impl Reference {
             let mixed = self.linear(&name("attention.output.dense"), &self.attend(&name("attention.self"), &rows));
             rows = self.norm(&name("attention.output"), &rows, &mixed);
             let mut wide = self.linear(&name("intermediate.dense"), &rows);
-            wide.iter_mut().flatten().for_each(|x| *x *= 0.5 * (1.0 + erf(*x / 2f32.sqrt())));
+            wide.iter_mut().flatten().for_each(|x| *x = gelu(*x));
             rows = self.norm(&name("output"), &rows, &self.linear(&name("output.dense"), &wide));
         }
         rows
@@ -108,6 +108,10 @@ pub fn softmax(scores: &[f32]) -> Vec<f32> {
     let highest = scores.iter().copied().fold(f32::MIN, f32::max);
     let total: f32 = scores.iter().map(|score| (score - highest).exp()).sum();
     scores.iter().map(|score| (score - highest).exp() / total).collect()
+}
+
+pub fn gelu(x: f32) -> f32 {
+    x * 0.5 * (1.0 + erf(x / 2f32.sqrt()))
 }
 
 /// By its Taylor series, which in f64 is good up to where erf is 1 as an f32.

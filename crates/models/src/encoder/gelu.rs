@@ -1,0 +1,47 @@
+//! GELU by one polynomial, with no exponential and no division.
+
+use rten_simd::ops::{BitOps, NumOps};
+use rten_simd::{Isa, SimdUnaryOp};
+
+/// Beyond this the normal distribution's integral is taken as 0 or 1.
+const LIMIT: f32 = 4.0;
+/// That integral is 1/2 + x p(x²). These are p's coefficients, highest first, from a minimax fit that reaches 1 at
+/// the limit. The error is far below that of rounding to a byte, and about as large as that of the tanh variants.
+const SERIES: [f32; 8] = [
+    -1.0911171e-09,
+    9.169394e-08,
+    -3.3574156e-06,
+    7.1150745e-05,
+    -9.81465e-04,
+    9.415435e-03,
+    -6.573505e-02,
+    3.9858544e-01,
+];
+
+pub struct Gelu;
+
+impl SimdUnaryOp<f32> for Gelu {
+    #[inline(always)]
+    fn eval<I: Isa>(&self, isa: I, x: I::F32) -> I::F32 {
+        let ops = isa.f32();
+        let near = ops.clamp(x, ops.splat(-LIMIT), ops.splat(LIMIT));
+        let square = ops.mul(near, near);
+        let mut series = ops.splat(SERIES[0]);
+        for coefficient in &SERIES[1..] {
+            series = ops.mul_add(series, square, ops.splat(*coefficient));
+        }
+        ops.mul(x, ops.mul_add(series, near, ops.splat(0.5)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_polynomial_is_within_a_thousandth_of_gelu() {
+        for x in (-3000..3000).map(|step| step as f32 / 100.0) {
+            assert!((Gelu.scalar_eval(x) - crate::tests::reference::gelu(x)).abs() < 1e-3, "at {x}");
+        }
+    }
+}
