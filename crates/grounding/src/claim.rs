@@ -10,8 +10,9 @@ static COURTESIES: WordList = WordList::new(FRAMING, "courtesies");
 static ATTRIBUTIONS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| patterns("attributions").map(|line| compile(&line)).collect());
 static REMARK: LazyLock<Regex> = LazyLock::new(|| compile(&patterns("remarks").collect::<Vec<_>>().join("|")));
-static TURN: LazyLock<Regex> =
-    LazyLock::new(|| compile(r",? but |; |, (?:however|although|though|so),? |，(?:但是?|不过)|；"));
+static TURN: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r",? but | because | since | as there |; |, (?:however|although|though|so),? |，(?:但是?|不过)|；")
+});
 static BULLET: LazyLock<Regex> =
     LazyLock::new(|| compile(r"^(?:[-*+•>#]+\s+|•|\(?\d{1,2}(?:[.)]\s+|[、）])|[a-z][.)]\s+)+"));
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| compile(r"\*\*|`|\\([[:punct:]])"));
@@ -28,8 +29,7 @@ pub(crate) struct Claim {
 fn patterns(section: &'static str) -> impl Iterator<Item = String> {
     let line = |section| format!("(?:{})", WordList::new(FRAMING, section).lines().collect::<String>());
     let (english, chinese) = (line("source"), line("chinese source"));
-    let lines: Vec<&str> = WordList::new(FRAMING, section).lines().collect();
-    lines.into_iter().map(move |line| line.replace("SOURCE", &english).replace("资料", &chinese))
+    WordList::new(FRAMING, section).lines().map(move |line| line.replace("SOURCE", &english).replace("资料", &chinese))
 }
 
 fn compile(pattern: &str) -> Regex {
@@ -67,6 +67,6 @@ fn claim(written: &str) -> Option<Claim> {
         words(plain).iter().any(|word| !word.stop && !COURTESIES.contains(&fold(&plain[word.range.clone()])));
     let is_heading = written.starts_with('#')
         || written.starts_with("**") && written.ends_with("**") && !plain.ends_with(['.', '。']);
-    let lead_in = is_heading || plain.ends_with([':', '：', '?', '？']);
+    let lead_in = is_heading || unmarked.ends_with([':', '：', '?', '？']);
     says_something.then(|| Claim { written: written.to_owned(), plain: plain.to_owned(), lead_in })
 }

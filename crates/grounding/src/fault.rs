@@ -6,7 +6,9 @@ use ibid_language::Language;
 pub(crate) enum Fault {
     /// A number or a name that no source has.
     Absent(String),
-    /// The claim has the first where the source has the second.
+    /// The claim's words, then those that the source has in their place.
+    Replaced(String, String),
+    /// Like `Replaced`, but they may yet mean the same.
     Changed(String, String),
     /// Each of these holds the source's words.
     Negation(String),
@@ -20,10 +22,16 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    /// The entailment model is good at negation and at words that mean the same, and may overrule those faults.
+    /// It is poor at the rest.
+    pub fn is_certain(&self) -> bool {
+        !matches!(self, Self::Changed(..) | Self::Negation(_))
+    }
+
     pub fn reason(&self, language: Language) -> String {
         let (english, chinese) = match self {
             Self::Absent(what) => (format!("No source has “{what}”."), format!("资料中没有“{what}”。")),
-            Self::Changed(ours, theirs) => {
+            Self::Replaced(ours, theirs) | Self::Changed(ours, theirs) => {
                 (format!("The source has “{theirs}”, not “{ours}”."), format!("资料中是“{theirs}”，而不是“{ours}”。"))
             }
             Self::Negation(source) => {

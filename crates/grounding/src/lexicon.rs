@@ -1,14 +1,22 @@
 //! The words that negate, oblige, bound or exclude each other, read from the data files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use ibid_language::{WordKind, WordList, words};
+use ibid_language::{WordKind, WordList, is_han, words};
 
 const MARKERS: &str = include_str!("../data/markers.txt");
 pub(crate) static SYMMETRIC: WordList = WordList::new(MARKERS, "symmetric");
 pub(crate) static PARTIES: WordList = WordList::new(MARKERS, "parties");
 pub(crate) static TITLES: WordList = WordList::new(MARKERS, "titles");
+
+static CONNECTIVES: LazyLock<HashSet<String>> = LazyLock::new(|| {
+    WordList::new(MARKERS, "connectives").lines().flat_map(keys).map(|key| key.replace(' ', "")).collect()
+});
+
+pub(crate) fn is_connective(term: &str) -> bool {
+    CONNECTIVES.contains(term)
+}
 
 /// The most tokens in a phrase of the data files.
 pub(crate) const LONGEST_PHRASE: usize = 4;
@@ -41,7 +49,8 @@ pub(crate) struct Sense {
     pub part: usize,
 }
 
-/// Phrases by their tokens' terms, joined with spaces.
+/// Phrases by their tokens, joined with spaces. Markers go by spelling, as "optional" and "option" have one stem;
+/// senses go by term.
 pub(crate) type Phrases<T> = HashMap<String, T>;
 
 pub(crate) static MARKER_PHRASES: LazyLock<Phrases<Marker>> = LazyLock::new(|| {
@@ -61,7 +70,7 @@ pub(crate) static MARKER_PHRASES: LazyLock<Phrases<Marker>> = LazyLock::new(|| {
     ];
     let mut phrases = Phrases::new();
     for (section, marker) in sections {
-        phrases.extend(WordList::new(MARKERS, section).lines().flat_map(keys).map(|key| (key, marker)));
+        phrases.extend(WordList::new(MARKERS, section).lines().flat_map(spellings).map(|key| (key, marker)));
     }
     phrases
 });
@@ -75,6 +84,11 @@ pub(crate) static SENSE_PHRASES: LazyLock<Phrases<Sense>> = LazyLock::new(|| {
     }
     phrases
 });
+
+fn spellings(line: &str) -> impl Iterator<Item = String> {
+    line.split_whitespace()
+        .map(|phrase| phrase.split('_').flat_map(|word| word.split_inclusive(is_han)).collect::<Vec<_>>().join(" "))
+}
 
 fn keys(line: &str) -> impl Iterator<Item = String> {
     line.split_whitespace().map(|phrase| {

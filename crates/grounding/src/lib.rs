@@ -1,6 +1,6 @@
 //! Whether each claim of an answer follows from its sources.
 //!
-//! `claim` splits the answer, `align` and `compare` set each claim beside the sources word by word, `weigh` asks the
+//! `claim` splits the answer, `align`, `compare` and `parties` set each claim beside the sources word by word, `weigh` asks the
 //! models about those that the words do not settle, and `score` decides.
 
 mod align;
@@ -8,6 +8,7 @@ mod claim;
 mod compare;
 mod fault;
 mod lexicon;
+mod parties;
 mod score;
 mod sentence;
 mod sources;
@@ -18,13 +19,15 @@ use std::collections::BTreeMap;
 use ibid_language::Language;
 use ibid_models::{Error, Models};
 
+use crate::align::{Alignment, align};
 use crate::fault::Fault;
-use crate::score::{Route, Signals};
+use crate::score::{Route, Signals, Weights};
 use crate::sentence::Sentence;
 use crate::sources::{Sources, pieces};
 
-/// The most claims that one review checks: several pages of text.
+/// The most that one review checks: some ten pages of text.
 const MOST_CLAIMS: usize = 200;
+const MOST_BYTES: usize = 32 << 10;
 
 /// One claim of an answer.
 #[derive(Debug, Clone, PartialEq)]
@@ -54,6 +57,7 @@ struct Finding {
 struct Open {
     sentence: Sentence,
     route: Route,
+    weights: Weights,
     premise: String,
     replacement: Option<(String, String)>,
     fault: Option<Fault>,
@@ -109,59 +113,69 @@ impl Grounding {
     }
 }
 
-/// Settles the claims that need no model.
+/// Finds the claims, and settles those that need no model.
 fn read(answer: &str, sources: &Sources, question: &str) -> Vec<Finding> {
     let question = Sentence::new(pieces(question).next().unwrap_or_default());
-    let settled = |text: &str, fault| Finding { text: text.to_owned(), fault, open: None };
     let mut findings = Vec::new();
-    let mut compared = 0;
+    let (mut count, mut bytes) = (0, 0);
     'claims: for claim in claim::claims(answer) {
         for piece in pieces(&claim.plain) {
             let text = if piece.len() == claim.plain.len() { &claim.written } else { piece };
-            compared += 1;
-            if compared > MOST_CLAIMS {
-                findings.push(settled(text, Some(Fault::TooLong)));
+            (count, bytes) = (count + 1, bytes + piece.len());
+            if count > MOST_CLAIMS || bytes > MOST_BYTES {
+                findings.push(Finding::settled(text, Some(Fault::TooLong)));
                 break 'claims;
             }
-            let sentence = Sentence::new(piece);
-            let aligned = align::align(&sentence, sources, &question);
-            let written = Sentence::new(pieces(text).next().unwrap_or_default());
-            if aligned.verbatim || sources.sentences.iter().any(|source| align::is_verbatim(&written, source)) {
-                findings.push(settled(text, None));
-            } else if aligned.fault.is_some() {
-                findings.push(settled(text, aligned.fault));
-            } else if sources.sentences.is_empty() {
-                findings.push(settled(text, Some(Fault::Unstated)));
-            } else if !claim.lead_in {
-                let route = match (aligned.translated, sentence.is_chinese()) {
-                    (true, _) => Route::Translated,
-                    (false, true) => Route::Chinese,
-                    (false, false) => Route::English,
-                };
-                let align::Alignment { premise, replacement, signals, .. } = aligned;
-                let open = Open { sentence, route, premise, replacement, fault: None, signals };
-                findings.push(Finding { open: Some(open), ..settled(text, None) });
+            let finding = Finding::new(text, piece, sources, &question);
+            if !claim.lead_in || finding.fault.is_some() {
+                findings.push(finding);
             }
         }
     }
     if findings.is_empty() {
-        findings.push(settled(answer.trim(), Some(Fault::NoClaim)));
-    }
-    let claims = (findings.len() as f32).ln();
-    for open in findings.iter_mut().filter_map(|finding| finding.open.as_mut()) {
-        open.signals.insert("claims", claims);
+        let fault = Some(Fault::NoClaim).filter(|_| answer.trim().is_empty() || !sources.quote(answer));
+        findings.push(Finding::settled(answer.trim(), fault));
     }
     findings
 }
 
 impl Finding {
+    fn settled(text: &str, fault: Option<Fault>) -> Self {
+        Self { text: text.to_owned(), fault, open: None }
+    }
+
+    fn new(text: &str, plain: &str, sources: &Sources, question: &Sentence) -> Self {
+        if sources.quote(text) || sources.quote(plain) {
+            return Self::settled(text, None);
+        }
+        if sources.sentences.is_empty() {
+            return Self::settled(text, Some(Fault::Unstated));
+        }
+        let sentence = Sentence::new(plain);
+        let Alignment { fault, premise, replacement, translated, signals } = align(&sentence, sources, question);
+        let route = match (translated, sentence.is_chinese()) {
+            (true, _) => Route::Translated,
+            (false, true) => Route::Chinese,
+            (false, false) => Route::English,
+        };
+        if fault.as_ref().is_some_and(|fault| fault.is_certain() || route != Route::English) {
+            return Self::settled(text, fault);
+        }
+        let open =
+            Open { sentence, route, weights: Weights::of(route, sources.width), premise, replacement, fault, signals };
+        Self { open: Some(open), ..Self::settled(text, None) }
+    }
+
     fn conclude(self) -> Measured {
         let fault = self.fault.or_else(|| self.open.as_ref()?.decide());
         let reason = fault.map(|fault| fault.reason(Language::of(&self.text)));
         Measured {
             checked: Checked { text: self.text, supported: reason.is_none(), reason },
-            route: self.open.as_ref().filter(|open| open.fault.is_none()).map(|open| open.route.name()),
+            route: self.open.as_ref().filter(|open| open.standing_fault().is_none()).map(|open| open.weights.0),
             signals: self.open.map(|open| open.signals).unwrap_or_default(),
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

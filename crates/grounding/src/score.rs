@@ -6,7 +6,7 @@ use ibid_language::WordList;
 
 pub(crate) type Signals = BTreeMap<&'static str, f32>;
 
-/// Which signals can be had for a claim. Each has its own weights.
+/// Which signals can be had for a claim.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Route {
     English,
@@ -14,22 +14,39 @@ pub(crate) enum Route {
     Translated,
 }
 
-impl Route {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::English => "english",
-            Self::Chinese => "chinese",
-            Self::Translated => "translated",
-        }
+/// Sources up to this `width` are a quote or a paragraph. Little is then found in them by chance, and the models see
+/// nearly all of them, so the signals mean something else than they do for pages of text.
+const SHORT_SOURCES: usize = 500;
+
+/// One section of `weights.txt`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Weights(pub &'static str);
+
+impl Weights {
+    pub fn of(route: Route, sources_width: usize) -> Self {
+        Self(match (route, sources_width <= SHORT_SOURCES) {
+            (Route::English, true) => "english short",
+            (Route::English, false) => "english",
+            (Route::Chinese, true) => "chinese short",
+            (Route::Chinese, false) => "chinese",
+            (Route::Translated, _) => "translated",
+        })
+    }
+
+    /// A model is asked only for a signal that has a weight.
+    pub fn use_signal(self, name: &str) -> bool {
+        self.terms().any(|(signal, _)| signal == name)
+    }
+
+    fn terms(self) -> impl Iterator<Item = (&'static str, f32)> {
+        let lines = WordList::new(include_str!("../data/weights.txt"), self.0).lines();
+        lines.filter_map(|line| line.split_once(' ').and_then(|(name, weight)| Some((name, weight.parse().ok()?))))
     }
 
     /// Above zero for a claim that is supported.
     pub fn score(self, signals: &Signals) -> f32 {
-        let weights = WordList::new(include_str!("../data/weights.txt"), self.name());
-        let term = |line: &str| {
-            let (name, weight) = line.split_once(' ')?;
-            Some(weight.parse::<f32>().ok()? * if name == "bias" { 1.0 } else { *signals.get(name)? })
-        };
-        weights.lines().filter_map(term).sum()
+        self.terms()
+            .map(|(name, weight)| weight * if name == "bias" { 1.0 } else { signals.get(name).copied().unwrap_or(0.0) })
+            .sum()
     }
 }

@@ -2,15 +2,20 @@
 
 use std::ops::Range;
 
-use ibid_language::{Quantity, WordKind, is_han, quantities, words};
+use ibid_language::{Quantity, QuantityKind, WordKind, fold, is_han, quantities, words};
 
 use crate::lexicon::{Bound, Force, LONGEST_PHRASE, MARKER_PHRASES, Marker, Phrases, SENSE_PHRASES, Sense};
+
+/// The rest of a sentence is one clause. Each clause of a claim is compared with each of a source.
+const MOST_CLAUSES: usize = 24;
 
 /// An English word, a quantity with its unit, or one Han character: two texts are often cut into different Chinese
 /// words, but never into different characters.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Token {
     pub term: String,
+    /// Folded but not stemmed.
+    pub spelling: String,
     pub range: Range<usize>,
     /// The dictionary word that it is part of.
     pub word: Range<usize>,
@@ -29,10 +34,18 @@ pub(crate) struct Token {
 }
 
 impl Token {
+    pub fn of(quantity: Quantity) -> Self {
+        let (term, range) = (format!("#{}", quantity.value), quantity.range.clone());
+        Self { term, word: range.clone(), range, content: true, quantity: Some(quantity), ..Self::default() }
+    }
+
     /// Whether a source's token says what this one does.
     pub fn follows_from(&self, source: &Token) -> bool {
         match (&self.quantity, &source.quantity) {
-            (Some(ours), Some(theirs)) => ours.follows_from(theirs),
+            (Some(ours), Some(theirs)) => {
+                ours.follows_from(theirs)
+                    || split_year(ours).is_some_and(|(_, day)| day.follows_from(theirs) && split_year(theirs).is_none())
+            }
             _ if self.sense.is_some() && source.sense.is_some() => {
                 self.sense == source.sense || !self.han && self.term == source.term
             }
@@ -67,7 +80,9 @@ impl Sentence {
         let mut clauses = Vec::new();
         let mut start = 0;
         for end in 1..=tokens.len() {
-            if end == tokens.len() || starts_clause(text, &tokens[start..end], &tokens[end..]) {
+            if end == tokens.len()
+                || clauses.len() < MOST_CLAUSES && starts_clause(text, &tokens[start..end], &tokens[end..])
+            {
                 mark(&mut tokens[start..end]);
                 clauses.push(start..end);
                 start = end;
@@ -91,6 +106,13 @@ impl Sentence {
     }
 }
 
+/// A date as its year and the rest, if it has both. Sources often give the year once, away from the day.
+pub(crate) fn split_year(date: &Quantity) -> Option<(Quantity, Quantity)> {
+    let day = date.value % 1e4;
+    (date.kind == QuantityKind::Date && day > 0.0 && day < date.value)
+        .then(|| (Quantity { value: date.value - day, ..date.clone() }, Quantity { value: day, ..date.clone() }))
+}
+
 /// The share of some tokens' content that is found in others.
 pub(crate) fn share(tokens: &[Token], is_found: impl Fn(&Token) -> bool) -> f32 {
     let found: f32 = tokens.iter().filter(|token| token.content && is_found(token)).map(Token::weight).sum();
@@ -112,7 +134,13 @@ fn tokenise(text: &str) -> Vec<Token> {
         if word.kind == WordKind::Han {
             tokens.extend(written.char_indices().zip(word.term.chars()).map(|((at, character), term)| {
                 let start = word.range.start + at;
-                Token { term: term.into(), range: start..start + character.len_utf8(), han: true, ..token.clone() }
+                Token {
+                    term: term.into(),
+                    spelling: term.into(),
+                    range: start..start + character.len_utf8(),
+                    han: true,
+                    ..token.clone()
+                }
             }));
         } else if !matches!(written, "the" | "The" | "an" | "An") {
             let opens = text[..word.range.start]
@@ -121,22 +149,15 @@ fn tokenise(text: &str) -> Vec<Token> {
                 .next_back()
                 .is_none_or(|before| ":.\"“(-–|*".contains(before));
             let capital = has_lower_case && written.chars().skip(usize::from(opens)).any(char::is_uppercase);
-            let name = !word.stop && (capital || word.kind != WordKind::Latin);
-            tokens.push(Token { term: word.term, range: word.range, name, ..token });
+            let name = !word.stop && (capital || written.contains(|c: char| c.is_ascii_digit() || c == '_'));
+            tokens.push(Token { term: word.term, spelling: fold(written), range: word.range, name, ..token });
         }
     }
     tokens.retain(|token| {
         let next = amounts.partition_point(|amount| amount.range.end <= token.range.start);
         amounts.get(next).is_none_or(|amount| amount.range.start >= token.range.end)
     });
-    tokens.extend(amounts.into_iter().map(|amount| Token {
-        term: format!("#{}", amount.value),
-        range: amount.range.clone(),
-        word: amount.range.clone(),
-        content: true,
-        quantity: Some(amount),
-        ..Token::default()
-    }));
+    tokens.extend(amounts.into_iter().map(Token::of));
     tokens.sort_by_key(|token| token.range.start);
     tokens
 }
@@ -148,17 +169,18 @@ fn starts_clause(text: &str, before: &[Token], after: &[Token]) -> bool {
         "and" => weight(before) >= 3.0 && after.len() > 3,
         _ => false,
     };
-    joins || text[last.range.end..next.range.start].contains([',', ';', '，', '；', '—', '(', ')', '（', '）'])
+    let gap = &text[last.range.end..next.range.start];
+    joins || gap.contains(" -") || gap.contains([',', ';', '，', '；', '—', '(', ')', '（', '）'])
 }
 
 /// Each phrase of a lexicon in a clause, the longest first.
-fn find<T: Copy>(clause: &[Token], phrases: &Phrases<T>) -> Vec<(Range<usize>, T)> {
+fn find<T: Copy>(clause: &[Token], phrases: &Phrases<T>, form: fn(&Token) -> &str) -> Vec<(Range<usize>, T)> {
     let mut found = Vec::new();
     let mut at = 0;
     while at < clause.len() {
         let (mut key, mut longest) = (String::new(), None);
         for (token, end) in clause[at..].iter().take(LONGEST_PHRASE).zip(at + 1..) {
-            key.push_str(&token.term);
+            key.push_str(form(token));
             // One character counts only as a word of its own, but for a negation that opens one (不同意).
             let opens = at == 0 || clause[at].word != clause[at - 1].word || !clause[at].content;
             let is_word = end > at + 1
@@ -173,12 +195,12 @@ fn find<T: Copy>(clause: &[Token], phrases: &Phrases<T>) -> Vec<(Range<usize>, T
 }
 
 fn mark(clause: &mut [Token]) {
-    for (range, sense) in find(clause, &SENSE_PHRASES) {
+    for (range, sense) in find(clause, &SENSE_PHRASES, |token| &token.term) {
         for token in &mut clause[range] {
             token.sense = Some(sense);
         }
     }
-    for (range, marker) in find(clause, &MARKER_PHRASES) {
+    for (range, marker) in find(clause, &MARKER_PHRASES, |token| &token.spelling) {
         let applies = match marker {
             Marker::Mood { negates, force } => {
                 (clause[range.start].negates, clause[range.start].force) = (negates, force);

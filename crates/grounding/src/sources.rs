@@ -2,26 +2,40 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ibid_language::{sentences, width};
+use ibid_language::{fold, sentences, terms, width};
 
 use crate::lexicon::Sense;
-use crate::sentence::{Sentence, Token, share};
+use crate::sentence::{Sentence, Token, share, weight};
 
 /// A longer sentence is cut, in bytes. Comparing two sentences takes the product of their lengths.
-pub(crate) const LONGEST_SENTENCE: usize = 900;
+const LONGEST_SENTENCE: usize = 900;
 /// How many sentences are compared with a claim clause by clause.
 const NEAREST: usize = 8;
 /// The most that a model reads for one claim, in `width`: about 140 tokens.
 const PREMISE_WIDTH: usize = 600;
+const PREMISE_SENTENCES: usize = 4;
+/// How many different quantities are searched for one in another unit. Those with the same number are always found.
+const MOST_CONVERTED: usize = 2000;
 
+#[derive(Default)]
 pub(crate) struct Sources {
     pub sentences: Vec<Sentence>,
+    pub width: usize,
+    /// The sentences in the form of `bare`.
+    verbatim: HashSet<String>,
     /// The sentences that hold each term.
     by_term: HashMap<String, Vec<usize>>,
     pairs: HashSet<(String, String)>,
     senses: HashSet<Sense>,
-    quantities: Vec<Token>,
+    /// By term; one for each unit.
+    quantities: HashMap<String, Vec<Token>>,
+    convertible: Vec<Token>,
+    /// Capitalised inside a sentence, and never in lower case.
     names: HashSet<String>,
+    /// Of identifiers, and of words run together by a missing space.
+    parts: HashSet<String>,
+    /// How many sentences are English, and how many Chinese.
+    languages: [usize; 2],
 }
 
 /// A text in pieces of at most `LONGEST_SENTENCE`, cut at a comma or a space where there is one.
@@ -29,53 +43,101 @@ pub(crate) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let head = &text[..text.floor_char_boundary(LONGEST_SENTENCE)];
         let cut = head.rfind(['，', '；', ';']).or_else(|| head.rfind(' '));
-        let (piece, rest) =
-            text.split_at(cut.filter(|&cut| head.len() < text.len() && cut > head.len() / 2).unwrap_or(head.len()));
+        let cut = cut.filter(|&cut| head.len() < text.len() && cut > head.len() / 2);
+        let (piece, rest) = text.split_at(cut.unwrap_or(head.len()));
         text = rest;
         (!piece.is_empty()).then_some(piece)
     })
 }
 
+/// A sentence without what copying it may change.
+fn bare(text: &str) -> String {
+    fold(text.trim_end_matches(['.', '。', '!', '！']))
+        .replace(['*', '`'], "")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
 impl Sources {
     pub fn new(texts: &[String]) -> Self {
-        let mut seen = HashSet::new();
-        let written = texts.iter().flat_map(|text| sentences(text).into_iter().flat_map(|range| pieces(&text[range])));
-        let sentences: Vec<Sentence> = written.filter(|text| seen.insert(*text)).map(Sentence::new).collect();
-        let mut by_term: HashMap<String, Vec<usize>> = HashMap::new();
-        for (index, sentence) in sentences.iter().enumerate() {
-            for token in &sentence.tokens {
-                let holders = by_term.entry(token.term.clone()).or_default();
-                if holders.last() != Some(&index) {
-                    holders.push(index);
-                }
+        let mut sources = Self::default();
+        let mut common = HashSet::new();
+        for text in texts.iter().flat_map(|text| sentences(text).into_iter().flat_map(|range| pieces(&text[range]))) {
+            if sources.verbatim.insert(bare(text)) {
+                let sentence = Sentence::new(text);
+                let is_common = |token: &&Token| !token.name && !text[token.range.clone()].contains(char::is_uppercase);
+                common.extend(sentence.tokens.iter().filter(is_common).map(|token| token.term.clone()));
+                sources.add(sentence);
             }
         }
-        let tokens = || sentences.iter().flat_map(|sentence| &sentence.tokens);
-        let pairs = sentences.iter().flat_map(|sentence| sentence.tokens.windows(2));
-        Self {
-            by_term,
-            pairs: pairs.map(|pair| (pair[0].term.clone(), pair[1].term.clone())).collect(),
-            senses: tokens().filter_map(|token| token.sense).collect(),
-            quantities: tokens().filter(|token| token.quantity.is_some()).cloned().collect(),
-            names: tokens().filter(|token| token.name).map(|token| token.term.clone()).collect(),
-            sentences,
+        sources.names.retain(|name| !common.contains(name));
+        sources
+    }
+
+    fn add(&mut self, sentence: Sentence) {
+        let index = self.sentences.len();
+        for token in &sentence.tokens {
+            let holders = self.by_term.entry(token.term.clone()).or_default();
+            if holders.last() != Some(&index) {
+                holders.push(index);
+            }
+            self.senses.extend(token.sense);
+            self.names.extend(token.name.then(|| token.term.clone()));
+            if let Some(quantity) = &token.quantity {
+                let alike = self.quantities.entry(token.term.clone()).or_default();
+                if !alike
+                    .iter()
+                    .flat_map(|other| &other.quantity)
+                    .any(|other| (other.unit, other.kind) == (quantity.unit, quantity.kind))
+                {
+                    alike.push(token.clone());
+                    self.convertible.extend((self.convertible.len() < MOST_CONVERTED).then(|| token.clone()));
+                }
+            } else if token.term.contains(['.', '-', ':']) {
+                self.parts.extend(terms(&token.term));
+                self.parts.extend(token.term.split_once('.').map(|(_, rest)| rest.to_owned()));
+            }
         }
+        self.pairs.extend(sentence.tokens.windows(2).map(|pair| (pair[0].term.clone(), pair[1].term.clone())));
+        self.languages[usize::from(sentence.is_chinese())] += usize::from(weight(&sentence.tokens) >= 2.0);
+        self.width += width(&sentence.text);
+        self.sentences.push(sentence);
+    }
+
+    /// Whether a text is one of their sentences, whole: a part could leave out a "not" or a condition.
+    pub fn quote(&self, text: &str) -> bool {
+        self.verbatim.contains(&bare(text))
     }
 
     pub fn hold(&self, token: &Token) -> bool {
         if token.quantity.is_some() {
-            return token.is_in(&self.quantities);
+            return self.quantities.get(&token.term).is_some_and(|alike| token.is_in(alike))
+                || token.is_in(&self.convertible);
         }
-        self.by_term.contains_key(&token.term) || token.sense.is_some_and(|sense| self.senses.contains(&sense))
+        self.by_term.contains_key(&token.term)
+            || self.parts.contains(&token.term)
+            || token.sense.is_some_and(|sense| self.senses.contains(&sense))
     }
 
-    pub fn hold_pair(&self, first: &Token, second: &Token) -> bool {
-        self.pairs.contains(&(first.term.clone(), second.term.clone()))
+    /// Whether they have these two tokens side by side.
+    pub fn hold_pair(&self, pair: &[Token]) -> bool {
+        matches!(pair, [first, second] if self.pairs.contains(&(first.term.clone(), second.term.clone())))
     }
 
     /// Whether they write this word as a name, which the start of a sentence cannot show.
     pub fn name(&self, token: &Token) -> bool {
         self.names.contains(&token.term)
+    }
+
+    /// Whether a claim must be a translation. The fewer sentences are in the other language, the less of the claim's
+    /// wording may be found.
+    pub fn are_foreign_to(&self, claim: &Sentence) -> bool {
+        let foreign = self.languages[usize::from(!claim.is_chinese())];
+        let held = share(&claim.tokens, |token| self.hold(token));
+        foreign > 0 && self.languages[usize::from(claim.is_chinese())] == 0
+            || 2 * foreign > self.sentences.len() && held < 0.7
+            || 4 * foreign > self.sentences.len() && held < 0.4
     }
 
     /// The sentences that share most with a claim, best first. Rare words count for more.
@@ -97,7 +159,7 @@ impl Sources {
     pub fn premise(&self, claim: &Sentence, nearest: &[usize]) -> Vec<usize> {
         let mut chosen: Vec<usize> = Vec::new();
         let mut room = PREMISE_WIDTH;
-        while chosen.len() < 4 {
+        while chosen.len() < PREMISE_SENTENCES {
             let gain = |index: usize| {
                 let is_in = |token: &Token, index: usize| token.is_in(&self.sentences[index].tokens);
                 share(&claim.tokens, |token| is_in(token, index) && !chosen.iter().any(|&taken| is_in(token, taken)))

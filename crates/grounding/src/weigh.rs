@@ -11,6 +11,11 @@ use crate::{Finding, Open};
 /// The most source sentences that are embedded to find what a translated claim is about.
 const MOST_EMBEDDED: usize = 300;
 
+/// Two words mean the same above this cosine. Chosen on the minimal pairs.
+const SYNONYM: f32 = 0.8;
+/// The log odds of entailment that overrule a fault which is not certain. Chosen on the minimal pairs.
+const OVERRULES: f32 = 2.0;
+
 pub(crate) async fn weigh(models: &Models, sources: &Sources, findings: &mut [Finding]) -> Result<(), Error> {
     let mut open: Vec<&mut Open> = findings.iter_mut().filter_map(|finding| finding.open.as_mut()).collect();
     let mut on = |route: Route| open.extract_if(.., |claim| claim.route == route).collect::<Vec<_>>();
@@ -38,13 +43,21 @@ async fn entail(models: &Models, claims: &mut [&mut Open]) -> Result<(), Error> 
 async fn compare_meaning(models: &Models, claims: &mut [&mut Open]) -> Result<(), Error> {
     for claim in claims {
         let (ours, theirs) = (claim.sentence.text.clone(), claim.premise.clone());
-        let relevance = models.reranker().await?.score(&ours, vec![theirs.clone()]).await?;
-        claim.signals.extend(relevance.first().map(|&relevance| ("relevant", relevance)));
-        let mut texts = if claim.route == Route::English { Vec::new() } else { vec![ours, theirs] };
-        let names = if texts.is_empty() { &["synonym"][..] } else { &["similar", "synonym"] };
-        texts.extend(claim.replacement.clone().into_iter().flat_map(<[String; 2]>::from));
-        let vectors = models.embedder().await?.embed(texts, Priority::Question).await?;
-        claim.signals.extend(names.iter().copied().zip(vectors.chunks_exact(2).map(|pair| cosine(&pair[0], &pair[1]))));
+        if claim.weights.use_signal("relevant") {
+            let relevance = models.reranker().await?.score(&ours, vec![theirs.clone()]).await?;
+            claim.signals.extend(relevance.first().map(|&relevance| ("relevant", relevance)));
+        }
+        let sentences = claim.weights.use_signal("similar").then_some((ours, theirs));
+        // For English the entailment model has already judged the replacement, in its context.
+        let words = claim.replacement.clone().filter(|_| claim.route != Route::English);
+        for (signal, texts) in [("similar", sentences), ("synonym", words)] {
+            if let Some((ours, theirs)) = texts
+                && let [ours, theirs] =
+                    &models.embedder().await?.embed(vec![ours, theirs], Priority::Question).await?[..]
+            {
+                claim.signals.insert(signal, cosine(ours, theirs));
+            }
+        }
     }
     Ok(())
 }
@@ -73,11 +86,27 @@ fn cosine(left: &[f32], right: &[f32]) -> f32 {
 }
 
 impl Open {
+    /// What the words showed to be wrong, unless a model finds that it means the same.
+    pub(crate) fn standing_fault(&self) -> Option<Fault> {
+        let above = |signal: &str, least: f32| self.signals.get(signal).is_some_and(|&value| value > least);
+        let replaced = self
+            .replacement
+            .clone()
+            .filter(|_| !above("synonym", SYNONYM))
+            .map(|(ours, theirs)| Fault::Changed(ours, theirs));
+        let stands = |fault: &Fault| match fault {
+            _ if self.route != Route::English => true,
+            Fault::Negation(_) => above("contradicted", 0.5),
+            _ => !above("entailed", OVERRULES),
+        };
+        self.fault.clone().filter(stands).or(replaced.filter(|_| !above("entailed", 0.0)))
+    }
+
     pub(crate) fn decide(&self) -> Option<Fault> {
-        if self.fault.is_some() || self.route.score(&self.signals) > 0.0 {
-            return self.fault.clone();
-        }
-        let contradicted = self.signals.get("contradicted").is_some_and(|&chance| chance > 0.9);
-        Some(if contradicted { Fault::Contradicted(self.premise.clone()) } else { Fault::Unstated })
+        self.standing_fault().or_else(|| {
+            let contradicted = self.signals.get("contradicted").is_some_and(|&chance| chance > 0.9);
+            let fault = if contradicted { Fault::Contradicted(self.premise.clone()) } else { Fault::Unstated };
+            (self.weights.score(&self.signals) <= 0.0).then_some(fault)
+        })
     }
 }

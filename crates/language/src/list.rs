@@ -21,7 +21,7 @@ impl WordList {
     }
 
     /// The section's lines, for a list whose lines mean something.
-    pub fn lines(&self) -> impl Iterator<Item = &'static str> {
+    pub fn lines(&self) -> impl Iterator<Item = &'static str> + use<> {
         let section = self.section;
         self.file
             .lines()

@@ -199,7 +199,7 @@ fn stands_alone(tokens: &Tokens, at: usize, number: &Number) -> bool {
             {
                 false
             }
-            1 => CLASSIFIERS.contains(next) && !(first == "三" && next == "星") || opens_range,
+            1 => CLASSIFIERS.contains(next) && !IDIOMS.contains(&tokens.joined(at..at + 2)) || opens_range,
             _ => !IDIOMS.contains(&tokens.joined(at..number.end)),
         };
     }

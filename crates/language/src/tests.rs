@@ -120,9 +120,11 @@ fn quantities_are_read_in_any_spelling() {
 
 #[test]
 fn numerals_inside_words_and_identifiers_are_no_quantities() {
-    for text in
-        ["INC-4087 on db.t3.micro v2 1.2.3 2FA", "one of them may march", "统一的一般规定十分重要，千万不要去四川"]
-    {
+    for text in [
+        "INC-4087 on db.t3.micro v2 1.2.3 2FA",
+        "one of them may march",
+        "统一的一般规定十分重要，千万不要去四川买零件",
+    ] {
         assert_eq!(quantities(text), [], "{text}");
     }
 }

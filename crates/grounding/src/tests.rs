@@ -1,0 +1,127 @@
+//! Reviews with the real models, and what holds without them.
+
+use std::sync::LazyLock;
+
+use ibid_models::Settings;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+static GROUNDING: LazyLock<Grounding> = LazyLock::new(|| Grounding::new(&Models::new(&Settings::default())));
+
+async fn review(answer: &str, source: &str) -> Vec<Checked> {
+    GROUNDING.review(answer, &[source.to_owned()], None).await.unwrap()
+}
+
+fn texts(answer: &str) -> Vec<String> {
+    claim::claims(answer).filter(|claim| !claim.lead_in).map(|claim| claim.plain).collect()
+}
+
+#[tokio::test]
+async fn paraphrases_pass_and_small_changes_are_caught() {
+    let (mut source, mut total, mut wrong) = ("", [0, 0], [Vec::new(), Vec::new()]);
+    for (mark, text) in include_str!("../data/pairs.txt").lines().filter_map(|line| line.split_once(' ')) {
+        if mark == "=" {
+            source = text;
+        } else if mark != "#" {
+            let supported = mark == "+";
+            total[usize::from(supported)] += 1;
+            if review(&text.replace("\\n", "\n"), source).await.iter().all(|claim| claim.supported) != supported {
+                wrong[usize::from(supported)].push(text);
+            }
+        }
+    }
+    // The weights were fitted on these, so this guards against regression and measures nothing.
+    assert!(wrong[0].len() * 100 <= total[0] * 3, "of {} changes, these passed: {:#?}", total[0], wrong[0]);
+    assert!(wrong[1].len() * 100 <= total[1] * 5, "of {} paraphrases, these failed: {:#?}", total[1], wrong[1]);
+}
+
+#[tokio::test]
+async fn a_reason_names_the_difference_in_the_claims_language() {
+    let source =
+        "Badges are issued by Reception within two days. Guests must not use the gym. 工牌由前台在两天内发放。";
+    for (answer, reason) in [
+        ("Badges are issued by Reception within 3 days.", "The source has “two days”, not “3 days”."),
+        ("Badges are issued by Payroll within two days.", "The source has “Reception”, not “Payroll”."),
+        ("Guests may use the gym.", "The source says the opposite: “Guests must not use the gym”."),
+        ("A lost badge costs $15.", "No source has “$15”."),
+        ("工牌由前台在五天内发放。", "资料中是“两天”，而不是“五天”。"),
+    ] {
+        assert_eq!(review(answer, source).await[0].reason.as_deref(), Some(reason));
+    }
+}
+
+#[tokio::test]
+async fn a_quoted_sentence_needs_no_model() {
+    let missing = || "/no/such/model".to_owned();
+    let settings = Settings { embedder: missing(), reranker: missing(), entailer: missing(), ..Settings::default() };
+    let grounding = Grounding::new(&Models::new(&settings));
+    let sources = ["Doors lock at night. 周末不开放。".to_owned()];
+    let claims = grounding.review("- **Doors** lock at night. [1]\n周末不開放[2]。", &sources, None).await.unwrap();
+    assert_eq!(claims.iter().map(|claim| claim.supported).collect::<Vec<_>>(), [true, true]);
+    assert!(grounding.review("The doors are locked overnight.", &sources, None).await.is_err());
+}
+
+#[tokio::test]
+async fn nothing_to_check_or_nothing_to_check_against_is_not_supported() {
+    for (answer, source) in
+        [("", "A fact."), ("[1]", "A fact."), ("Sure! Here it is:", "A fact."), ("Doors lock.", " ")]
+    {
+        let claims = review(answer, source).await;
+        assert!(matches!(&claims[..], [claim] if !claim.supported), "{answer}: {claims:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_number_is_not_true_because_the_question_has_it() {
+    let sources = ["The trial lasts 14 days.".to_owned()];
+    let claims = GROUNDING.review("Yes, the trial lasts 30 days.", &sources, Some("Is the trial 30 days?")).await;
+    assert!(!claims.unwrap()[0].supported);
+}
+
+#[tokio::test]
+async fn an_answer_past_the_limit_is_refused_not_trusted() {
+    let claims = review(&"Doors lock at night. ".repeat(MOST_CLAIMS + 50), "Doors lock at night.").await;
+    assert_eq!(claims.len(), MOST_CLAIMS + 1);
+    assert!(claims[MOST_CLAIMS].reason.as_ref().is_some_and(|reason| reason.contains("too long")));
+}
+
+#[test]
+fn framing_is_no_claim() {
+    let answer = "Sure! Based on the given passages, here is how:\n## Steps\n1. Passage 2 states that doors lock (Passage 1).\n\
+                  There is no mention of windows. The sources do not say who has keys. 资料中未提及窗户。\nI hope this helps!";
+    assert_eq!(texts(answer), ["doors lock."]);
+}
+
+#[test]
+fn framing_hides_no_claim() {
+    for (answer, claim) in [
+        ("The passages do not say, but keys cost $5.", "keys cost $5."),
+        ("Keys are not replaced, as stated in the passage.", "Keys are not replaced"),
+        ("According to the documents, the plan does not cover keys.", "the plan does not cover keys."),
+        ("The contract does not mention keys.", "The contract does not mention keys."),
+        ("根据资料，公司不提供钥匙。", "公司不提供钥匙。"),
+    ] {
+        assert!(matches!(&texts(answer)[..], [found] if found.starts_with(claim)), "{answer}: {:?}", texts(answer));
+    }
+}
+
+const TEXT: &str = "(not |must |by |at least |the passage |Ann |Bo |pays |and |[0-9]{1,4} ?|days |March |[不须被由向甲乙方天三内，。:\n,.#*]|\\PC){0,24}";
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_answer_gets_a_finding(answer in TEXT, source in TEXT, question in TEXT) {
+        let findings = read(&answer, &Sources::new(&[source]), &question);
+        prop_assert!(!findings.is_empty());
+    }
+
+    #[test]
+    fn a_text_never_goes_against_itself(text in TEXT) {
+        for finding in read(&text, &Sources::new(std::slice::from_ref(&text)), "") {
+            prop_assert!(finding.open.is_none() && matches!(finding.fault, None | Some(Fault::NoClaim)), "{:?}", finding.fault);
+        }
+    }
+}
