@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use reqwest::blocking::Client;
-use reqwest::{StatusCode, Url};
+use reqwest::{Method, StatusCode, Url};
 
 use super::hub::{CHECK_NAME, CHECK_NETWORK, Hub, Reply};
 use super::progress::Progress;
@@ -97,15 +97,23 @@ impl Download<'_> {
         }
     }
 
-    fn try_once(&self, url: &Url) -> Result<(), Setback> {
-        let start = self.received();
-        let Reply { mut response, checksum } = self.hub.get(&self.client, url, start).map_err(|error| {
+    fn ask(&self, method: &Method, url: &Url, start: u64) -> Result<Reply, Setback> {
+        self.hub.ask(&self.client, method, url, start).map_err(|error| {
             let waited = error.is_timeout();
             let cause =
                 format!("no answer from {} ({})", url.origin().ascii_serialization(), explain(&error.without_url()));
             // A hub that has been silent for a whole timeout is not asked again, unless there is a download to save.
-            if waited && start == 0 { Setback::Final(unreachable_hub(cause)) } else { Setback::Passing(cause) }
-        })?;
+            if waited && self.received() == 0 {
+                Setback::Final(unreachable_hub(cause))
+            } else {
+                Setback::Passing(cause)
+            }
+        })
+    }
+
+    fn try_once(&self, url: &Url) -> Result<(), Setback> {
+        let start = self.received();
+        let Reply { mut response, mut checksum } = self.ask(&Method::GET, url, start)?;
         let start = match response.status() {
             StatusCode::OK => 0,
             StatusCode::PARTIAL_CONTENT => start,
@@ -116,6 +124,10 @@ impl Download<'_> {
             }
             status => return Err(Setback::Refused(status)),
         };
+        if self.expected.is_none() && checksum.is_none() {
+            // Some mirrors give it only for HEAD, which is where Hugging Face's own clients look.
+            checksum = self.ask(&Method::HEAD, url, 0)?.checksum;
+        }
         let Some(expected) = self.expected.or(checksum.as_deref()) else {
             return Err(untrusted(format!("the hub gave no checksum for {}", self.label)));
         };

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use reqwest::blocking::{Client, Response};
 use reqwest::header::{ETAG, LOCATION, RANGE};
-use reqwest::{Url, redirect};
+use reqwest::{Method, Url, redirect};
 
 use crate::error::Fault;
 
@@ -98,10 +98,10 @@ impl Hub {
 
     /// Asks for a file from byte `start`. Redirects are followed here, because a large file's checksum is on the
     /// redirect itself. The token goes to the hub only, not to the storage that it redirects to.
-    pub fn get(&self, client: &Client, first: &Url, start: u64) -> reqwest::Result<Reply> {
+    pub fn ask(&self, client: &Client, method: &Method, first: &Url, start: u64) -> reqwest::Result<Reply> {
         let (mut url, mut linked, mut redirects) = (first.clone(), None, 0);
         loop {
-            let mut request = client.get(url.clone());
+            let mut request = client.request(method.clone(), url.clone());
             if let Some(token) = self.token.as_ref().filter(|_| url.origin() == first.origin()) {
                 request = request.bearer_auth(token);
             }

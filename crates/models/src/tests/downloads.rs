@@ -36,6 +36,12 @@ async fn a_downloaded_model_equals_its_folder_and_needs_no_network_again() {
 }
 
 #[tokio::test]
+async fn a_mirror_that_gives_checksums_only_for_head_requests_works() {
+    let (hub, root) = (MockHub::start(Tiny::new(), Manner::TagsHeadOnly), tempdir().unwrap());
+    assert_eq!(identity_and_vector(&hub.models(root.path())).await, from_a_folder().await);
+}
+
+#[tokio::test]
 async fn seven_starts_at_once_download_once() {
     let (hub, root) = (MockHub::start(Tiny::new(), Manner::Honest), tempdir().unwrap());
     let starts = (0..7).map(|_| hub.models(root.path())).map(async |models| identity_and_vector(&models).await);
@@ -68,6 +74,7 @@ async fn a_part_left_from_some_other_file_is_dropped() {
 async fn a_failing_hub_gives_an_error_with_model_cause_and_remedy_and_spoils_no_later_start() {
     let cases = [
         (Manner::Corrupts, ["checksum of acme/tiny model.safetensors", "Try again"]),
+        (Manner::TagsNothing, ["no checksum", "HF_ENDPOINT"]),
         (Manner::Answers(404), ["404", "Check the name"]),
         (Manner::Answers(401), ["401", "HF_TOKEN"]),
         (Manner::Answers(503), ["503", "Check the network"]),

@@ -97,7 +97,7 @@ async fn a_model_that_cannot_be_run_is_refused_with_its_name_and_the_reason() {
         (Tiny::new().configured("num_attention_heads", json!(0)), "sizes is 0"),
         (
             Tiny::new().configured("num_hidden_layers", json!(3)),
-            "`encoder.layer.2.attention.self.query.weight` is missing",
+            "`encoder.layer.2.attention.self.key.weight` is missing",
         ),
         (Tiny::new().configured("vocab_size", json!(10)), "more tokens than"),
         (Tiny::new().with("1_Pooling/config.json", &json!({"pooling_mode_max_tokens": true})), "pools by max_tokens"),

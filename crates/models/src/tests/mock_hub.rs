@@ -21,6 +21,9 @@ pub enum Manner {
     /// As `Cuts` for the first reply with the weights, and then sends them whole whatever range is asked for.
     IgnoresRanges,
     Corrupts,
+    /// Gives checksums only in reply to HEAD.
+    TagsHeadOnly,
+    TagsNothing,
     Answers(u16),
     Silent,
 }
@@ -29,6 +32,7 @@ pub enum Manner {
 pub struct Request {
     pub path: String,
     pub from: usize,
+    is_head: bool,
     pub authorised: bool,
 }
 
@@ -91,12 +95,15 @@ fn read_request(stream: &TcpStream) -> Request {
     Request {
         path: lines[0].split(' ').nth(1).unwrap().to_owned(),
         from: from.unwrap_or(0),
+        is_head: lines[0].starts_with("HEAD "),
         authorised: lines.iter().any(|line| line == "authorization: Bearer sesame"),
     }
 }
 
 fn reply(tiny: &Tiny, manner: Manner, storage: &str, request: &Request) -> Vec<u8> {
     let head = |status: u16, length: usize, headers: &str| {
+        let untagged = manner == Manner::TagsNothing || manner == Manner::TagsHeadOnly && !request.is_head;
+        let headers = if untagged { headers.replace("etag:", "other:") } else { headers.to_owned() };
         format!("HTTP/1.1 {status} Mock\r\nconnection: close\r\ncontent-length: {length}\r\n{headers}\r\n").into_bytes()
     };
     if let Manner::Answers(status) = manner {
