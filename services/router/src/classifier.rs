@@ -15,8 +15,11 @@ use crate::weights::Weights;
 /// The least probability at which a message leaves the knowledge path. A needless search costs a moment, while a
 /// question sent elsewhere loses its answer. In cross-validation, going higher lost more of the rest than it saved.
 const SURE: f32 = 0.6;
-/// Higher, because a fragment of small talk ("thanks, that settles it") leans towards a question too.
-const SURE_OF_REST: f32 = 0.8;
+/// For a verdict on part of a message. A new document is saved with no confirmation, and a fragment of small talk
+/// ("thanks, that settles it") leans towards a question.
+const VERY_SURE: f32 = 0.8;
+
+const ADD: Label = Label::Order(Action::Add);
 
 pub struct Classifier {
     embedder: Embedder,
@@ -34,20 +37,21 @@ impl Classifier {
 
     pub async fn classify(&self, text: &str) -> Result<Label, Failure> {
         // The text that follows an order to save it may read like anything, so the order is judged alone.
-        if let Some(lead) = lead_in(text).filter(|lead| may_be_order(lead)) {
-            let label = decide(&self.chances(lead).await?);
-            if label == Label::Order(Action::Add) {
-                return Ok(label);
+        let lead = lead_in(text).filter(|lead| may_be_order(lead));
+        if let Some(lead) = lead {
+            let chances = self.chances(lead).await?;
+            if decide(&chances) == ADD && chance_of(Intent::DocMgmt, &chances) >= VERY_SURE {
+                return Ok(ADD);
             }
         }
         let label = decide(&self.chances(text).await?);
-        // A greeting dominates the vector of a short message, and can hide the question that follows it.
-        if let (Label::Chat(_), Some(rest)) = (label, after_opening(text))
-            && chance_of(Intent::KbQuery, &self.chances(rest).await?) >= SURE_OF_REST
-        {
-            return Ok(Label::Question);
-        }
-        Ok(label)
+        let is_question = match (label, after_opening(text)) {
+            (ADD, _) => lead.is_some(),
+            // A greeting dominates the vector of a short message, and can hide the question that follows it.
+            (Label::Chat(_), Some(rest)) => chance_of(Intent::KbQuery, &self.chances(rest).await?) >= VERY_SURE,
+            _ => false,
+        };
+        Ok(if is_question { Label::Question } else { label })
     }
 
     async fn chances(&self, text: &str) -> Result<Scores, Failure> {

@@ -69,6 +69,13 @@ async fn the_text_to_save_does_not_sway_the_order() {
 }
 
 #[tokio::test]
+async fn a_file_name_and_a_colon_do_not_make_an_order_to_save() {
+    let texts = "I added this to package.json: x. Why does it fail?|Can you check n.md: is it correct?|\
+                 Error when I upload data.csv: invalid header|n.md 里写着：八点开门，对吗？";
+    assert_labels(&[(Label::Question, texts)]).await;
+}
+
+#[tokio::test]
 async fn small_talk_gets_its_topic() {
     assert_labels(&[
         (Label::Chat("greeting"), "hello hello|您好呀"),

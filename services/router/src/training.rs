@@ -61,7 +61,7 @@ pub fn train(phrases: &[Phrase], vectors: Vec<Vec<f32>>) -> Weights {
     weights
 }
 
-/// Each example again as people also type it: with a question mark added or left out, or after a pleasantry.
+/// Each example again as people also type it: with other punctuation at its end, or after a pleasantry.
 fn variations(examples: &[Example], random: &mut Rng) -> Vec<Example> {
     let is_chinese = |example: &Example| example.tokens.iter().any(|token| matches!(token, Token::Han(_)));
     let (chinese, english): (Vec<&Example>, Vec<&Example>) = examples
@@ -75,6 +75,10 @@ fn variations(examples: &[Example], random: &mut Rng) -> Vec<Example> {
             marked.tokens.push(Token::Mark('?'));
         }
         variations.push(marked);
+        // A file name before a colon must not in itself mean "save this".
+        if example.label == Label::Question && example.tokens.last() == Some(&Token::File) {
+            variations.push(Example { tokens: [&example.tokens[..], &[Token::Mark(':')]].concat(), ..example.clone() });
+        }
         // Small talk takes one too, or the comma alone would come to mean a question.
         let opening = random.choice(if is_chinese(example) { &chinese } else { &english });
         variations.extend(opening.map(|opening| joined(opening, example)));
