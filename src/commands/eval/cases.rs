@@ -207,6 +207,7 @@ mod tests {
             ("{\"q\": \"Who?\", \"a\": \"me\"\n{\"q\": \"Why?\"}", "line 1: this is not valid JSON"),
             ("{\"q\": \"Who?\", \"a\": \"me\"}\n7", "line 2: expected an object"),
             ("{\"q\": \"Who?\", \"a\": {\"text\": \"me\"}}", "line 1: `a` must be a string"),
+            ("// ours\n{\"q\": \"Who?\", \"a\": \"me\"}", "line 1: this is not valid JSON"),
             ("{\"q\": \"Who?\"}", "line 1: nothing says what is right"),
         ] {
             let message = parse(text).unwrap_err().to_string();

@@ -28,7 +28,19 @@ struct Record {
 }
 
 pub fn read(text: &str) -> Result<Vec<Row>, Error> {
-    if text.trim_start_matches(between_objects).starts_with('{') { json(text) } else { table(text) }
+    let opens_object = |text: &str| text.trim_start_matches(between_objects).starts_with('{');
+    if opens_object(text) {
+        return json(text);
+    }
+    match find_header(text) {
+        Some((delimiter, header)) => table(text, delimiter, &header),
+        // JSON under a comment or a title: its reader names the line that is in the way.
+        None if text.lines().any(opens_object) => json(text),
+        None => Err(Error::at(
+            1,
+            "no header names the columns; begin with a row such as `question,answer,document` or `问题,答案,文档`",
+        )),
+    }
 }
 
 /// Skipping these lets one array of objects read like one object a line.
@@ -79,13 +91,7 @@ fn cell(value: &Value) -> Cell {
     }
 }
 
-fn table(text: &str) -> Result<Vec<Row>, Error> {
-    let (delimiter, header) = find_header(text).ok_or_else(|| {
-        Error::at(
-            1,
-            "no header names the columns; begin with a row such as `question,answer,document` or `问题,答案,文档`",
-        )
-    })?;
+fn table(text: &str, delimiter: u8, header: &Record) -> Result<Vec<Row>, Error> {
     let expects = |name: &String| Column::named(name).is_some_and(Column::is_expectation);
     let first_expectation = header.fields.iter().position(expects).ok_or_else(|| {
         Error::at(header.line, "nothing says what is right; add a column `answer`, `document` or both")
