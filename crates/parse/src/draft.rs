@@ -57,6 +57,21 @@ impl Draft {
         self.pages.into_iter().flat_map(|(_, elements)| elements)
     }
 
+    /// The elements, to stand under a top heading of another document.
+    pub fn into_sections(self) -> Vec<Element> {
+        let mut sections = Vec::new();
+        for (place, elements) in self.pages {
+            if let Place::Sheet(_, name) = place {
+                sections.push(Element::Heading(2, name));
+            }
+            sections.extend(elements.into_iter().map(|element| match element {
+                Element::Heading(level, text) => Element::Heading(level.saturating_add(1), text),
+                other => other,
+            }));
+        }
+        sections
+    }
+
     pub fn is_blank(&self) -> bool {
         self.pages.iter().flat_map(|(_, elements)| elements).all(Element::is_blank)
     }

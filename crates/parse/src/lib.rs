@@ -11,7 +11,9 @@ mod encoding;
 mod formats;
 mod isolation;
 mod numerals;
+mod office;
 mod outline;
+mod package;
 mod pages;
 mod reading;
 mod refusal;
@@ -21,6 +23,7 @@ mod table;
 mod testing;
 mod tidy;
 mod word_list;
+mod xml;
 
 use ibid_proto::{Content, Failure};
 

@@ -19,7 +19,7 @@ pub fn pattern(source: &str) -> Regex {
 
 pub fn ends_sentence(text: &str) -> bool {
     text.trim_end()
-        .trim_end_matches(['"', '\'', '”', '’', ')', '）', '」'])
+        .trim_end_matches(['"', '\'', '”', '’', ')', '）', '」', '»'])
         .ends_with(['.', '!', '?', '。', '！', '？', '…'])
 }
 
@@ -80,7 +80,23 @@ pub fn list_marker(line: &str) -> Option<(&str, &str)> {
 
 /// A line such as `Phone: 555 0100`.
 pub fn is_field(line: &str) -> bool {
-    static FIELD: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"^[\s>*_]*(?:\p{Lu}[\w/&-]*(?: [\w/&-]+){0,3}[*_]*:[*_]*\s|\p{Han}{1,8}[*_]*[:：])"));
+    static FIELD: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^[\s>*_]*(?:\p{Lu}[\w/&-]*(?: [\w/&-]+){0,3}[*_]*:[*_]*\s|\p{Han}{1,8}[*_]*[:：][*_ ]*\S)")
+    });
     FIELD.is_match(line)
+}
+
+/// A line such as "Page 2 of 9" or "第 2 页".
+pub fn is_page_number(line: &str) -> bool {
+    line.to_lowercase()
+        .replace("page", "")
+        .replace("of", "")
+        .chars()
+        .all(|letter| !letter.is_alphabetic() || "第页頁共".contains(letter))
+}
+
+/// A word with its first letter in upper case.
+pub fn capitalised(word: &str) -> String {
+    let mut letters = word.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

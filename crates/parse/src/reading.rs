@@ -4,7 +4,9 @@ use std::cell::Cell;
 
 use crate::detect::{self, Signature, TextFormat};
 use crate::draft::Draft;
-use crate::formats::{delimited, html, json, markdown, pdf, plain};
+use crate::formats::{delimited, html, json, mail, markdown, pdf, plain, rst};
+use crate::office::libreoffice::{self, Kind};
+use crate::office::{self, open_document};
 use crate::refusal::Refusal;
 use crate::{Settings, encoding};
 
@@ -45,8 +47,9 @@ impl<'a> Reading<'a> {
             Some(Signature::Pdf) => pdf::read(bytes, self.settings),
             Some(Signature::Image) => pdf::read_image(bytes, self.settings),
             Some(Signature::Archive) => Err(Refusal::ARCHIVE),
-            //BINARY
-            Some(_) => Err(Refusal::ARCHIVE),
+            Some(Signature::Zip) => office::read_zip(bytes, self),
+            Some(Signature::Compound) => office::read_compound(&extension, bytes, self),
+            Some(Signature::Rtf) => libreoffice::read(Kind::Text, "rtf", bytes, self),
             None => self.read_text(&extension, bytes),
         }
     }
@@ -70,8 +73,12 @@ impl<'a> Reading<'a> {
             TextFormat::Delimited => delimited::read(&text, extension),
             TextFormat::Json => json::read(&text),
             TextFormat::Html => html::read_page(&text),
-            //TEXT
-            _ => Ok(plain::read(&text)),
+            TextFormat::Rst => rst::read(&text),
+            TextFormat::Mail => mail::read(bytes, &text, self),
+            TextFormat::FlatOpenDocument => open_document::read_flat(&text, self),
+            TextFormat::OfficeXml if text.contains("<Workbook") => libreoffice::read(Kind::Sheets, "xml", bytes, self),
+            TextFormat::OfficeXml => libreoffice::read(Kind::Text, "xml", bytes, self),
+            TextFormat::Plain => Ok(plain::read(&text)),
         }
     }
 }

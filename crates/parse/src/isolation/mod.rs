@@ -37,6 +37,7 @@ struct Pool {
     slow_places: Semaphore,
     /// Each with the timer that will end it.
     idle: Mutex<Vec<(Process, AbortHandle)>>,
+    idle_time: Duration,
 }
 
 impl Parser {
@@ -44,7 +45,15 @@ impl Parser {
     pub fn new(program: PathBuf, arguments: Vec<String>, settings: Settings) -> Self {
         let workers = settings.workers.clamp(1, 256);
         let (places, slow_places) = (Semaphore::new(workers), Semaphore::new((workers - 1).max(1)));
-        Self(Arc::new(Pool { program, arguments, settings, places, slow_places, idle: Mutex::default() }))
+        Self(Arc::new(Pool {
+            program,
+            arguments,
+            settings,
+            places,
+            slow_places,
+            idle: Mutex::default(),
+            idle_time: IDLE_TIME,
+        }))
     }
 
     /// Like [`crate::read`], within the limits on time and memory. Dropping the future stops the work.
@@ -80,10 +89,10 @@ impl Parser {
     }
 
     fn keep(&self, process: Process) {
-        let (pool, id) = (Arc::downgrade(&self.0), process.id());
+        let (pool, id, idle_time) = (Arc::downgrade(&self.0), process.id(), self.0.idle_time);
         let mut idle = self.0.idle();
         let timer = tokio::spawn(async move {
-            tokio::time::sleep(IDLE_TIME).await;
+            tokio::time::sleep(idle_time).await;
             if let Some(pool) = pool.upgrade() {
                 pool.idle().retain(|(process, _)| process.id() != id);
             }

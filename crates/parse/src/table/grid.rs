@@ -9,6 +9,8 @@ use crate::tidy;
 pub enum Shape {
     /// Row 0 names the columns.
     Named,
+    /// Row 0 names the columns, and was typed from a template: the name of an empty column tells nothing.
+    Typed,
     /// No row names the columns.
     Unnamed,
     /// One table in a document, which may or may not have a header.

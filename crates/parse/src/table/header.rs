@@ -20,7 +20,7 @@ impl Grid {
     /// The header's rows. Without a header, an empty range where the body starts.
     pub(super) fn find_header(&self, rows: &[Row]) -> Range<usize> {
         match self.shape {
-            Shape::Named => return 0..usize::from(rows.first().is_some_and(|row| row.index == 0)),
+            Shape::Named | Shape::Typed => return 0..usize::from(rows.first().is_some_and(|row| row.index == 0)),
             Shape::Unnamed => return 0..0,
             Shape::Drawn | Shape::Sheet => {}
         }
@@ -116,7 +116,8 @@ impl Grid {
         let is_divided = upper.slots.iter().any(|slot| slot.last > slot.first && within(slot) > 1);
         let reaches_down =
             upper.slots.iter().any(|slot| lower.at(slot.first).is_some_and(|same| same.start == slot.start));
-        let is_indented = lower.first_column() > upper.first_column();
+        let first_filled = lower.slots.iter().find(|slot| sort_of(self.text(slot)) != Sort::Nothing);
+        let is_indented = first_filled.is_some_and(|slot| slot.first > upper.first_column());
         if is_divided && reaches_down
             || upper.is_marked() && self.stands_out(lower, below) && (is_divided || reaches_down)
         {
@@ -169,6 +170,9 @@ impl Columns {
                 })
                 .collect();
             parts.dedup();
+            if parts.len() > 1 {
+                parts.retain(|part| part.chars().any(|letter| !"-–—".contains(letter)));
+            }
             parts.join(" ")
         };
         Self(

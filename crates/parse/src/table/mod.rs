@@ -73,7 +73,7 @@ impl Grid {
             return body.iter().try_for_each(|row| sink(self.unnamed(row, is_pairs)));
         }
         let columns = Columns::of(self, header);
-        if !body.iter().any(|row| columns.all_used_by(row)) {
+        if body.is_empty() || self.shape != Shape::Typed && !body.iter().any(|row| columns.all_used_by(row)) {
             // Otherwise the name of an empty column would be lost.
             sink(Line::Row(columns.names().map(|name| ("", name.into())).collect()))?;
         }
@@ -94,7 +94,10 @@ impl Grid {
 
     /// Two columns without a header hold keys and their values.
     fn is_pairs(&self, rows: &[Row]) -> bool {
-        let is_key = |slot: &Slot| self.text(slot).len() <= 80 && values::is_words(self.text(slot));
+        let is_key = |slot: &Slot| {
+            let text = self.text(slot);
+            text.len() <= 80 && values::is_words(text) && !text.trim_end_matches([':', '：']).contains([':', '：'])
+        };
         rows.iter().all(|row| row.slots.len() == 1 || (row.slots.len() == 2 && is_key(&row.slots[0])))
     }
 

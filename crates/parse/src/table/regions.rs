@@ -69,7 +69,7 @@ impl Grid {
 
     /// Splits rows where a new header follows an empty row, or stands out in bold.
     pub(super) fn stacked<'a>(&self, rows: &'a [Row]) -> Vec<&'a [Row]> {
-        if matches!(self.shape, Shape::Named | Shape::Unnamed) {
+        if matches!(self.shape, Shape::Named | Shape::Typed | Shape::Unnamed) {
             return vec![rows];
         }
         let mut tables = Vec::new();

@@ -1,1 +1,105 @@
+use crate::testing::blocks;
 
+fn csv(text: &str) -> Vec<String> {
+    blocks("a.csv", text)
+}
+
+fn html(rows: &str) -> Vec<String> {
+    blocks("a.html", format!("<table>{rows}</table>"))
+}
+
+#[test]
+fn a_table_reads_the_same_however_it_was_saved() {
+    for text in [
+        "City,Cap\nOslo,185\n\"Rome, IT\",140\n",
+        "City;Cap\r\n;\r\nOslo;185\r\n\r\nRome, IT;140",
+        "sep=|\nCity|Cap\nOslo|185\nRome, IT|140",
+        "\tCity\tCap\t\n\tOslo\t185\t\n\tRome, IT\t140\t\n",
+        "City, Cap\nOslo, 185\nCity, Cap\n\"Rome, IT\", \"140\"\n",
+    ] {
+        assert_eq!(csv(text), ["| City: Oslo | Cap: 185", "| City: Rome, IT | Cap: 140"], "{text}");
+    }
+}
+
+#[test]
+fn titles_and_notes_around_a_table_are_not_rows() {
+    assert_eq!(
+        csv(
+            "Fleet, north;;\nExported;2026-01-05;\n;;\nVan;Seats;Rate\nAda;3;49,50\nBo;9;80,00\n;;\nRates include fuel.;;"
+        ),
+        [
+            "# Fleet, north",
+            "| Exported: 2026-01-05",
+            "| Van: Ada | Seats: 3 | Rate: 49,50",
+            "| Van: Bo | Seats: 9 | Rate: 80,00",
+            "Rates include fuel."
+        ]
+    );
+}
+
+#[test]
+fn each_table_on_a_sheet_has_its_own_header() {
+    assert_eq!(
+        csv("Room,Seats\nFjord,8\nDune,12\n\nParking\nLevel,Bays,Chargers\nRoof,40,2\nCellar,25,6\n")[2..],
+        ["# Parking", "| Level: Roof | Bays: 40 | Chargers: 2", "| Level: Cellar | Bays: 25 | Chargers: 6"]
+    );
+    assert_eq!(
+        csv("Room,Seats,,Desk,Floor\nFjord,8,,North,1\nDune,12,,South,2\n,,,East,3\n")[1..3],
+        ["| Room: Dune | Seats: 12", "| Desk: North | Floor: 1"]
+    );
+}
+
+#[test]
+fn an_empty_row_does_not_turn_data_into_a_header() {
+    assert_eq!(
+        csv("Who,Team,Days\nAnn,Sales,4\nEd,Tax,2\n\nBob,Legal,n/a\nCy,Sales,3\n")[2],
+        "| Who: Bob | Team: Legal | Days: n/a"
+    );
+}
+
+#[test]
+fn header_rows_are_joined() {
+    let expected = ["| Region: North | 2025 Q1: 1 | 2025 Q2: 2 | 2026 Q1: 3 | 2026 Q2: 4"];
+    assert_eq!(csv("Region,2025,,2026,\n,Q1,Q2,Q1,Q2\nNorth,1,2,3,4\n"), expected);
+    assert_eq!(csv(",2025,,2026,\nRegion,Q1,Q2,Q1,Q2\nNorth,1,2,3,4\n"), expected);
+    let top = "<tr><td rowspan=2>Region<td colspan=2>2025<td colspan=2>2026";
+    assert_eq!(html(&format!("{top}<tr><td>Q1<td>Q2<td>Q1<td>Q2<tr><td>North<td>1<td>2<td>3<td>4")), expected);
+}
+
+#[test]
+fn a_merged_cell_is_in_each_row_that_it_spans() {
+    assert_eq!(
+        html(
+            "<tr><th>Site<th>Shift<th>Lead<tr><td rowspan=2>Mill<td>Day<td>Ann<tr><td>Night<td>Bob<tr><td>Yard<td colspan=2>Closed"
+        ),
+        [
+            "| Site: Mill | Shift: Day | Lead: Ann",
+            "| Site: Mill | Shift: Night | Lead: Bob",
+            "| Site: Yard | Shift: Closed"
+        ]
+    );
+}
+
+#[test]
+fn a_table_without_a_header_gets_no_false_names() {
+    assert_eq!(csv("Ann,Sales,34\nBob,Legal,51\n"), ["| Ann | Sales | 34", "| Bob | Legal | 51"]);
+    assert_eq!(html("<tr><td>Holder<td>Finance<tr><td>Review<td>Yearly"), ["| Holder: Finance", "| Review: Yearly"]);
+    assert_eq!(
+        html("<tr><td>姓名<td>王伟<td>部门<td>财务<tr><td>职务<td>会计<td>学历<td>本科")[0],
+        "| 姓名: 王伟 | 部门: 财务"
+    );
+}
+
+#[test]
+fn the_name_of_an_empty_column_is_kept() {
+    assert_eq!(csv("Item,Qty,Signed\nRope,2,\n"), ["| Item | Qty | Signed", "| Item: Rope | Qty: 2"]);
+}
+
+#[test]
+fn a_table_that_arranges_a_page_is_not_a_table() {
+    let inner = "<table><tr><th>Day<th>Opens<tr><td>Monday<td>9</table>";
+    assert_eq!(
+        html(&format!("<tr><td>Welcome<td><h2>Hours</h2>{inner}")),
+        ["Welcome", "## Hours", "| Day: Monday | Opens: 9"]
+    );
+}

@@ -200,7 +200,7 @@ impl<'a> Walk<'a> {
         if table.attr(NAMED_TABLE).is_some() {
             let mut texts =
                 |row: ElementRef| row.child_elements().map(|cell| flatten(&self.cell(cell, style))).collect();
-            let grid = Grid::from_rows(Shape::Named, rows.into_iter().map(|(row, _)| texts(row)));
+            let grid = Grid::from_rows(Shape::Typed, rows.into_iter().map(|(row, _)| texts(row)));
             return self.flow.elements().push(Element::Table(grid));
         }
         if table.attr("role") == Some("presentation") {

@@ -128,10 +128,7 @@ fn admonition_label(fence: &str, kind: &str, title: &str) -> String {
         return format!("{kind}{title}").replace('"', "");
     }
     match title.trim_matches([' ', '"', '[', ']']) {
-        title if title.is_empty() || title.starts_with('{') => {
-            let mut letters = kind.chars();
-            letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-        }
+        title if title.is_empty() || title.starts_with('{') => crate::outline::capitalised(kind),
         title => title.to_owned(),
     }
 }

@@ -76,7 +76,8 @@ impl FrontMatter {
                 && !key.eq_ignore_ascii_case("title")
                 && !SITE_FIELDS.has(key.split(['_', '-', '.']).next().unwrap_or(key))
         };
-        let lines: Vec<_> = self.0.iter().filter(is_shown).map(|(key, value)| format!("{key}: {value}")).collect();
+        let mut lines: Vec<_> = self.0.iter().filter(is_shown).map(|(key, value)| format!("{key}: {value}")).collect();
+        lines.sort_by_key(|line| !line.starts_with("description:") && !line.starts_with("summary:"));
         let under_heading = usize::from(matches!(elements.first(), Some(Element::Heading(1, _))));
         elements.insert(under_heading, Element::Paragraph(lines.join("\n")));
     }

@@ -1,0 +1,113 @@
+//! E-mail with its attachments, and web pages saved in the same format (MHTML).
+
+use mail_parser::{Address, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+
+use super::{html, plain};
+use crate::draft::{Draft, Element};
+use crate::reading::Reading;
+use crate::refusal::Refusal;
+use crate::{detect, encoding};
+
+/// `text` is `bytes` decoded as a whole, which is right only if some editor saved the message again.
+pub fn read(bytes: &[u8], text: &str, reading: &Reading) -> Result<Draft, Refusal> {
+    let is_as_sent = bytes.first().is_some_and(u8::is_ascii_alphabetic)
+        && !bytes.iter().take(4).any(|&byte| byte == 0)
+        && bytes.contains(&b'\n');
+    let has_charset = text.contains("charset") || text.contains("CHARSET");
+    let source = if is_as_sent && has_charset { bytes } else { text.trim_start().as_bytes() };
+    let message = MessageParser::default().parse(source).ok_or_else(|| Refusal::damaged("it is not an e-mail"))?;
+    if message
+        .content_type()
+        .and_then(|kind| kind.subtype())
+        .is_some_and(|kind| kind == "encrypted" || kind.ends_with("pkcs7-mime"))
+    {
+        return Err(Refusal::Encrypted);
+    }
+    let mut draft = Draft {
+        title: message.subject().map(str::to_owned),
+        date: message.date().map(|date| date.to_rfc3339()),
+        ..Draft::default()
+    };
+    let mut elements = header(&message);
+    // HTML comes first where there is a choice, because it keeps tables.
+    let mut bodies = read_bodies(message.html_bodies())?;
+    if bodies.iter().all(Draft::is_blank) {
+        bodies = read_bodies(message.text_bodies())?;
+    }
+    for mut body in bodies {
+        draft.links.append(&mut body.links);
+        elements.extend(body.into_elements());
+    }
+    for part in message.attachments().filter(|part| !is_decoration(part)) {
+        let name = part.attachment_name().unwrap_or(if part.is_message() { "message.eml" } else { "attachment" });
+        reading.unpack(part.len() as u64)?;
+        match reading.read_inner(name, part.contents()) {
+            Ok(mut attached) => {
+                draft.warnings.extend(attached.warnings.drain(..).map(|warning| format!("{name}: {warning}")));
+                elements.push(Element::Heading(1, name.to_owned()));
+                elements.extend(attached.into_sections());
+            }
+            Err(refusal) if refusal.is_limit() => return Err(refusal),
+            Err(refusal) => draft.warnings.push(format!("The attachment {name} was left out: {refusal}.")),
+        }
+    }
+    Ok(Draft { pages: Draft::of(elements).pages, ..draft })
+}
+
+fn header(message: &Message) -> Vec<Element> {
+    let people = |address: Option<&Address>| {
+        let each = address.into_iter().flat_map(Address::iter).map(|person| match (person.name(), person.address()) {
+            (Some(name), Some(address)) => format!("{name} <{address}>"),
+            (name, address) => name.or(address).unwrap_or_default().to_owned(),
+        });
+        each.collect::<Vec<_>>().join(", ")
+    };
+    let date = message.date().map(|date| format!("{:04}-{:02}-{:02}", date.year, date.month, date.day));
+    let fields = [
+        ("From", people(message.from())),
+        ("To", people(message.to())),
+        ("Cc", people(message.cc())),
+        ("Date", date.unwrap_or_default()),
+    ];
+    let lines: Vec<_> =
+        fields.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name}: {value}")).collect();
+    vec![Element::Heading(1, message.subject().unwrap_or_default().to_owned()), Element::Paragraph(lines.join("\n"))]
+}
+
+fn read_bodies<'a>(parts: impl Iterator<Item = &'a MessagePart<'a>>) -> Result<Vec<Draft>, Refusal> {
+    let read = |part: &MessagePart| match &part.body {
+        PartType::Html(page) => html::read_fragment(page),
+        PartType::Text(text) if text.trim_start().starts_with("-----BEGIN PGP MESSAGE") => Err(Refusal::Encrypted),
+        PartType::Text(text) => Ok(plain::read(&unquoted(&encoding::decode(text.as_bytes())?))),
+        _ => Ok(Draft::default()),
+    };
+    parts.map(read).collect()
+}
+
+/// Without the `>` before quoted lines. A change of speaker starts a paragraph.
+fn unquoted(text: &str) -> String {
+    let (mut plain, mut last_depth) = (String::new(), 0);
+    for line in text.lines() {
+        let own = if line.starts_with('>') { line.trim_start_matches(['>', ' ']) } else { line };
+        let depth = line[..line.len() - own.len()].matches('>').count();
+        plain.extend([if depth == last_depth { "" } else { "\n" }, own, "\n"]);
+        last_depth = depth;
+    }
+    plain
+}
+
+/// Logos, style sheets and signatures, which nobody attached.
+fn is_decoration(part: &MessagePart) -> bool {
+    let is_attached = part.content_disposition().is_some_and(|disposition| disposition.is_attachment());
+    let is_document = part.attachment_name().is_some_and(detect::is_document_name);
+    match part.content_type().map(|kind| (kind.ctype(), kind.subtype().unwrap_or_default())) {
+        Some((_, subtype)) if subtype.ends_with("-signature") => true,
+        Some(("image", _)) => !is_attached,
+        _ => {
+            !is_attached
+                && !is_document
+                && !part.is_message()
+                && (part.content_location().is_some() || part.content_id().is_some())
+        }
+    }
+}
