@@ -11,6 +11,8 @@ const JSON_REPLIES: &[&str] = &[
     "Reply",
     "Citation",
     "Review",
+    "Usage",
+    "Step",
     "SearchReply",
     "Hit",
     "ReviewReply",
@@ -34,11 +36,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let reflected = PathBuf::from(std::env::var("OUT_DIR")?).join("api.descriptors");
     std::fs::write(reflected, protox::compile(["ibid/v1/api.proto"], ["."])?.encode_to_vec())?;
 
-    let derive = "#[derive(serde::Serialize, serde::Deserialize)]";
+    let derive = "#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]";
     let mut builder = tonic_prost_build::configure()
         .bytes(".")
         .btree_map(".")
         .enum_attribute(".ibid.v1.AgentMessage.payload", "#[allow(clippy::large_enum_variant)]")
+        .enum_attribute(".ibid.v1.AskEvent.event", "#[allow(clippy::large_enum_variant)]")
         .field_attribute(".ibid.v1.AskRequest.also_within", "#[serde(default)]")
         .field_attribute(".ibid.v1.AskRequest.read_only", "#[serde(default)]");
     for name in JSON_REQUESTS {
@@ -49,8 +52,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         builder = builder.message_attribute(format!(".ibid.v1.{name}"), format!("{derive} #[serde(default)]"));
     }
     for (field, module) in JSON_ENUMS {
-        builder =
-            builder.field_attribute(format!(".ibid.v1.{field}"), format!("#[serde(with = \"crate::json::{module}\")]"));
+        let module = format!("crate::json::{module}");
+        let attribute = format!("#[serde(with = \"{module}\")] #[schemars(schema_with = \"{module}::schema\")]");
+        builder = builder.field_attribute(format!(".ibid.v1.{field}"), attribute);
     }
     builder.compile_fds(protox::compile(["ibid/v1/agent.proto"], ["."])?)?;
     Ok(())

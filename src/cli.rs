@@ -54,6 +54,8 @@ pub enum Command {
     Eval(Eval),
     /// Serve HTTP and gRPC, or run single roles over NATS
     Serve(Serve),
+    /// Offer ibid's tools to an MCP client, on standard input and output
+    Mcp,
     /// The child process in which files are parsed.
     #[command(hide = true)]
     ParseWorker,

@@ -12,6 +12,11 @@ macro_rules! spelled {
         pub mod $module {
             use serde::{Deserialize, Deserializer, Serializer, de, ser};
 
+            pub fn schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                let values = (0..).map_while(|value| crate::$kind::try_from(value).ok());
+                schemars::json_schema!({ "type": "string", "enum": values.map(crate::$kind::name).collect::<Vec<_>>() })
+            }
+
             pub fn serialize<S: Serializer>(value: &i32, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.serialize_str(&crate::$kind::try_from(*value).map_err(ser::Error::custom)?.name())
             }

@@ -3,8 +3,10 @@
 mod content;
 mod failure;
 mod json;
+mod readable;
 mod role;
 mod time;
+mod usage;
 
 mod generated {
     tonic::include_proto!("ibid.v1");

@@ -74,8 +74,8 @@ impl Link {
         self.own.is_some()
     }
 
-    pub(super) async fn close(self) {
-        if let Some(node) = self.own {
+    pub(super) async fn close(&mut self) {
+        if let Some(node) = self.own.take() {
             node.stop().await;
         }
     }

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use anyhow::Context;
 use bytes::Bytes;
+use ibid_gateway::ErrorBody;
 use ibid_proto::{AskRequest, Document, DocumentList, DocumentText, Failure, FailureKind, Reply};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, header};
-use serde::Deserialize;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
 use crate::settings::Settings;
@@ -37,26 +39,39 @@ pub async fn with_client<T>(
     needs: Needs,
     work: impl AsyncFnOnce(&Client) -> anyhow::Result<T>,
 ) -> anyhow::Result<T> {
-    // No idle connections: a request that finds the server gone is then known not to have been sent.
-    let mut http = reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT).pool_max_idle_per_host(0);
-    if !settings.url.as_ref().is_some_and(|url| url.starts_with("https:")) {
-        // Reading the system's certificates takes as long as a question.
-        http = http.tls_certs_only([]);
-    }
-    if settings.url.is_none() {
-        http = http.no_proxy();
-    }
-    let http = http.build()?;
-    let link = Mutex::new(Link::find(&settings, needs, &http).await?);
-    let client = Client { settings, needs, http, link };
+    let client = Client::connect(settings, needs).await?;
     let result = work(&client).await;
-    client.link.into_inner().close().await;
+    client.close().await;
     result
 }
 
 impl Client {
+    pub async fn connect(settings: Settings, needs: Needs) -> anyhow::Result<Self> {
+        // No idle connections: a request that finds the server gone is then known not to have been sent.
+        let mut http = reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT).pool_max_idle_per_host(0);
+        if !settings.url.as_ref().is_some_and(|url| url.starts_with("https:")) {
+            // Reading the system's certificates takes as long as a question.
+            http = http.tls_certs_only([]);
+        }
+        if settings.url.is_none() {
+            http = http.no_proxy();
+        }
+        let http = http.build()?;
+        let link = Mutex::new(Link::find(&settings, needs, &http).await?);
+        Ok(Self { settings, needs, http, link })
+    }
+
+    /// Stops whatever had to be started for this client.
+    pub async fn close(&self) {
+        self.link.lock().await.close().await;
+    }
+
     pub async fn ask(&self, request: &AskRequest) -> anyhow::Result<Reply> {
-        Ok(self.send(Method::POST, "/v1/ask", |http| http.json(request)).await?.json().await?)
+        self.post("/v1/ask", request).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &str, request: &impl Serialize) -> anyhow::Result<T> {
+        Ok(self.send(Method::POST, path, |http| http.json(request)).await?.json().await?)
     }
 
     /// Returns once the document is searchable.
@@ -138,16 +153,6 @@ fn retry_after(response: &Response) -> Option<Duration> {
 }
 
 async fn refusal(response: Response) -> Failure {
-    #[derive(Deserialize)]
-    struct Body {
-        error: Detail,
-    }
-    #[derive(Deserialize)]
-    struct Detail {
-        code: String,
-        message: String,
-    }
-
     let status = response.status();
     let kind = match status {
         StatusCode::BAD_REQUEST => FailureKind::Invalid,
@@ -156,8 +161,8 @@ async fn refusal(response: Response) -> Failure {
         StatusCode::GATEWAY_TIMEOUT => FailureKind::Timeout,
         _ => FailureKind::Internal,
     };
-    match response.json::<Body>().await {
-        Ok(Body { error }) => Failure::new(kind, &error.code, error.message),
+    match response.json().await {
+        Ok(ErrorBody { error }) => Failure::new(kind, &error.code, error.message),
         Err(_) => {
             Failure::unavailable(format!("the server answered {status}; check that `--url` leads to ibid's gateway"))
         }

@@ -54,16 +54,8 @@ fn table(list: &DocumentList) -> String {
 impl Show {
     pub async fn run(self, settings: Settings, output: Output) -> anyhow::Result<Exit> {
         let text = with_client(settings, Needs::Catalog, async |client| client.text(&self.name).await).await?;
-        output.show(&text, pages).map(|()| Exit::Done)
+        output.show(&text, DocumentText::joined).map(|()| Exit::Done)
     }
-}
-
-fn pages(text: &DocumentText) -> String {
-    let pages = text.pages.iter().map(|page| match page.location.as_str() {
-        "" => page.text.clone(),
-        location => format!("--- {location} ---\n{}", page.text),
-    });
-    pages.collect::<Vec<_>>().join("\n\n")
 }
 
 impl Rm {

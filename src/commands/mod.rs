@@ -5,6 +5,7 @@ pub mod ask;
 pub mod chat;
 pub mod documents;
 pub mod eval;
+mod mcp;
 mod reply;
 pub mod scope;
 pub mod serve;
@@ -22,6 +23,7 @@ pub async fn run(command: Command, settings: Settings, output: Output) -> anyhow
         Command::Show(show) => show.run(settings, output).await,
         Command::Rm(rm) => rm.run(settings, output).await,
         Command::Eval(eval) => eval.run(settings, output).await,
+        Command::Mcp => mcp::run(settings).await,
         Command::Serve(serve) => serve.run(settings).await,
         Command::ParseWorker => anyhow::bail!("the parser's child process starts before settings are read"),
     }

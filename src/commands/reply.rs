@@ -1,7 +1,7 @@
 //! A reply for a terminal: the answer, then its sources.
 
 use ibid_language::Language;
-use ibid_proto::{Citation, Reply};
+use ibid_proto::Reply;
 
 pub fn readable(reply: &Reply) -> String {
     let mut text = without_escapes(&reply.text);
@@ -9,15 +9,10 @@ pub fn readable(reply: &Reply) -> String {
         text += if Language::of(&reply.text) == Language::Chinese { "\n\n来源：" } else { "\n\nSources:" };
     }
     for (citation, number) in reply.citations.iter().zip(1..) {
-        text += &format!("\n  [{number}] {}", source(citation));
+        let place = citation.place().map(|place| format!(" · {place}")).unwrap_or_default();
+        text += &format!("\n  [{number}] {}{place}", citation.document);
     }
     text
-}
-
-fn source(citation: &Citation) -> String {
-    let headings = citation.headings.join(" > ");
-    let parts = [&citation.document, &citation.location, &headings];
-    parts.into_iter().filter(|part| !part.is_empty()).cloned().collect::<Vec<_>>().join(" · ")
 }
 
 /// Markdown reads well in a terminal but for its backslashes. Those in code are real, and a source's own `[12]` keeps
@@ -49,6 +44,8 @@ fn without_escapes(markdown: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use ibid_proto::Citation;
+
     use super::*;
 
     #[test]

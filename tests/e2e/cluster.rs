@@ -120,7 +120,8 @@ async fn a_role_that_is_down_is_named_and_a_stray_message_harms_nothing() {
     let mut cluster = Cluster::start(Home::new().await).await;
     cluster.gateway().put("leave.md", LEAVE).await;
 
-    let stray = cluster.jetstream().await.publish("ibid.agent.router", b"\xff\xffnot an envelope"[..].into()).await;
+    let jetstream = cluster.jetstream().await;
+    let stray = jetstream.publish("ibid.agent.router", b"\xff\xffnot an envelope"[..].into()).await;
     stray.unwrap().await.unwrap();
     let router = &cluster.roles[&Role::Router];
     eventually("the router has set it aside", async || router.handled("router", "undecodable").await == 1).await;

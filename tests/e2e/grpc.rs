@@ -1,5 +1,6 @@
 //! The gRPC interface, on the same port.
 
+use futures::TryStreamExt;
 use ibid_proto::ibid_client::IbidClient;
 use ibid_proto::*;
 use tonic::Code;
@@ -39,6 +40,13 @@ async fn every_operation_works_over_grpc_with_health_and_reflection() {
         (reply.status(), &server.ask(LEAVE_QUESTION).await["text"]),
         (Status::Answered, &reply.text.clone().into())
     );
+    let events = ibid.ask_stream(AskRequest { text: LEAVE_QUESTION.to_owned(), ..Default::default() }).await.unwrap();
+    let describe = |event: AskEvent| match event.event.unwrap() {
+        ask_event::Event::Progress(step) => step.agent,
+        ask_event::Event::Reply(reply) => reply.text,
+    };
+    let events: Vec<String> = events.into_inner().map_ok(describe).try_collect().await.unwrap();
+    assert_eq!(events, ["router", "retriever", "generator", "reviewer", &reply.text]);
     let found = ibid.search(SearchRequest { query: "leave".to_owned(), ..Default::default() }).await.unwrap();
     assert_eq!(found.into_inner().passages[0].document, "leave.md");
     let review = ReviewRequest {

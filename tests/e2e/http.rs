@@ -54,6 +54,42 @@ async fn a_question_is_answered_with_a_quote_that_stands_in_the_document() {
 }
 
 #[tokio::test]
+async fn progress_is_streamed_and_ends_with_the_reply_or_the_error() {
+    let events = async |server: &Server, path, body| -> Vec<String> {
+        let response = server.request(Method::POST, path).json(&body).send().await.unwrap();
+        assert_eq!(response.headers()["content-type"], "text/event-stream");
+        response
+            .text()
+            .await
+            .unwrap()
+            .split_terminator("\n\n")
+            .filter(|event| *event != ":")
+            .map(str::to_owned)
+            .collect()
+    };
+    let step = |agent| format!("event: progress\ndata: {}", json!({ "agent": agent, "attempt": 1 }));
+
+    let home = Home::new().await;
+    let server = Server::start(&home, &[]).await;
+    server.put("leave.md", LEAVE).await;
+    let mut heard = events(&server, "/v1/ask/stream", json!({ "text": LEAVE_QUESTION })).await;
+    assert!(heard.pop().is_some_and(|last| last.starts_with("event: reply") && last.contains("25 days")));
+    assert_eq!(heard, ["router", "retriever", "generator", "reviewer"].map(step));
+    assert_eq!(server.post("/v1/ask/stream", json!({ "text": "" })).await.0, 400);
+
+    let home = Home::new().await.with("IBID_TIMEOUT", "1s");
+    let alone = Server::start(&home, &["--role", "gateway"]).await;
+    let heard = events(&alone, "/v1/ask/stream", json!({ "text": LEAVE_QUESTION })).await;
+    assert!(
+        heard[0] == step("router") && heard[1].starts_with("event: error") && heard[1].contains("the router did not")
+    );
+    let chat = json!({ "stream": true, "messages": [{ "role": "user", "content": LEAVE_QUESTION }] });
+    assert!(
+        events(&alone, "/v1/chat/completions", chat).await[1].starts_with(r#"data: {"error":{"code":"role_timeout""#)
+    );
+}
+
+#[tokio::test]
 async fn a_document_is_added_updated_listed_and_deleted() {
     let home = Home::new().await;
     let server = Server::start(&home, &[]).await;

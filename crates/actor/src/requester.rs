@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::StreamExt;
 use futures::stream::BoxStream;
-use ibid_proto::{Failure, FailureKind, Payload, Reason, Role, now_millis};
+use ibid_proto::{Failure, FailureKind, Payload, Reason, Role, Step, now_millis};
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -50,7 +50,14 @@ impl Requester {
     }
 
     /// The message that ends the request. If none comes in time, the failure names the role that had it last.
-    pub async fn request(&self, to: Role, mut message: Message, timeout: Duration) -> Result<Message, Failure> {
+    /// `on_step` hears of each agent that the request reaches, in order.
+    pub async fn request(
+        &self,
+        to: Role,
+        mut message: Message,
+        timeout: Duration,
+        on_step: impl Fn(Step),
+    ) -> Result<Message, Failure> {
         let id = uuid::Uuid::new_v4().simple().to_string();
         let envelope = &mut message.envelope;
         envelope.set_from_agent(Role::Gateway);
@@ -64,15 +71,18 @@ impl Requester {
         let (sender, mut events) = mpsc::channel(EVENTS_PER_REQUEST);
         self.waiting.lock().insert(id.clone(), sender);
         let _registered = Registered(&self.waiting, id);
-        // Events from different processes can overtake one another, so the longest route counts as the latest.
-        let (mut hops, mut holder) = (0, to);
+        let mut reached = Vec::new();
         let exchange = async {
             self.post.send(message).await?;
             while let Some(event) = events.recv().await {
+                // Events from different processes can overtake one another, but each holds the whole route so far.
+                let next = if let Payload::Progress(progress) = &event.payload { Some(progress.with()) } else { None };
+                for role in event.envelope.route().chain(next).skip(reached.len()) {
+                    let rejections = reached.iter().filter(|earlier| **earlier == Role::Reviewer).count();
+                    on_step(Step { agent: role.to_string(), attempt: rejections as u32 + 1 });
+                    reached.push(role);
+                }
                 match event.payload {
-                    Payload::Progress(progress) if event.envelope.route.len() > hops => {
-                        (hops, holder) = (event.envelope.route.len(), progress.with());
-                    }
                     Payload::Progress(_) => {}
                     Payload::Failure(failure) => return Err(failure),
                     _ => return Ok(event),
@@ -81,7 +91,7 @@ impl Requester {
             Err(Failure::unavailable("the gateway is shutting down; try again"))
         };
         let ended = tokio::time::timeout(timeout, exchange).await;
-        ended.unwrap_or_else(|_| Err(silent(holder, timeout)))
+        ended.unwrap_or_else(|_| Err(silent(reached.pop().unwrap_or(to), timeout)))
     }
 }
 

@@ -69,7 +69,7 @@ impl Fixture {
 
     async fn request(&self, text: &str, seconds: u64) -> Result<Message, Failure> {
         let message = Message::new(text, Payload::Classify(Classify {}));
-        self.requester.request(Role::Router, message, Duration::from_secs(seconds)).await
+        self.requester.request(Role::Router, message, Duration::from_secs(seconds), drop).await
     }
 
     async fn push_and_wait(&self, body: Vec<u8>) {

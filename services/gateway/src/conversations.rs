@@ -7,7 +7,7 @@ use ibid_proto::{AgentMessage, Answer, Conversation, Failure, Turn, now_seconds}
 use prost::Message;
 
 const FORMAT: u32 = 1;
-const TURNS_KEPT: usize = 3;
+pub(crate) const TURNS_KEPT: usize = 3;
 const SUBJECTS_KEPT: usize = 8;
 const SUBJECT_CHARACTERS: usize = 120;
 const REPLY_CHARACTERS: usize = 16_000;
@@ -27,9 +27,17 @@ impl Conversations {
         Ok(self.read(id).await?.0)
     }
 
-    pub(crate) async fn add_turn(&self, id: &str, text: &str, answer: &Answer) -> Result<(), Failure> {
+    /// With `earlier`, the turn is added to that in place of what is stored.
+    pub(crate) async fn add_turn(
+        &self,
+        id: &str,
+        earlier: Option<&Conversation>,
+        text: &str,
+        answer: &Answer,
+    ) -> Result<(), Failure> {
         loop {
-            let (mut conversation, revision) = self.read(id).await?;
+            let (stored, revision) = self.read(id).await?;
+            let mut conversation = Conversation { id: id.to_owned(), ..earlier.cloned().unwrap_or(stored) };
             add_turn(&mut conversation, text, answer);
             if self.0.swap(&Key::of(id), revision, conversation.encode_to_vec().into()).await?.is_some() {
                 return Ok(());

@@ -11,6 +11,7 @@ use ibid_proto::{
 };
 
 use crate::Gateway;
+use crate::progress::Listener;
 use crate::questions::check_limit;
 
 const DEFAULT_LISTED: u32 = 1000;
@@ -85,7 +86,7 @@ impl Gateway {
     }
 
     async fn write(&self, write: Write) -> Result<Written, Failure> {
-        match self.request(Role::DocOps, Message::new("", Payload::Write(write))).await? {
+        match self.request(Role::DocOps, Message::new("", Payload::Write(write)), &Listener::default()).await? {
             Message { payload: Payload::Written(written), .. } => Ok(written),
             other => Err(other.unexpected()),
         }

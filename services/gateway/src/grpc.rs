@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
 use ibid_proto::ibid_server::{Ibid, IbidServer, SERVICE_NAME};
 use ibid_proto::{
-    AskRequest, Deleted, Document, DocumentList, DocumentOriginal, DocumentRequest, DocumentText, Failure, FailureKind,
-    ListDocumentsRequest, PutDocumentRequest, Reply, ReviewReply, ReviewRequest, SearchReply, SearchRequest,
+    AskEvent, AskRequest, Deleted, Document, DocumentList, DocumentOriginal, DocumentRequest, DocumentText, Failure,
+    FailureKind, ListDocumentsRequest, PutDocumentRequest, Reply, ReviewReply, ReviewRequest, SearchReply,
+    SearchRequest,
 };
 use tokio::sync::watch;
 use tonic::server::NamedService;
@@ -67,10 +70,13 @@ impl Service {
     where
         F: Future<Output = Result<Out, Failure>>,
     {
-        let (metadata, _, request) = request.into_parts();
-        let traceparent = metadata.get("traceparent").and_then(|value| value.to_str().ok()).unwrap_or_default();
-        self.0.traced(operation, traceparent, work(request)).await.map(Response::new).map_err(status)
+        let traceparent = traceparent(&request);
+        self.0.traced(operation, &traceparent, work(request.into_inner())).await.map(Response::new).map_err(status)
     }
+}
+
+fn traceparent<T>(request: &Request<T>) -> String {
+    request.metadata().get("traceparent").and_then(|value| value.to_str().ok()).unwrap_or_default().to_owned()
 }
 
 fn status(failure: Failure) -> Status {
@@ -91,6 +97,14 @@ fn status(failure: Failure) -> Status {
 impl Ibid for Service {
     async fn ask(&self, request: Request<AskRequest>) -> Replied<Reply> {
         self.call("ask", request, |request| self.0.ask(request)).await
+    }
+
+    type AskStreamStream = BoxStream<'static, Result<AskEvent, Status>>;
+
+    async fn ask_stream(&self, request: Request<AskRequest>) -> Replied<Self::AskStreamStream> {
+        let traceparent = traceparent(&request);
+        let events = self.0.clone().ask_stream(request.into_inner(), traceparent).await.map_err(status)?;
+        Ok(Response::new(events.map_ok(|event| AskEvent { event: Some(event) }).map_err(status).boxed()))
     }
 
     async fn search(&self, request: Request<SearchRequest>) -> Replied<SearchReply> {

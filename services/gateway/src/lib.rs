@@ -1,12 +1,15 @@
 //! The HTTP and gRPC front door, and the keeper of conversations. It does no reasoning.
 //!
-//! Each operation is written once, as a method of [`Gateway`]; `http` and `grpc` only translate.
+//! Each operation is written once, as a method of [`Gateway`]; `http`, `grpc`, `openai` and `mcp` only translate.
 
 mod conversations;
 mod documents;
 mod grpc;
 mod guard;
 mod http;
+pub mod mcp;
+mod openai;
+mod progress;
 mod questions;
 
 use std::sync::Arc;
@@ -23,7 +26,8 @@ use tracing::{Instrument, Span, field};
 
 use conversations::Conversations;
 pub use documents::too_large;
-pub use http::error_body;
+pub use http::{ErrorBody, ErrorDetail};
+use progress::Listener;
 
 /// Uploads whose bytes are in memory at one time.
 const UPLOADS_AT_ONCE: usize = 8;
@@ -73,10 +77,11 @@ impl Gateway {
         })
     }
 
-    /// The `/v1` routes and the gRPC services, for one port. gRPC health follows `ready`.
+    /// The `/v1` routes, `/mcp` and the gRPC services, for one port. gRPC health follows `ready`.
     pub fn into_routes(self, ready: watch::Receiver<bool>) -> Result<axum::Router, Failure> {
         let gateway = Arc::new(self);
-        let routes = http::routes(gateway.clone()).merge(grpc::routes(gateway, ready)?);
+        let routes =
+            http::routes(gateway.clone()).merge(mcp::routes(gateway.clone())).merge(grpc::routes(gateway, ready)?);
         Ok(routes.layer(axum::middleware::from_fn(guard::local_callers_only)))
     }
 
@@ -105,13 +110,13 @@ impl Gateway {
     }
 
     /// Sends a request to an agent, with the catalog's latest revision so that it sees every write that has returned.
-    async fn request(&self, to: Role, mut message: Message) -> Result<Message, Failure> {
+    async fn request(&self, to: Role, mut message: Message, listener: &Listener) -> Result<Message, Failure> {
         let busy =
             |_| Failure::new(FailureKind::Unavailable, "busy", "ibid is at its limit of requests; try again shortly");
         let _place = self.requests.try_acquire().map_err(busy)?;
         message.envelope.max_attempts = self.limits.max_attempts;
         message.envelope.catalog_revision = self.catalog.latest_revision().await?;
-        self.requester.request(to, message, self.limits.timeout).await
+        self.requester.request(to, message, self.limits.timeout, |step| listener.tell(step)).await
     }
 
     /// Bounds a wait on the catalog, which stands still while the bus is out of reach.

@@ -1,12 +1,17 @@
 //! Asking, searching and reviewing.
 
+use std::sync::Arc;
+
+use futures::Stream;
 use ibid_actor::Message;
 use ibid_catalog::DocumentName;
+use ibid_proto::ask_event::Event;
 use ibid_proto::{
-    AskRequest, Classify, Failure, FailureKind, Payload, Reply, ReviewReply, ReviewRequest, Role, SearchReply,
-    SearchRequest,
+    AskRequest, Classify, Conversation, Failure, FailureKind, Payload, Reply, ReviewReply, ReviewRequest, Role,
+    SearchReply, SearchRequest,
 };
 
+use crate::progress::{Listener, follow};
 use crate::{Gateway, conversations};
 
 /// Three turns of this size, and their replies, still fit a bucket's value.
@@ -19,6 +24,28 @@ const MAX_HITS: u32 = 100;
 
 impl Gateway {
     pub(crate) async fn ask(&self, request: AskRequest) -> Result<Reply, Failure> {
+        self.converse(request, None, &Listener::default()).await
+    }
+
+    /// Each step of the request, then its reply.
+    pub(crate) async fn ask_stream(
+        self: Arc<Self>,
+        request: AskRequest,
+        traceparent: String,
+    ) -> Result<impl Stream<Item = Result<Event, Failure>> + Send + 'static, Failure> {
+        follow(
+            |listener| async move { self.traced("ask", &traceparent, self.converse(request, None, &listener)).await },
+        )
+        .await
+    }
+
+    /// One turn. It follows `earlier` if that is given, and otherwise what is stored under the request's conversation.
+    pub(crate) async fn converse(
+        &self,
+        request: AskRequest,
+        earlier: Option<Conversation>,
+        listener: &Listener,
+    ) -> Result<Reply, Failure> {
         check_text("text", &request.text)?;
         let id = request.conversation.filter(|id| !id.is_empty());
         let id = id.unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string());
@@ -31,15 +58,20 @@ impl Gateway {
         message.envelope.within = prefixes(request.within.iter().chain(&request.also_within))?;
         message.envelope.strictness = request.strictness;
         message.envelope.read_only = request.read_only;
-        conversations::recall(self.conversations.load(&id).await?, &mut message.envelope);
+        let conversation = match &earlier {
+            Some(earlier) => earlier.clone(),
+            None => self.conversations.load(&id).await?,
+        };
+        conversations::recall(conversation, &mut message.envelope);
 
-        let last = self.request(Role::Router, message).await?;
+        let last = self.request(Role::Router, message, listener).await?;
         let Payload::Answer(answer) = &last.payload else { return Err(last.unexpected()) };
-        self.conversations.add_turn(&id, &request.text, answer).await?;
+        self.conversations.add_turn(&id, earlier.as_ref(), &request.text, answer).await?;
         Ok(Reply {
             attempts: last.envelope.attempt,
             route: last.envelope.route().map(|role| role.to_string()).collect(),
             conversation: id,
+            usage: last.envelope.usage,
             trace_id: last.envelope.trace_id.clone(),
             ..answer.reply.clone().unwrap_or_default()
         })
@@ -53,7 +85,7 @@ impl Gateway {
             SearchRequest { query: request.query.clone(), limit: Some(limit), within: within.first().cloned() };
         let mut message = Message::new(&request.query, Payload::Search(search));
         message.envelope.within = within;
-        match self.request(Role::Retriever, message).await? {
+        match self.request(Role::Retriever, message, &Listener::default()).await? {
             Message { payload: Payload::Found(found), .. } => Ok(found),
             other => Err(other.unexpected()),
         }
@@ -64,7 +96,10 @@ impl Gateway {
         check_size("passages", request.passages.iter().map(String::len).sum(), MAX_SOURCE_BYTES)?;
         let question = request.question.clone().unwrap_or_default();
         check_size("question", question.len(), MAX_TEXT_BYTES)?;
-        match self.request(Role::Reviewer, Message::new(&question, Payload::Review(request))).await? {
+        match self
+            .request(Role::Reviewer, Message::new(&question, Payload::Review(request)), &Listener::default())
+            .await?
+        {
             Message { payload: Payload::Reviewed(reviewed), .. } => Ok(reviewed),
             other => Err(other.unexpected()),
         }

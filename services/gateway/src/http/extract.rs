@@ -24,7 +24,7 @@ const SILENCE: Duration = Duration::from_secs(60);
 const DISCARD_FOR: Duration = Duration::from_secs(10);
 
 /// A JSON body, whatever its `Content-Type` says, so that a bare `curl -d` works.
-pub(super) struct JsonBody<T>(pub(super) T);
+pub(crate) struct JsonBody<T>(pub(crate) T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
     type Rejection = Refusal;
@@ -68,7 +68,7 @@ impl<S: Send + Sync> FromRequestParts<S> for Name {
 }
 
 /// The caller's `traceparent`, or empty.
-pub(super) struct Traceparent(pub(super) String);
+pub(crate) struct Traceparent(pub(crate) String);
 
 impl<S: Sync> FromRequestParts<S> for Traceparent {
     type Rejection = Infallible;

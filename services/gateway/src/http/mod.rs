@@ -1,40 +1,84 @@
 //! The `/v1` routes.
 
 mod extract;
+mod openapi;
 mod refusal;
 
 use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode, Uri, header};
-use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
+use axum::response::sse::{self, KeepAlive};
+use axum::response::{IntoResponse, Response, Sse};
 use axum::{Json, Router};
+use futures::StreamExt;
+use ibid_proto::ask_event::Event;
 use ibid_proto::{
-    AskRequest, DocumentList, Failure, FailureKind, ListDocumentsRequest, PutDocumentRequest, Readers, Reply,
-    ReviewReply, ReviewRequest, SearchReply, SearchRequest, Wait,
+    AskRequest, Document, DocumentList, DocumentText, Failure, FailureKind, ListDocumentsRequest, PutDocumentRequest,
+    Readers, Reply, ReviewReply, ReviewRequest, SearchReply, SearchRequest, Wait,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::openai::{self, ChatRequest, Completion, ModelList};
 use crate::{Gateway, too_large};
-use extract::{JsonBody, Name, Parameters, Traceparent, read_body};
+pub(crate) use extract::{JsonBody, Traceparent};
+use extract::{Name, Parameters, read_body};
+use openapi::{Api, BYTES, EVENTS};
 pub(crate) use refusal::Refusal;
-pub use refusal::error_body;
+pub use refusal::{ErrorBody, ErrorDetail};
 
 type Shared = State<Arc<Gateway>>;
 type Result<T> = std::result::Result<T, Refusal>;
 
+const DOCUMENT: &str = "/v1/documents/{*name}";
+
 pub(crate) fn routes(gateway: Arc<Gateway>) -> Router {
-    Router::new()
-        .route("/v1/ask", post(ask))
-        .route("/v1/search", post(search))
-        .route("/v1/review", post(review))
-        .route("/v1/documents", get(list))
-        .route("/v1/documents/{*name}", get(show).put(put).delete(delete))
-        .fallback(no_route)
-        .method_not_allowed_fallback(wrong_method)
-        .with_state(gateway)
+    let mut api = Api::new();
+    api.route(Method::POST, "/v1/ask", "ask", "Send a question, an order about documents, or small talk", ask)
+        .takes::<AskRequest>()
+        .gives::<Reply>(200, "The agents finished, with an answer or without");
+    api.route(Method::POST, "/v1/ask/stream", "askStream", "Ask, and follow the request between agents", ask_stream)
+        .takes::<AskRequest>()
+        .gives_raw(200, EVENTS, "`progress` events, then one `reply` or `error`");
+    api.route(Method::POST, "/v1/search", "search", "Find passages", search)
+        .takes::<SearchRequest>()
+        .gives::<SearchReply>(200, "Best first");
+    api.route(Method::POST, "/v1/review", "review", "Check a text against passages", review)
+        .takes::<ReviewRequest>()
+        .gives::<ReviewReply>(200, "The verdict, and each claim");
+    api.route(Method::GET, "/v1/documents", "listDocuments", "List documents", list)
+        .query::<ListDocumentsRequest>()
+        .gives::<DocumentList>(200, "In name order");
+    api.route(Method::GET, DOCUMENT, "getDocument", "Get a document, its text or its bytes", show)
+        .query::<Show>()
+        .gives::<Document>(200, "The document")
+        .gives::<DocumentText>(200, "With `view=text`, its pages")
+        .gives_raw(200, BYTES, "With `view=original`, its bytes");
+    api.route(Method::PUT, DOCUMENT, "putDocument", "Add or update a document", put)
+        .query::<Put>()
+        .takes_bytes()
+        .gives::<Document>(200, "Updated, or unchanged")
+        .gives::<Document>(201, "Added")
+        .gives::<Document>(202, "Accepted, with `wait=none`");
+    api.route(Method::DELETE, DOCUMENT, "deleteDocument", "Delete a document", delete).ends(204, "Deleted");
+    api.route(Method::GET, "/v1/models", "listModels", "List ibid as OpenAI models", openai::models)
+        .gives::<ModelList>(200, "`ibid`, and one for each folder");
+    api.route(Method::POST, "/v1/chat/completions", "completeChat", "Ask as an OpenAI client", openai::complete)
+        .takes::<ChatRequest>()
+        .gives::<Completion>(200, "The reviewed answer with its sources")
+        .gives_raw(200, EVENTS, "With `stream`, the same as chunks");
+    api.finish().fallback(no_route).method_not_allowed_fallback(wrong_method).with_state(gateway)
+}
+
+async fn ask_stream(State(gateway): Shared, trace: Traceparent, request: JsonBody<AskRequest>) -> Result<Response> {
+    let events = gateway.ask_stream(request.0, trace.0).await?.map(|event| match event {
+        Ok(Event::Progress(step)) => sse::Event::default().event("progress").json_data(step),
+        Ok(Event::Reply(reply)) => sse::Event::default().event("reply").json_data(reply),
+        Err(failure) => sse::Event::default().event("error").json_data(ErrorBody::from(&failure)),
+    });
+    Ok(Sse::new(events).keep_alive(KeepAlive::new()).into_response())
 }
 
 async fn ask(gateway: Shared, trace: Traceparent, JsonBody(request): JsonBody<AskRequest>) -> Result<Json<Reply>> {
@@ -57,13 +101,13 @@ async fn list(
     Ok(Json(gateway.traced("list", &trace.0, gateway.list(request.0)).await?))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Show {
     view: Option<View>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum View {
     Text,
@@ -89,18 +133,21 @@ async fn show(
     Ok(gateway.traced("show", &trace.0, showing).await?)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Put {
     #[serde(default)]
     wait: Until,
+    /// Groups, separated by commas. Left out, the document keeps its readers.
     readers: Option<String>,
+    /// The file that the bytes came from.
     #[serde(default)]
     origin: String,
+    /// When the file was last changed, in seconds since 1970.
     modified: Option<i64>,
 }
 
-#[derive(Deserialize, Default)]
+#[derive(Deserialize, JsonSchema, Default)]
 #[serde(rename_all = "lowercase")]
 enum Until {
     #[default]
@@ -152,8 +199,11 @@ async fn delete(gateway: Shared, trace: Traceparent, Name(name): Name) -> Result
 }
 
 async fn no_route(uri: Uri) -> Refusal {
-    let known = "/v1/ask, /v1/search, /v1/review, /v1/documents or /v1/documents/NAME";
-    Refusal(Failure::new(FailureKind::NotFound, "no_route", format!("there is no route {}; use {known}", uri.path())))
+    Refusal(Failure::new(
+        FailureKind::NotFound,
+        "no_route",
+        format!("there is no route {}; /openapi.json lists them", uri.path()),
+    ))
 }
 
 async fn wrong_method() -> impl IntoResponse {

@@ -4,12 +4,29 @@ use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ibid_proto::{Failure, FailureKind};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub(crate) struct Refusal(pub(crate) Failure);
 
-/// `{"error": {"code": ..., "message": ...}}`
-pub fn error_body(failure: &Failure) -> serde_json::Value {
-    serde_json::json!({ "error": { "code": failure.code, "message": failure.message } })
+/// The body of every error.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ErrorBody {
+    pub error: ErrorDetail,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ErrorDetail {
+    /// A short stable name, such as `not_found`.
+    pub code: String,
+    /// The cause and the remedy.
+    pub message: String,
+}
+
+impl From<&Failure> for ErrorBody {
+    fn from(failure: &Failure) -> Self {
+        Self { error: ErrorDetail { code: failure.code.clone(), message: failure.message.clone() } }
+    }
 }
 
 impl From<Failure> for Refusal {
@@ -32,7 +49,7 @@ impl IntoResponse for Refusal {
             FailureKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             FailureKind::Timeout => StatusCode::GATEWAY_TIMEOUT,
         };
-        let mut response = (status, Json(error_body(&self.0))).into_response();
+        let mut response = (status, Json(ErrorBody::from(&self.0))).into_response();
         if self.0.retry_can_help() {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
         }

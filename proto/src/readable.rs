@@ -1,0 +1,23 @@
+//! Wording that every front end shares.
+
+use crate::{Citation, DocumentText};
+
+impl Citation {
+    /// Where in its document the quote stands, such as "page 3 · Leave > Sickness".
+    pub fn place(&self) -> Option<String> {
+        let mut parts = vec![self.location.clone(), self.headings.join(" > ")];
+        parts.retain(|part| !part.is_empty());
+        (!parts.is_empty()).then(|| parts.join(" · "))
+    }
+}
+
+impl DocumentText {
+    /// The pages as one text, each under a line that names it.
+    pub fn joined(&self) -> String {
+        let pages = self.pages.iter().map(|page| match page.location.as_str() {
+            "" => page.text.clone(),
+            location => format!("--- {location} ---\n{}", page.text),
+        });
+        pages.collect::<Vec<_>>().join("\n\n")
+    }
+}

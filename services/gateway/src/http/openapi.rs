@@ -1,0 +1,117 @@
+//! Routes and their OpenAPI document, built together so that neither can lack what the other has.
+
+use std::sync::Arc;
+
+use axum::handler::Handler;
+use axum::http::Method;
+use axum::routing::{MethodRouter, get, on};
+use axum::{Json, Router};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde_json::{Value, json};
+
+use super::refusal::ErrorBody;
+use crate::Gateway;
+
+pub(super) const JSON: &str = "application/json";
+pub(super) const BYTES: &str = "application/octet-stream";
+pub(super) const EVENTS: &str = "text/event-stream";
+
+pub(super) struct Api {
+    router: Router<Arc<Gateway>>,
+    paths: Value,
+    /// A reply always has its fields, and a request may leave some out, so each side has its own schemas.
+    requests: SchemaGenerator,
+    replies: SchemaGenerator,
+}
+
+/// Describes the route that was just added.
+pub(super) struct Operation<'a> {
+    described: &'a mut Value,
+    requests: &'a mut SchemaGenerator,
+    replies: &'a mut SchemaGenerator,
+}
+
+impl Api {
+    pub(super) fn new() -> Self {
+        let settings =
+            SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
+        let (requests, replies) = (settings.clone().into_generator(), settings.for_serialize().into_generator());
+        Self { router: Router::new(), paths: json!({}), requests, replies }
+    }
+
+    pub(super) fn route<T: 'static>(
+        &mut self,
+        method: Method,
+        path: &str,
+        id: &str,
+        summary: &str,
+        handler: impl Handler<T, Arc<Gateway>>,
+    ) -> Operation<'_> {
+        let key = method.as_str().to_lowercase();
+        let route: MethodRouter<_> = on(method.try_into().expect("the routes use only standard methods"), handler);
+        self.router = std::mem::take(&mut self.router).route(path, route);
+
+        let error = json!({ "description": "The cause and the remedy", "content": { JSON: { "schema": self.replies.subschema_for::<ErrorBody>() } } });
+        let name = json!({ "name": "name", "in": "path", "required": true, "schema": { "type": "string" }, "description": "Percent-encoded; may hold `/`" });
+        let parameters = Vec::from_iter(path.contains("{*name}").then_some(name));
+        let described = &mut self.paths[path.replace('*', "")][key];
+        *described = json!({ "operationId": id, "summary": summary, "parameters": parameters, "responses": { "default": error } });
+        Operation { described, requests: &mut self.requests, replies: &mut self.replies }
+    }
+
+    /// The routes, with the document at `/openapi.json`.
+    pub(super) fn finish(mut self) -> Router<Arc<Gateway>> {
+        let mut schemas = self.requests.take_definitions(true);
+        schemas.extend(self.replies.take_definitions(true));
+        let info = json!({ "title": "ibid", "version": env!("CARGO_PKG_VERSION"), "license": { "name": env!("CARGO_PKG_LICENSE") } });
+        let document =
+            json!({ "openapi": "3.1.0", "info": info, "paths": self.paths, "components": { "schemas": schemas } });
+        self.router.route("/openapi.json", get(Json(document)))
+    }
+}
+
+impl Operation<'_> {
+    pub(super) fn takes<T: JsonSchema>(self) -> Self {
+        let schema = self.requests.subschema_for::<T>();
+        self.described["requestBody"] = json!({ "required": true, "content": { JSON: { "schema": schema } } });
+        self
+    }
+
+    pub(super) fn takes_bytes(self) -> Self {
+        self.described["requestBody"] = json!({ "required": true, "content": { BYTES: {} } });
+        self
+    }
+
+    /// Each field of `T` is a query parameter, and may be left out.
+    pub(super) fn query<T: JsonSchema>(self) -> Self {
+        let schema = T::json_schema(self.requests);
+        let fields = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+        if let Some(parameters) = self.described["parameters"].as_array_mut() {
+            parameters.extend(fields.map(|(name, schema)| json!({ "name": name, "in": "query", "schema": schema })));
+        }
+        self
+    }
+
+    /// A second call for one status adds another shape that its reply can have.
+    pub(super) fn gives<T: JsonSchema>(self, status: u16, meaning: &str) -> Self {
+        let (this, schema) = (
+            self.replies.subschema_for::<T>(),
+            &mut self.described["responses"][status.to_string()]["content"][JSON]["schema"],
+        );
+        *schema = if schema.is_null() { json!(this) } else { json!({ "anyOf": [schema.take(), this] }) };
+        self.ends(status, meaning)
+    }
+
+    pub(super) fn gives_raw(self, status: u16, media_type: &str, meaning: &str) -> Self {
+        self.described["responses"][status.to_string()]["content"][media_type] = json!({});
+        self.ends(status, meaning)
+    }
+
+    pub(super) fn ends(self, status: u16, meaning: &str) -> Self {
+        let description = &mut self.described["responses"][status.to_string()]["description"];
+        *description =
+            description.as_str().map_or(meaning.to_owned(), |earlier| format!("{earlier}. {meaning}")).into();
+        self
+    }
+}

@@ -1,0 +1,122 @@
+//! A reply as a chat completion, whole or streamed.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::response::sse::{Event, KeepAlive};
+use axum::response::{IntoResponse, Sse};
+use futures::{Stream, StreamExt, stream};
+use ibid_language::{Language, code_span, escape_markdown};
+use ibid_proto::{Failure, Reply, now_seconds};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::ErrorBody;
+
+const HEARTBEAT: Duration = Duration::from_secs(5);
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Completion {
+    id: String,
+    object: &'static str,
+    created: i64,
+    model: String,
+    choices: [Choice; 1],
+    /// What ibid spent at its own LLM endpoint; zero when it quotes.
+    usage: Tokens,
+    /// The whole reply, with its status and quotes.
+    ibid: Reply,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Choice {
+    index: u32,
+    message: Said,
+    finish_reason: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Said {
+    role: &'static str,
+    /// Markdown: the answer, then its sources.
+    content: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Tokens {
+    prompt_tokens: u32,
+    completion_tokens: u32,
+    total_tokens: u32,
+}
+
+fn new_id() -> String {
+    format!("chatcmpl-{}", uuid::Uuid::new_v4().simple())
+}
+
+impl Completion {
+    pub(super) fn of(model: String, reply: Reply) -> Self {
+        let message = Said { role: "assistant", content: with_sources(&reply) };
+        let choices = [Choice { index: 0, message, finish_reason: "stop" }];
+        Self {
+            id: new_id(),
+            object: "chat.completion",
+            created: now_seconds(),
+            model,
+            choices,
+            usage: tokens(&reply),
+            ibid: reply,
+        }
+    }
+}
+
+fn tokens(reply: &Reply) -> Tokens {
+    let ibid_proto::Usage { prompt_tokens, completion_tokens, .. } = reply.usage.unwrap_or_default();
+    Tokens { prompt_tokens, completion_tokens, total_tokens: prompt_tokens.saturating_add(completion_tokens) }
+}
+
+/// Front ends show only the message's text, so the sources go into it.
+fn with_sources(reply: &Reply) -> String {
+    let mut text = reply.text.clone();
+    if !reply.citations.is_empty() {
+        text += if Language::of(&reply.text) == Language::Chinese { "\n\n**来源**\n" } else { "\n\n**Sources**\n" };
+    }
+    for (citation, number) in reply.citations.iter().zip(1..) {
+        let place = citation.place().map(|place| format!(" · {}", escape_markdown(&place))).unwrap_or_default();
+        text += &format!("\n- [{number}] {}{place}", code_span(&citation.document));
+    }
+    text
+}
+
+/// The role at once, comments while the agents work, and the text only when `end` gives the reviewed reply.
+/// The official SDK takes every event for a chunk, so none has a name or an id.
+pub(super) fn streamed(
+    model: String,
+    with_usage: bool,
+    end: impl Stream<Item = Result<Reply, Failure>> + Send + 'static,
+) -> impl IntoResponse {
+    let head = json!({ "id": new_id(), "object": "chat.completion.chunk", "created": now_seconds(), "model": model });
+    let chunk = move |mut fields: Value| {
+        if let (Some(fields), Some(head)) = (fields.as_object_mut(), head.as_object()) {
+            fields.extend(head.clone());
+        }
+        fields.to_string()
+    };
+    let choices = |delta: Value, finish_reason: Option<&str>| json!([{ "index": 0, "delta": delta, "finish_reason": finish_reason }]);
+
+    let opening = chunk(json!({ "choices": choices(json!({ "role": "assistant", "content": "" }), None) }));
+    let closing = end.flat_map(move |end| {
+        stream::iter(match end {
+            Ok(reply) => {
+                let text = chunk(json!({ "choices": choices(json!({ "content": with_sources(&reply) }), None) }));
+                let finish = chunk(json!({ "choices": choices(json!({}), Some("stop")), "ibid": reply }));
+                let usage = with_usage.then(|| chunk(json!({ "choices": [], "usage": tokens(&reply) })));
+                [text, finish].into_iter().chain(usage).collect()
+            }
+            Err(failure) => vec![json!(ErrorBody::from(&failure)).to_string()],
+        })
+    });
+    let data = stream::iter([opening]).chain(closing).chain(stream::iter(["[DONE]".to_owned()]));
+    Sse::new(data.map(|data| Ok::<_, Infallible>(Event::default().data(data))))
+        .keep_alive(KeepAlive::new().interval(HEARTBEAT))
+}

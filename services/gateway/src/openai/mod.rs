@@ -1,0 +1,93 @@
+//! ibid as an OpenAI-compatible model, for chat front ends and the OpenAI SDKs.
+
+mod chores;
+mod completion;
+mod request;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use futures::{StreamExt, stream};
+use ibid_proto::ask_event::Event;
+use ibid_proto::{AskRequest, Failure, Reply};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::Gateway;
+use crate::http::{JsonBody, Refusal, Traceparent};
+use crate::progress::{Listener, follow};
+pub(crate) use completion::Completion;
+pub(crate) use request::ChatRequest;
+
+/// `ibid` sees every document, and `ibid/FOLDER` those in one folder.
+const MODEL: &str = "ibid";
+
+/// More would swamp a front end's menu. Any folder can still be asked for by name.
+const MAX_FOLDERS_LISTED: usize = 50;
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ModelList {
+    object: &'static str,
+    data: Vec<Model>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Model {
+    id: String,
+    object: &'static str,
+    created: i64,
+    owned_by: &'static str,
+}
+
+pub(crate) async fn models(gateway: State<Arc<Gateway>>) -> Result<Json<ModelList>, Refusal> {
+    gateway.in_time(gateway.catalog.catch_up()).await?;
+    let records = gateway.catalog.list("");
+    let folders: BTreeSet<&str> = records.iter().filter_map(|record| Some(record.name.split_once('/')?.0)).collect();
+    let ids = folders.into_iter().take(MAX_FOLDERS_LISTED).map(|folder| format!("{MODEL}/{folder}"));
+    let model = |id| Model { id, object: "model", created: 0, owned_by: MODEL };
+    Ok(Json(ModelList { object: "list", data: [MODEL.to_owned()].into_iter().chain(ids).map(model).collect() }))
+}
+
+pub(crate) async fn complete(
+    State(gateway): State<Arc<Gateway>>,
+    trace: Traceparent,
+    JsonBody(request): JsonBody<ChatRequest>,
+) -> Result<Response, Refusal> {
+    let (model, streamed, with_usage) = (request.model().to_owned(), request.is_streamed(), request.wants_usage());
+    let chore = chores::done(&request.last_message()?);
+    let replying = |listener| async move {
+        match chore {
+            Some(text) => Ok(Reply { text, ..Reply::default() }),
+            None => gateway.traced("chat completion", &trace.0, gateway.continue_chat(&request, &listener)).await,
+        }
+    };
+    if !streamed {
+        return Ok(Json(Completion::of(model, replying(Listener::default()).await?)).into_response());
+    }
+    let ends = follow(replying).await?.flat_map(|event| match event {
+        Ok(Event::Progress(_)) => stream::iter(None),
+        Ok(Event::Reply(reply)) => stream::iter(Some(Ok(reply))),
+        Err(failure) => stream::iter(Some(Err(failure))),
+    });
+    Ok(completion::streamed(model, with_usage, ends).into_response())
+}
+
+impl Gateway {
+    /// The client sends the whole chat each time and may edit it. So what ibid understood of each turn is stored under
+    /// a hash of the user's messages up to it, and the next turn starts from there.
+    async fn continue_chat(&self, chat: &ChatRequest, listener: &Listener) -> Result<Reply, Failure> {
+        let (before, after) = chat.conversation_ids();
+        let mut earlier = self.conversations.load(&before).await?;
+        if earlier.turns.is_empty() {
+            earlier.turns = chat.earlier_turns();
+        }
+        let folder = chat.model().strip_prefix(MODEL).and_then(|rest| rest.strip_prefix('/'));
+        let within = folder.map(|folder| format!("{}/", folder.trim_end_matches('/')));
+        let request =
+            AskRequest { text: chat.last_message()?, conversation: Some(after), within, ..Default::default() };
+        self.converse(request, Some(earlier), listener).await
+    }
+}

@@ -1,0 +1,97 @@
+//! A chat completion request. Fields that ibid has no use for are ignored, and only the user's messages count:
+//! a system prompt or an earlier reply is never evidence.
+
+use ibid_proto::{Failure, Turn};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use super::MODEL;
+use crate::conversations::TURNS_KEPT;
+
+/// Of a turn that ibid did not take itself, this much is enough to find its subject.
+const EARLIER_CHARACTERS: usize = 2000;
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct ChatRequest {
+    /// `ibid`, or `ibid/FOLDER` to ask within one folder. Any other name counts as `ibid`.
+    model: Option<String>,
+    messages: Vec<ChatMessage>,
+    stream: Option<bool>,
+    stream_options: Option<StreamOptions>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct StreamOptions {
+    include_usage: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ChatMessage {
+    role: String,
+    content: Option<ChatContent>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum ChatContent {
+    Text(String),
+    Parts(Vec<ChatPart>),
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ChatPart {
+    text: Option<String>,
+}
+
+impl ChatMessage {
+    fn text(&self) -> String {
+        match &self.content {
+            Some(ChatContent::Text(text)) => text.clone(),
+            Some(ChatContent::Parts(parts)) => {
+                parts.iter().filter_map(|part| part.text.as_deref()).collect::<Vec<_>>().join("\n")
+            }
+            None => String::new(),
+        }
+    }
+}
+
+impl ChatRequest {
+    pub(super) fn model(&self) -> &str {
+        self.model.as_deref().unwrap_or(MODEL)
+    }
+
+    pub(super) fn is_streamed(&self) -> bool {
+        self.stream == Some(true)
+    }
+
+    pub(super) fn wants_usage(&self) -> bool {
+        self.stream_options.as_ref().is_some_and(|options| options.include_usage == Some(true))
+    }
+
+    fn user_messages(&self) -> Vec<String> {
+        self.messages.iter().filter(|message| message.role == "user").map(ChatMessage::text).collect()
+    }
+
+    pub(super) fn last_message(&self) -> Result<String, Failure> {
+        let missing = || Failure::invalid("empty_text", "`messages` must end with a `user` message that holds text");
+        self.user_messages().pop().filter(|text| !text.trim().is_empty()).ok_or_else(missing)
+    }
+
+    /// The ids of the conversation before the last message, and after it.
+    pub(super) fn conversation_ids(&self) -> (String, String) {
+        let id =
+            |earlier: &str, text: &str| format!("chat-{}", hex::encode(Sha256::digest(format!("{earlier}\n{text}"))));
+        let start = (String::new(), id("", self.model()));
+        self.user_messages().iter().fold(start, |(_, latest), text| (latest.clone(), id(&latest, text)))
+    }
+
+    /// For a chat that began with another model, or whose beginning the client has cut off.
+    pub(super) fn earlier_turns(&self) -> Vec<Turn> {
+        let turn = |message: &String| {
+            let text: String = message.chars().take(EARLIER_CHARACTERS).collect();
+            Turn { question: text.clone(), text, ..Turn::default() }
+        };
+        self.user_messages().iter().rev().skip(1).take(TURNS_KEPT).rev().map(turn).collect()
+    }
+}

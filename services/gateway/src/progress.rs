@@ -1,0 +1,40 @@
+//! Following a question as it moves between the agents.
+
+use futures::{Stream, StreamExt, stream};
+use ibid_proto::ask_event::Event;
+use ibid_proto::{Failure, Reply, Step};
+use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
+
+/// More than the steps of ten attempts.
+const STEPS_BUFFERED: usize = 64;
+
+/// Told of each step of a request.
+#[derive(Clone, Default)]
+pub(crate) struct Listener(Option<mpsc::Sender<Step>>);
+
+impl Listener {
+    pub(crate) fn tell(&self, step: Step) {
+        if let Some(sender) = &self.0 {
+            // Nobody may be listening any more.
+            let _ = sender.try_send(step);
+        }
+    }
+}
+
+/// The steps of `ask`, and last its reply or failure. A request refused before any agent has it fails here instead, so
+/// that the caller can still be given a status. Dropping the stream abandons the request.
+pub(crate) async fn follow<F>(
+    ask: impl FnOnce(Listener) -> F,
+) -> Result<impl Stream<Item = Result<Event, Failure>> + Send + 'static, Failure>
+where
+    F: Future<Output = Result<Reply, Failure>> + Send + 'static,
+{
+    let (sender, mut steps) = mpsc::channel(STEPS_BUFFERED);
+    let asking = AbortOnDropHandle::new(tokio::spawn(ask(Listener(Some(sender)))));
+    let steps = stream::poll_fn(move |context| steps.poll_recv(context)).map(|step| Ok(Event::Progress(step)));
+    let end = stream::once(async { asking.await.map_err(Failure::internal)?.map(Event::Reply) });
+    let mut events = steps.chain(end).boxed();
+    let first = events.next().await.transpose()?;
+    Ok(stream::iter(first.map(Ok)).chain(events))
+}
