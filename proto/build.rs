@@ -8,6 +8,7 @@ use prost::Message;
 /// Requests refuse unknown fields, so that a misspelt `within` cannot widen a search in silence.
 const JSON_REQUESTS: &[&str] = &["AskRequest", "SearchRequest", "ReviewRequest", "ListDocumentsRequest"];
 const JSON_REPLIES: &[&str] = &[
+    "Caller",
     "Reply",
     "Citation",
     "Review",
@@ -24,6 +25,7 @@ const JSON_REPLIES: &[&str] = &[
 ];
 /// Enum fields, and the module in `json` that spells each.
 const JSON_ENUMS: &[(&str, &str)] = &[
+    ("Caller.right", "right"),
     ("Reply.intent", "intent"),
     ("Reply.status", "status"),
     ("Review.verdict", "verdict"),

@@ -33,6 +33,7 @@ macro_rules! spelled {
 
 spelled!(intent, Intent, "INTENT_");
 spelled!(status, Status, "STATUS_");
+spelled!(right, Right, "RIGHT_");
 spelled!(verdict, Verdict, "VERDICT_");
 spelled!(document_status, DocumentStatus, "DOCUMENT_STATUS_");
 

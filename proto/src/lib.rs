@@ -1,5 +1,6 @@
 //! The messages that agents exchange and store, and the gRPC interface.
 
+mod caller;
 mod content;
 mod failure;
 mod json;

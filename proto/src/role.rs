@@ -20,6 +20,8 @@ impl Role {
             Role::Reviewer => "reviewer",
             Role::DocOps => "doc-ops",
             Role::Chat => "chat",
+            Role::Supervisor => "supervisor",
+            Role::Worker => "worker",
         }
     }
 }

@@ -33,7 +33,7 @@ async fn prepare(role: Role, ingest: bool, surroundings: &Surroundings) -> anyho
     let (runtime, private) = (surroundings.runtime.clone(), surroundings.data.private(role)?);
     let context = Context::new(&private.path, CancellationToken::new());
     let work = match role {
-        Role::Gateway | Role::Unspecified => return Ok(None),
+        Role::Gateway | Role::Unspecified | Role::Supervisor | Role::Worker => return Ok(None),
         Role::Router => runtime.run(Router::start(&settings.router, models, &context).await?, context).boxed(),
         Role::Chat => runtime.run(Chat::new(), context).boxed(),
         Role::Generator => runtime.run(Generator::start(models).await?, context).boxed(),
