@@ -4,6 +4,6 @@ mod metrics;
 mod propagation;
 mod setup;
 
-pub use metrics::Metrics;
+pub use metrics::{LlmCall, Metrics};
 pub use propagation::{continue_trace, trace_id, traceparent};
 pub use setup::{Error, Telemetry};
