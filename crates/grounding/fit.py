@@ -86,7 +86,10 @@ def fit_route(route: str, cases: list[Case]) -> list[float]:
     means = [0.0] + [statistics.fmean(column) for column in columns[1:]]
     spreads = [1.0] + [statistics.pstdev(column) or 1.0 for column in columns[1:]]
     bags = [
-        [[(x - m) / s for x, m, s in zip(row(route, signals), means, spreads, strict=True)] for _, signals in case.claims]
+        [
+            [(x - m) / s for x, m, s in zip(row(route, signals), means, spreads, strict=True)]
+            for _, signals in case.claims
+        ]
         for case in usable
     ]
     weights, speed, size = [0.0] * len(means), [0.0] * len(means), [0.0] * len(means)
@@ -119,10 +122,15 @@ def approves(weights: Weights, case: Case) -> bool:
 def report(title: str, verdicts: list[tuple[Case, bool]]) -> None:
     for source in sorted({case.source for case, _ in verdicts}):
         passed, caught = (
-            100 * statistics.fmean(said == label for case, said in verdicts if (case.source, case.supported) == (source, label))
+            100
+            * statistics.fmean(
+                said == label for case, said in verdicts if (case.source, case.supported) == (source, label)
+            )
             for label in (True, False)
         )
-        print(f"{title:16}{source:10} balanced {(passed + caught) / 2:5.1f}  passed {passed:5.1f}  caught {caught:5.1f}")
+        print(
+            f"{title:16}{source:10} balanced {(passed + caught) / 2:5.1f}  passed {passed:5.1f}  caught {caught:5.1f}"
+        )
 
 
 def main() -> None:
@@ -146,7 +154,9 @@ def main() -> None:
 
     weights = fit(cases)
     report("fitted", [(case, approves(weights, case)) for case in cases])
-    text = "# Written by fit.py. A claim is supported when the bias and its weighted signals add up to more than zero.\n"
+    text = (
+        "# Written by fit.py. A claim is supported when the bias and its weighted signals add up to more than zero.\n"
+    )
     for route, names in SIGNALS.items():
         terms = zip(["bias", *names], weights[route], strict=True)
         text += f"\n[{route}]\n" + "".join(f"{name} {weight:.4f}\n" for name, weight in terms)

@@ -1,6 +1,6 @@
 //! What can be told about a claim from its words alone.
 
-use ibid_language::{QuantityKind, fold};
+use ibid_language::{QuantityKind, fold, quantities};
 
 use crate::compare::Pairing;
 use crate::fault::Fault;
@@ -16,8 +16,10 @@ const NEAR_TIE: f32 = 0.04;
 #[derive(Default)]
 pub(crate) struct Alignment {
     pub fault: Option<Fault>,
-    /// What the models are to read.
+    /// What the models read of the sources.
     pub premise: String,
+    /// What they read of the claim.
+    pub hypothesis: String,
     /// Its only difference from a source: our words, then theirs. A model must say whether they mean the same.
     pub replacement: Option<(String, String)>,
     /// The sources that could bear on it are in the other language.
@@ -30,6 +32,7 @@ pub(crate) fn align(claim: &Sentence, sources: &Sources, question: &Sentence) ->
     let premise = sources.premise(claim, &nearest);
     let mut aligned = Alignment {
         premise: sources.text(&premise),
+        hypothesis: respell(claim, premise.iter().flat_map(|&index| sources.sentences.get(index))),
         translated: sources.are_foreign_to(claim),
         signals: overlap(claim, sources, &premise, question),
         ..Alignment::default()
@@ -83,6 +86,32 @@ impl Alignment {
             }
         }
     }
+}
+
+/// The claim with each amount spelled as its premise has it: no model knows that 36 months are 3 years.
+fn respell<'a>(claim: &Sentence, premise: impl Iterator<Item = &'a Sentence> + Clone) -> String {
+    let mut text = claim.text.clone();
+    for ours in claim
+        .tokens
+        .iter()
+        .rev()
+        .filter(|token| token.quantity.as_ref().is_some_and(|quantity| quantity.unit.is_some()))
+    {
+        let is_equal = |theirs: &&Token| {
+            theirs.quantity.as_ref().is_some_and(|quantity| quantity.unit.is_some()) && ours.follows_from(theirs)
+        };
+        let mut sources = premise.clone().filter(|source| source.is_chinese() == claim.is_chinese());
+        if let Some(spelling) = sources
+            .find_map(|source| source.tokens.iter().find(is_equal).map(|theirs| &source.text[theirs.range.clone()]))
+        {
+            // The 3 of "3 to 5 days" is written without its unit.
+            let has_unit = |text: &str| quantities(text).iter().any(|quantity| quantity.unit.is_some());
+            if has_unit(spelling) && has_unit(&claim.text[ours.range.clone()]) {
+                text.replace_range(ours.range.clone(), spelling);
+            }
+        }
+    }
+    text
 }
 
 /// How much of a claim's wording the sources have.

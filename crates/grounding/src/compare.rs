@@ -61,7 +61,11 @@ impl Pairing<'_> {
         if !self.is_restatement() {
             return None;
         }
-        let meaning = self.other_quantity().or_else(|| self.reversal()).or_else(|| self.other_force());
+        let meaning = self
+            .other_quantity()
+            .or_else(|| self.other_interval())
+            .or_else(|| self.reversal())
+            .or_else(|| self.other_force());
         if self.translated {
             meaning
         } else {
@@ -95,6 +99,20 @@ impl Pairing<'_> {
             self.has_frame(SAME_FRAME, |token| token.quantity.is_some())
                 .then(|| Fault::Replaced(ours.to_owned(), theirs.to_owned()))
         })
+    }
+
+    /// "Every month" for "every three months", which has a number on one side only.
+    fn other_interval(&self) -> Option<Fault> {
+        let is_every = |token: &Token| matches!(token.spelling.as_str(), "every" | "每");
+        let is_span = |token: &Token| {
+            token.quantity.as_ref().is_some_and(|span| span.kind == QuantityKind::Duration && span.value != 1.0)
+        };
+        let theirs = self.theirs.windows(2).find(|pair| is_every(&pair[0]) && is_span(&pair[1]))?;
+        let ours = self
+            .ours
+            .windows(2)
+            .find(|pair| is_every(&pair[0]) && pair[1].sense.is_some() && !pair[1].is_in(self.theirs))?;
+        self.has_frame(RESTATES, |token| token.sense == ours[1].sense).then(|| self.changed(ours, theirs))
     }
 
     /// Different amounts of one kind. In translation an ordinal may be a plain number: 三楼 is the third floor.

@@ -21,7 +21,7 @@ use ibid_models::{Error, Models};
 
 use crate::align::{Alignment, align};
 use crate::fault::Fault;
-use crate::score::{Route, Signals, Weights};
+use crate::score::{Route, SHORT_SOURCES, Signals, Weights};
 use crate::sentence::Sentence;
 use crate::sources::{Sources, pieces};
 
@@ -59,6 +59,7 @@ struct Open {
     route: Route,
     weights: Weights,
     premise: String,
+    hypothesis: String,
     replacement: Option<(String, String)>,
     fault: Option<Fault>,
     signals: Signals,
@@ -93,6 +94,13 @@ impl Grounding {
         Ok(self.measure(answer, sources, question).await?.into_iter().map(|claim| claim.checked).collect())
     }
 
+    /// The same for one sentence and the quotes that were picked for it. However long they are, they hold little by
+    /// chance, so the weights for short sources apply, which forgive less.
+    pub async fn review_sentence(&self, text: &str, quotes: &[String], question: &str) -> Result<Vec<Checked>, Error> {
+        let measured = self.measure_as(text, quotes, question, SHORT_SOURCES).await?;
+        Ok(measured.into_iter().map(|claim| claim.checked).collect())
+    }
+
     #[doc(hidden)]
     pub async fn measure(
         &self,
@@ -100,10 +108,21 @@ impl Grounding {
         sources: &[String],
         question: Option<&str>,
     ) -> Result<Vec<Measured>, Error> {
-        let (answer, sources, question) =
-            (answer.to_owned(), sources.to_vec(), question.unwrap_or_default().to_owned());
+        self.measure_as(answer, sources, question.unwrap_or_default(), usize::MAX).await
+    }
+
+    /// The sources count as no wider than `widest`.
+    async fn measure_as(
+        &self,
+        answer: &str,
+        sources: &[String],
+        question: &str,
+        widest: usize,
+    ) -> Result<Vec<Measured>, Error> {
+        let (answer, sources, question) = (answer.to_owned(), sources.to_vec(), question.to_owned());
         let reading = tokio::task::spawn_blocking(move || {
-            let sources = Sources::new(&sources);
+            let mut sources = Sources::new(&sources);
+            sources.width = sources.width.min(widest);
             (read(&answer, &sources, &question), sources)
         });
         let (mut findings, sources) =
@@ -127,7 +146,8 @@ fn read(answer: &str, sources: &Sources, question: &str) -> Vec<Finding> {
                 break 'claims;
             }
             let finding = Finding::new(text, piece, sources, &question);
-            if !claim.lead_in || finding.fault.is_some() {
+            let is_suspect = finding.fault.is_some() || finding.open.as_ref().is_some_and(|open| open.fault.is_some());
+            if !claim.lead_in || is_suspect {
                 findings.push(finding);
             }
         }
@@ -152,7 +172,8 @@ impl Finding {
             return Self::settled(text, Some(Fault::Unstated));
         }
         let sentence = Sentence::new(plain);
-        let Alignment { fault, premise, replacement, translated, signals } = align(&sentence, sources, question);
+        let Alignment { fault, premise, hypothesis, replacement, translated, signals } =
+            align(&sentence, sources, question);
         let route = match (translated, sentence.is_chinese()) {
             (true, _) => Route::Translated,
             (false, true) => Route::Chinese,
@@ -161,8 +182,16 @@ impl Finding {
         if fault.as_ref().is_some_and(|fault| fault.is_certain() || route != Route::English) {
             return Self::settled(text, fault);
         }
-        let open =
-            Open { sentence, route, weights: Weights::of(route, sources.width), premise, replacement, fault, signals };
+        let open = Open {
+            sentence,
+            route,
+            weights: Weights::of(route, sources.width),
+            premise,
+            hypothesis,
+            replacement,
+            fault,
+            signals,
+        };
         Self { open: Some(open), ..Self::settled(text, None) }
     }
 

@@ -125,7 +125,8 @@ impl Pairing<'_> {
             let length = ours[start..]
                 .iter()
                 .zip(&theirs[their_start..])
-                .take_while(|(ours, theirs)| ours.follows_from(theirs))
+                // Both characters of a word carry its sense, so they are matched by spelling.
+                .take_while(|(ours, theirs)| ours.term == theirs.term || !ours.han && ours.follows_from(theirs))
                 .count();
             if ours[start..start + length]
                 .iter()

@@ -16,7 +16,7 @@ pub(crate) enum Route {
 
 /// Sources up to this `width` are a quote or a paragraph. Little is then found in them by chance, and the models see
 /// nearly all of them, so the signals mean something else than they do for pages of text.
-const SHORT_SOURCES: usize = 500;
+pub(crate) const SHORT_SOURCES: usize = 500;
 
 /// One section of `weights.txt`.
 #[derive(Debug, Clone, Copy)]

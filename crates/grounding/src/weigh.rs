@@ -32,7 +32,7 @@ async fn entail(models: &Models, claims: &mut [&mut Open]) -> Result<(), Error> 
     if claims.is_empty() {
         return Ok(());
     }
-    let pairs = claims.iter().map(|claim| (claim.premise.clone(), claim.sentence.text.clone())).collect();
+    let pairs = claims.iter().map(|claim| (claim.premise.clone(), claim.hypothesis.clone())).collect();
     for (claim, judged) in claims.iter_mut().zip(models.entailer().await?.judge(pairs).await?) {
         let odds = |chance: f32| ((chance + 1e-3) / (1.0 - chance + 1e-3)).ln();
         claim.signals.extend([("entailed", odds(judged.entailed)), ("contradicted", judged.contradicted)]);
@@ -42,7 +42,7 @@ async fn entail(models: &Models, claims: &mut [&mut Open]) -> Result<(), Error> 
 
 async fn compare_meaning(models: &Models, claims: &mut [&mut Open]) -> Result<(), Error> {
     for claim in claims {
-        let (ours, theirs) = (claim.sentence.text.clone(), claim.premise.clone());
+        let (ours, theirs) = (claim.hypothesis.clone(), claim.premise.clone());
         if claim.weights.use_signal("relevant") {
             let relevance = models.reranker().await?.score(&ours, vec![theirs.clone()]).await?;
             claim.signals.extend(relevance.first().map(|&relevance| ("relevant", relevance)));
@@ -70,7 +70,7 @@ async fn find_originals(models: &Models, sources: &Sources, claims: &mut [&mut O
     let embedder = models.embedder().await?;
     let texts = sources.sentences.iter().take(MOST_EMBEDDED).map(|sentence| sentence.text.clone()).collect();
     let originals = embedder.embed(texts, Priority::Question).await?;
-    let texts = claims.iter().map(|claim| claim.sentence.text.clone()).collect();
+    let texts = claims.iter().map(|claim| claim.hypothesis.clone()).collect();
     for (claim, vector) in claims.iter_mut().zip(embedder.embed(texts, Priority::Question).await?) {
         let similarities = originals.iter().map(|original| cosine(&vector, original)).zip(&sources.sentences);
         if let Some((_, original)) = similarities.max_by(|left, right| left.0.total_cmp(&right.0)) {
@@ -99,7 +99,7 @@ impl Open {
             Fault::Negation(_) => above("contradicted", 0.5),
             _ => !above("entailed", OVERRULES),
         };
-        self.fault.clone().filter(stands).or(replaced.filter(|_| !above("entailed", 0.0)))
+        self.fault.clone().filter(stands).or(replaced.filter(|_| !above("entailed", OVERRULES)))
     }
 
     pub(crate) fn decide(&self) -> Option<Fault> {
