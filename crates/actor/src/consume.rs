@@ -21,15 +21,21 @@ pub async fn consume<F>(
 {
     let mut running = JoinSet::new();
     let fetch = async {
+        let mut failing = false;
         loop {
             while running.try_join_next().is_some() {}
             if running.len() >= concurrency.max(1) {
                 running.join_next().await;
             }
             match queue.pull().await {
-                Ok(delivery) => drop(running.spawn(work(delivery))),
+                Ok(delivery) => {
+                    failing = false;
+                    running.spawn(work(delivery));
+                }
                 Err(error) => {
-                    tracing::warn!(%error, "cannot fetch work; trying again");
+                    if !std::mem::replace(&mut failing, true) {
+                        tracing::warn!(%error, "cannot fetch work; trying again until it can be");
+                    }
                     tokio::time::sleep(PULL_AGAIN_AFTER).await;
                 }
             }

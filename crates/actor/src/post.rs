@@ -1,65 +1,86 @@
-//! Envelopes on the bus: addressing, those too large to travel, and those that nobody can handle.
+//! Envelopes on the bus: addressing, and those too large to travel.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use ibid_bus::{Bucket, Bus, Key, MAX_BODY, Packet, Queue};
-use ibid_proto::{AgentMessage, DeadLetter, Failure, Payload, Progress, Role, Spilled, now_seconds};
+use ibid_bus::{Blobs, Bus, MAX_BODY, Packet, Queue};
+use ibid_proto::{AgentMessage, Failure, Payload, Progress, Role, Spilled};
 use prost::Message as _;
+use tokio::sync::OnceCell;
 
-use crate::Message;
+use crate::{DeadLetters, Message};
 
-const DEAD_LETTER_FORMAT: u32 = 1;
-
-/// Room in a dead letter for all but the body.
-const DEAD_LETTER_HEADER: usize = 4096;
+/// No request lives this long, so an older blob was left by a crash.
+const SPILL_SECONDS: i64 = 2 * 60 * 60;
 
 #[derive(Clone)]
-pub struct Post {
+pub struct Post(Arc<Shared>);
+
+/// Each part is opened on first use, so a role needs rights only to those that it uses.
+struct Shared {
     bus: Bus,
-    queues: Arc<HashMap<Role, Arc<dyn Queue>>>,
-    dead_letters: Arc<dyn Bucket>,
+    queues: HashMap<Role, OnceCell<Arc<dyn Queue>>>,
+    spills: OnceCell<Arc<dyn Blobs>>,
+    dead_letters: DeadLetters,
 }
 
 /// A decoded message, and the blob to delete once it has been dealt with.
 pub(crate) struct Opened {
     pub(crate) message: Message,
+    pub(crate) body: Bytes,
     pub(crate) spill: Option<String>,
 }
 
 impl Post {
-    /// Opens every agent's queue, so that work can wait for a role that has not started yet.
-    pub async fn open(bus: &Bus) -> Result<Self, Failure> {
-        let mut queues = HashMap::new();
-        for role in Role::ALL.iter().filter(|role| **role != Role::Gateway) {
-            queues.insert(*role, bus.queue(&queue_name(*role)).await?);
-        }
-        Ok(Self { bus: bus.clone(), queues: Arc::new(queues), dead_letters: bus.bucket("dead-letters").await? })
+    /// The blob store of envelopes that are too large to travel.
+    pub const SPILLS: &str = "messages";
+
+    pub fn new(bus: &Bus) -> Self {
+        let agents = Role::ALL.iter().filter(|role| **role != Role::Gateway);
+        let queues = agents.map(|role| (*role, OnceCell::new())).collect();
+        Self(Arc::new(Shared {
+            bus: bus.clone(),
+            queues,
+            spills: OnceCell::new(),
+            dead_letters: DeadLetters::new(bus),
+        }))
     }
 
     pub(crate) fn bus(&self) -> &Bus {
-        &self.bus
+        &self.0.bus
     }
 
-    pub(crate) fn queue(&self, role: Role) -> Result<&Arc<dyn Queue>, Failure> {
-        self.queues.get(&role).ok_or_else(|| Failure::internal(format!("the {role} role has no queue")))
+    pub fn dead_letters(&self) -> &DeadLetters {
+        &self.0.dead_letters
+    }
+
+    /// Created if it is new, so that work can wait for a role that has not started yet.
+    pub async fn queue(&self, role: Role) -> Result<&Arc<dyn Queue>, Failure> {
+        let queue = self.0.queues.get(&role).ok_or_else(|| Failure::internal(format!("the {role} has no queue")))?;
+        Ok(queue.get_or_try_init(|| async move { self.bus().queue(&queue_name(role)).await }).await?)
+    }
+
+    async fn spills(&self) -> Result<&Arc<dyn Blobs>, Failure> {
+        Ok(self.0.spills.get_or_try_init(|| self.bus().blob_store(Self::SPILLS)).await?)
     }
 
     /// Delivers to the agent that the envelope names or, if that is the gateway, to the waiting caller.
-    pub(crate) async fn send(&self, message: Message) -> Result<(), Failure> {
+    pub async fn send(&self, message: Message) -> Result<(), Failure> {
         let envelope = AgentMessage { payload: Some(message.payload), ..message.envelope };
         let (to, body) = (envelope.to_agent(), self.seal(&envelope).await?);
         if to == Role::Gateway {
-            return Ok(self.bus.publish(&envelope.reply_to, body).await?);
+            return Ok(self.bus().insist(&envelope.reply_to, body).await?);
         }
         let packet = Packet { id: envelope.message_id.clone(), traceparent: ibid_telemetry::traceparent(), body };
-        self.queue(to)?.push(packet).await?;
+        self.queue(to).await?.push(packet).await?;
         let progress = AgentMessage {
             route: envelope.route.clone(),
             ..stub(&envelope, Payload::Progress(Progress { with: to.into() }))
         };
-        Ok(self.bus.publish(&envelope.reply_to, progress.encode_to_vec().into()).await?)
+        // The work is on its way, whether or not the caller hears of it.
+        let _ = self.bus().publish(&envelope.reply_to, progress.encode_to_vec().into()).await;
+        Ok(())
     }
 
     async fn seal(&self, envelope: &AgentMessage) -> Result<Bytes, Failure> {
@@ -67,42 +88,40 @@ impl Post {
         if body.len() <= MAX_BODY {
             return Ok(body);
         }
-        let blob = format!("message-{}", uuid::Uuid::new_v4().simple());
-        self.bus.blobs().put(&blob, body).await?;
+        let blob = uuid::Uuid::new_v4().simple().to_string();
+        self.spills().await?.put(&blob, body).await?;
         Ok(stub(envelope, Payload::Spilled(Spilled { blob })).encode_to_vec().into())
     }
 
-    pub(crate) async fn unseal(&self, body: Bytes) -> Result<Opened, Failure> {
-        let message = decode(body)?;
-        let Payload::Spilled(Spilled { blob }) = message.payload else { return Ok(Opened { message, spill: None }) };
-        let body = self.bus.blobs().get(&blob).await?.ok_or_else(|| undecodable("its blob is gone"))?;
-        Ok(Opened { message: decode(body)?, spill: Some(blob) })
+    /// `None` if the envelope's blob is gone, as it is once the message has been dealt with.
+    pub(crate) async fn unseal(&self, body: Bytes) -> Result<Option<Opened>, Failure> {
+        let message = decode(body.clone())?;
+        let Payload::Spilled(Spilled { blob }) = message.payload else {
+            return Ok(Some(Opened { message, body, spill: None }));
+        };
+        let Some(body) = self.spills().await?.get(&blob).await? else { return Ok(None) };
+        Ok(Some(Opened { message: decode(body.clone())?, body, spill: Some(blob) }))
     }
 
     pub(crate) async fn discard(&self, spill: Option<String>) {
-        if let Some(blob) = spill
-            && let Err(error) = self.bus.blobs().delete(&blob).await
-        {
-            tracing::warn!(%error, "a blob is left for garbage collection");
+        let Some(blob) = spill else { return };
+        let deleted = async { Ok::<_, Failure>(self.spills().await?.delete(&blob).await?) };
+        if let Err(failure) = deleted.await {
+            tracing::warn!(%failure, "a blob is left for garbage collection");
         }
     }
 
-    /// Keeps a message that cannot be handled, for an operator to look at.
-    pub(crate) async fn bury(&self, role: Role, body: &Bytes, reason: &Failure) -> Result<(), Failure> {
-        tracing::error!(%role, %reason, "a message went to the dead letters");
-        let letter = DeadLetter {
-            format: DEAD_LETTER_FORMAT,
-            queue: queue_name(role),
-            reason: reason.message.chars().take(DEAD_LETTER_HEADER / 8).collect(),
-            body: body.slice(..body.len().min(MAX_BODY - DEAD_LETTER_HEADER)),
-            time: now_seconds(),
-        };
-        self.dead_letters.swap(&Key::of(body), 0, letter.encode_to_vec().into()).await?;
-        Ok(())
+    /// Removes the dead letters and the blobs that are too old at the time `now`, in seconds since 1970.
+    pub async fn expire(&self, now: i64) -> Result<(), Failure> {
+        let spills = self.spills().await?;
+        for blob in spills.list().await?.iter().filter(|blob| now - blob.created > SPILL_SECONDS) {
+            spills.delete(&blob.id).await?;
+        }
+        self.dead_letters().expire(now).await
     }
 }
 
-fn queue_name(role: Role) -> String {
+pub fn queue_name(role: Role) -> String {
     format!("agent.{role}")
 }
 
@@ -116,7 +135,7 @@ fn stub(envelope: &AgentMessage, payload: Payload) -> AgentMessage {
     }
 }
 
-fn decode(body: Bytes) -> Result<Message, Failure> {
+pub(crate) fn decode(body: Bytes) -> Result<Message, Failure> {
     let mut envelope = AgentMessage::decode(body).map_err(undecodable)?;
     let payload = envelope.payload.take().ok_or_else(|| undecodable("it has no payload that this version knows"))?;
     // The address becomes a subject, where a space or line end would be read as part of the NATS protocol.

@@ -14,7 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::{Message, Post};
 
 /// More than a request's progress events and reply together, so none is dropped while its caller is busy.
-const EVENTS_PER_REQUEST: usize = 64;
+const EVENTS_PER_REQUEST: usize = 128;
 
 #[derive(Clone, Default)]
 struct Waiting(Arc<Mutex<HashMap<String, mpsc::Sender<Message>>>>);
@@ -106,7 +106,9 @@ fn silent(role: Role, timeout: Duration) -> Failure {
 async fn listen(events: BoxStream<'static, Bytes>, post: Post, waiting: Waiting) {
     // Fetching one large reply from its blob must not hold up the others.
     let deliver = events.for_each_concurrent(EVENTS_PER_REQUEST, async |body| match post.unseal(body).await {
-        Ok(opened) => {
+        // It came twice.
+        Ok(None) => {}
+        Ok(Some(opened)) => {
             let caller = waiting.lock().get(&opened.message.envelope.request_id).cloned();
             // A caller that has left, or has its reply already, needs no more.
             if let Some(caller) = caller {

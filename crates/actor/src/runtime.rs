@@ -5,9 +5,10 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use futures::FutureExt;
 use ibid_bus::Delivery;
-use ibid_proto::{Failure, Payload, Reason, Role, now_millis};
+use ibid_proto::{Failure, FailureKind, Payload, Reason, Role, now_millis};
 use ibid_telemetry::Metrics;
 use quick_cache::sync::Cache;
 use tokio_util::sync::CancellationToken;
@@ -24,6 +25,10 @@ const FIRST_RETRY_AFTER: Duration = Duration::from_millis(100);
 
 /// Enough to cover the time in which a lost acknowledgement brings a message back.
 const REMEMBERED_MESSAGES: usize = 4096;
+
+/// What can become of a message, as metrics and spans name it.
+const OUTCOMES: &[&str] =
+    &["forwarded", "replied", "rejected", "declined", "failed", "retried", "expired", "duplicate", "undecodable"];
 
 #[derive(Clone)]
 pub struct Runtime {
@@ -46,18 +51,21 @@ struct Running<A> {
 impl Runtime {
     /// Feeds the agent until told to stop, and returns when it has finished the messages in hand.
     pub async fn run<A: Agent>(self, agent: A, context: Context) -> Result<(), Failure> {
-        let queue = self.post.queue(A::ROLE)?.clone();
+        let queue = self.post.queue(A::ROLE).await?.clone();
+        self.metrics.expect(A::ROLE.name(), OUTCOMES);
         let _stop_background_work = context.stopping().clone().drop_guard();
         let finished = Cache::new(REMEMBERED_MESSAGES);
         let running = Arc::new(Running { agent, context, post: self.post, metrics: self.metrics, finished });
         consume(queue, self.concurrency, self.stop, |delivery| {
+            ibid_telemetry::waited(A::ROLE.name(), &delivery.packet.traceparent, delivery.queued);
+            running.metrics.waited(A::ROLE.name(), delivery.queued.elapsed().unwrap_or_default());
             let span = tracing::info_span!(
                 parent: None,
                 "handle",
                 otel.name = A::ROLE.name(),
                 otel.kind = "consumer",
                 otel.status_code = field::Empty,
-                delivery = delivery.count,
+                delivery = i64::from(delivery.count),
                 attempt = field::Empty,
                 outcome = field::Empty,
             );
@@ -95,15 +103,16 @@ impl<A: Agent> Running<A> {
 
     /// What became of the message, for metrics, and its blob if it has one. An error means: deliver it again.
     async fn deal_with(&self, delivery: &Delivery) -> Result<(&'static str, Option<String>), Failure> {
-        let Opened { message, spill } = match self.post.unseal(delivery.packet.body.clone()).await {
-            Ok(opened) => opened,
+        let Opened { message, body, spill } = match self.post.unseal(delivery.packet.body.clone()).await {
+            Ok(Some(opened)) => opened,
+            Ok(None) => return Ok(("duplicate", None)),
             Err(failure) if failure.retry_can_help() => return Err(failure),
             Err(failure) => {
-                self.post.bury(A::ROLE, &delivery.packet.body, &failure).await?;
+                self.post.dead_letters().bury(A::ROLE, &delivery.packet.body, &failure).await?;
                 return Ok(("undecodable", None));
             }
         };
-        Span::current().record("attempt", message.envelope.attempt);
+        Span::current().record("attempt", i64::from(message.envelope.attempt));
         let id = message.envelope.message_id.clone();
         if self.finished.get(&id).is_some() {
             return Ok(("duplicate", spill));
@@ -112,42 +121,63 @@ impl<A: Agent> Running<A> {
         if time_left == 0 {
             return Ok(("expired", spill));
         }
-        let Ok(outcome) = tokio::time::timeout(Duration::from_millis(time_left), self.decide(message, delivery)).await
+        let began = Instant::now();
+        let Ok(outcome) =
+            tokio::time::timeout(Duration::from_millis(time_left), self.decide(message, &body, delivery.count)).await
         else {
             return Ok(("expired", spill));
         };
-        let next = stamp(outcome?, A::ROLE);
+        let mut next = stamp(outcome?, A::ROLE);
+        next.envelope.record_hop(A::ROLE, began.elapsed(), &next.payload);
         let label = match (&next.payload, next.envelope.to_agent(), next.envelope.reason()) {
-            (Payload::Failure(_), ..) => {
+            (Payload::Failure(failure), ..) if is_fault(failure) => {
                 Span::current().record("otel.status_code", "error");
+                tracing::warn!(role = %A::ROLE, code = failure.code, "a request failed");
                 "failed"
             }
+            (Payload::Failure(_), ..) => "declined",
             (_, Role::Gateway, _) => "replied",
             (_, _, Reason::Rejected) => "rejected",
             _ => "forwarded",
         };
+        let status = match &next.payload {
+            Payload::Answer(answer) => answer.reply.as_ref().map(|reply| reply.status().as_str_name()),
+            _ => None,
+        };
         self.post.send(next).await?;
+        if let Some(status) = status {
+            self.metrics.replied(A::ROLE.name(), &status.trim_start_matches("STATUS_").to_lowercase());
+        }
         self.finished.insert(id, ());
         Ok((label, spill))
     }
 
     /// The agent's outcome, or its failure as a reply when another delivery would not help.
-    async fn decide(&self, message: Message, delivery: &Delivery) -> Result<Outcome, Failure> {
+    async fn decide(&self, message: Message, body: &Bytes, deliveries: u32) -> Result<Outcome, Failure> {
         let sender = Message { envelope: message.envelope.clone(), payload: Payload::Failure(Failure::default()) };
         let role = A::ROLE;
-        let fatal = if delivery.count > MAX_DELIVERIES {
+        let fatal = if deliveries > MAX_DELIVERIES {
             Failure::internal(format!("the {role} stopped {MAX_DELIVERIES} times over this request; see its log"))
         } else {
             match AssertUnwindSafe(self.agent.handle(&self.context, message)).catch_unwind().await {
                 Ok(Ok(outcome)) => return Ok(outcome),
-                Ok(Err(failure)) if failure.retry_can_help() && delivery.count < MAX_DELIVERIES => return Err(failure),
+                Ok(Err(failure)) if failure.retry_can_help() && deliveries < MAX_DELIVERIES => return Err(failure),
+                Ok(Err(failure)) if failure.retry_can_help() => failure,
                 Ok(Err(failure)) => return Ok(sender.reply(Payload::Failure(failure))),
                 Err(_) => Failure::internal(format!("the {role} met a bug over this request; its log has the details")),
             }
         };
-        self.post.bury(role, &delivery.packet.body, &fatal).await?;
+        // The caller must hear of it even when the store is what failed.
+        if let Err(failure) = self.post.dead_letters().bury(role, body, &fatal).await {
+            tracing::error!(%failure, "a dead letter was not kept");
+        }
         Ok(sender.reply(Payload::Failure(fatal)))
     }
+}
+
+/// As against a request that was rightly turned down, such as one to delete what is not there.
+fn is_fault(failure: &Failure) -> bool {
+    matches!(failure.kind(), FailureKind::Internal | FailureKind::Unavailable | FailureKind::Timeout)
 }
 
 /// The id depends only on the request and the hop, so the bus drops the outcome of a message handled twice.

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use ibid_bus::{Bus, Key, MAX_BODY, Packet};
-use ibid_proto::{AgentMessage, Classify, DeadLetter, Failure, Payload, Role, SmallTalk, now_millis};
+use ibid_proto::{AgentMessage, Classify, DeadLetter, Failure, Payload, Role, SmallTalk, now_millis, now_seconds};
 use ibid_testing::{eventually, soon};
 use prost::Message as _;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinHandle;
 
 use crate::runtime::MAX_DELIVERIES;
-use crate::{Agent, Context, Message, Outcome, Post, Requester, Runtime};
+use crate::{Agent, Context, Message, Outcome, Post, Presence, Requester, Roster, Runtime};
 
 /// Does what the message's text says.
 struct Obedient {
@@ -50,7 +50,7 @@ impl Fixture {
     async fn idle() -> Self {
         let _directory = tempfile::tempdir().unwrap();
         let bus = Bus::embedded(&_directory.path().join("ibid.db")).unwrap();
-        let post = Post::open(&bus).await.unwrap();
+        let post = Post::new(&bus);
         let requester = Requester::new(post.clone()).await.unwrap();
         let runtime = Runtime { post, metrics: Default::default(), concurrency: 2, stop: Default::default() };
         Self { bus, runtime, requester, calls: Arc::default(), gate: Arc::new(Semaphore::new(0)), _directory }
@@ -79,7 +79,7 @@ impl Fixture {
     }
 
     async fn dead_letters(&self) -> u64 {
-        self.bus.bucket("dead-letters").await.unwrap().revision().await.unwrap()
+        self.runtime.post.dead_letters().count().await.unwrap()
     }
 }
 
@@ -99,7 +99,8 @@ async fn a_reply_carries_the_original_words_and_the_route() {
 async fn a_message_too_large_for_the_bus_travels_by_blob() {
     let (fixture, text) = (Fixture::running().await, "x".repeat(2 * MAX_BODY));
     assert!(fixture.request(&text, 60).await.unwrap().text() == text);
-    eventually("the blobs are gone", async || fixture.bus.blobs().list().await.unwrap().is_empty()).await;
+    let spills = fixture.bus.blob_store(Post::SPILLS).await.unwrap();
+    eventually("the blobs are gone", async || spills.list().await.unwrap().is_empty()).await;
 }
 
 #[tokio::test]
@@ -110,6 +111,7 @@ async fn only_a_failure_that_a_retry_can_help_is_retried() {
         let fixture = Fixture::running().await;
         assert_eq!(fixture.request(text, 60).await.err().map(|failure| failure.code).as_deref(), code);
         assert_eq!(fixture.calls.load(SeqCst), calls, "{text}");
+        assert_eq!(fixture.dead_letters().await, u64::from(text == "fail always"));
     }
 }
 
@@ -181,4 +183,40 @@ async fn stopping_finishes_the_work_in_hand_and_leaves_the_rest_queued() {
     let (replies, ()) = tokio::join!(requests, stop_and_replace);
     assert!(replies.iter().all(Result::is_ok));
     assert_eq!(fixture.calls.load(SeqCst), 3);
+}
+
+#[tokio::test]
+async fn dead_letters_keep_their_message_for_a_week_and_stray_blobs_for_two_hours() {
+    let fixture = Fixture::running().await;
+    fixture.request("panic", 60).await.unwrap_err();
+    fixture.push_and_wait(b"\xff not protobuf".to_vec()).await;
+    let (post, spills) = (&fixture.runtime.post, fixture.bus.blob_store(Post::SPILLS).await.unwrap());
+    spills.put("stray", "left by a crash".into()).await.unwrap();
+
+    let mut kept = Vec::new();
+    for key in post.dead_letters().keys().await.unwrap() {
+        let letter = post.dead_letters().get(&key).await.unwrap().unwrap();
+        kept.push((letter.role, letter.message.map(|message| message.text().to_owned())));
+    }
+    assert_eq!(kept, [(Some(Role::Router), Some("panic".to_owned())), (Some(Role::Router), None)]);
+    for (hours, letters, blobs) in [(1, 2, 1), (6 * 24, 2, 0), (8 * 24, 0, 0)] {
+        post.expire(now_seconds() + hours * 3600).await.unwrap();
+        assert_eq!((fixture.dead_letters().await, spills.list().await.unwrap().len()), (letters, blobs));
+    }
+}
+
+#[tokio::test]
+async fn a_roster_follows_processes_as_they_start_turn_ready_and_leave() {
+    let (fixture, ready) = (Fixture::idle().await, watch::Sender::new(false));
+    let presence = Presence::announce(&fixture.bus, &[Role::Chat], ready.subscribe()).await.unwrap();
+    let roster = Roster::open(&fixture.bus).await.unwrap();
+    let shows = async |wanted: &[bool]| {
+        let readiness = async || roster.replicas().await.iter().map(|replica| replica.ready).collect::<Vec<_>>();
+        eventually("the roster has followed", async || readiness().await == wanted).await;
+    };
+    shows(&[false]).await;
+    ready.send_replace(true);
+    shows(&[true]).await;
+    presence.leave().await;
+    shows(&[]).await;
 }

@@ -7,7 +7,7 @@ use futures::StreamExt;
 use futures::future::join_all;
 use ibid_testing::{NatsServer, eventually, soon};
 
-use crate::{Bus, Error, Key, MAX_BODY, Packet};
+use crate::{Bus, Error, Key, MAX_BODY, NatsOptions, Packet};
 
 macro_rules! on_both_back_ends {
     ($($case:ident),* $(,)?) => {
@@ -22,7 +22,7 @@ macro_rules! on_both_back_ends {
             $(#[tokio::test]
             async fn $case() {
                 let server = ibid_testing::NatsServer::start().await;
-                super::$case(crate::Bus::nats(&server.url(), 1).await.unwrap()).await;
+                super::$case(super::connect(&server.url(), 1).await).await;
             })*
         }
     };
@@ -36,13 +36,19 @@ on_both_back_ends!(
     a_held_packet_is_not_given_to_another,
     only_one_of_several_swaps_wins,
     any_text_can_be_a_key,
+    keys_are_listed_in_order_until_removed,
+    blob_stores_are_kept_apart,
     a_watch_gives_the_past_and_then_the_future,
     blobs_of_any_size_come_back_until_deleted,
     events_reach_those_who_listen,
     the_size_limit_is_the_same_everywhere,
 );
 
-fn packet(id: &str) -> Packet {
+pub(crate) async fn connect(urls: &str, replicas: usize) -> Bus {
+    Bus::nats(&NatsOptions { urls: urls.to_owned(), replicas, ..NatsOptions::default() }).await.unwrap()
+}
+
+pub(crate) fn packet(id: &str) -> Packet {
     Packet { id: id.to_owned(), traceparent: String::new(), body: Bytes::from(format!("body of {id}")) }
 }
 
@@ -128,6 +134,39 @@ async fn any_text_can_be_a_key(bus: Bus) {
     }
 }
 
+async fn keys_are_listed_in_order_until_removed(bus: Bus) {
+    let (bucket, parent) = (bus.bucket("a-b").await.unwrap(), Key::of("parent"));
+    let keys: Vec<_> = (0..40).map(|n| if n % 2 == 0 { parent.join([n]) } else { Key::of([n]) }).collect();
+    for key in keys.iter().chain([&parent]) {
+        assert_eq!(Key::parse(key.as_str()).as_ref(), Some(key));
+        bucket.swap(key, 0, "value".into()).await.unwrap().unwrap();
+    }
+    let numbered: Vec<_> = keys.iter().cloned().chain([parent.clone()]).zip(1..).collect();
+    assert_eq!(bucket.keys(None).await.unwrap(), numbered);
+    let children: Vec<_> = numbered[..40].iter().step_by(2).cloned().collect();
+    assert_eq!(bucket.keys(Some(&parent)).await.unwrap(), children);
+
+    for (expected, removed) in [(2, false), (4, false), (3, true), (3, false)] {
+        assert_eq!(bucket.remove(&keys[2], expected).await.unwrap(), removed);
+    }
+    assert_eq!((bucket.get(&keys[2]).await.unwrap(), bucket.count().await.unwrap()), (None, 40));
+    assert_eq!(bucket.swap(&keys[2], 0, "again".into()).await.unwrap(), Some(42));
+    assert_eq!(bucket.list().await.unwrap().pop().unwrap().1.value, "again");
+    assert_eq!(bus.buckets().await.unwrap(), ["a-b"]);
+    assert_eq!(Key::parse("a.>"), None);
+}
+
+async fn blob_stores_are_kept_apart(bus: Bus) {
+    let other = bus.blob_store("other").await.unwrap();
+    bus.blobs().put("same", "document".into()).await.unwrap();
+    other.put("same", "other".into()).await.unwrap();
+    bus.blobs().delete("same").await.unwrap();
+    assert!(matches!(other.delete("*").await, Err(Error::BlobId)));
+    assert_eq!(bus.blobs().list().await.unwrap(), []);
+    assert_eq!(other.list().await.unwrap()[0].id, "same");
+    assert_eq!(other.get("same").await.unwrap().unwrap(), "other");
+}
+
 async fn a_watch_gives_the_past_and_then_the_future(bus: Bus) {
     let bucket = bus.bucket("a").await.unwrap();
     for (key, expected, value) in [("a", 0, "a1"), ("b", 0, "b1"), ("c", 0, "c1"), ("b", 2, "b2")] {
@@ -145,12 +184,12 @@ async fn a_watch_gives_the_past_and_then_the_future(bus: Bus) {
 async fn blobs_of_any_size_come_back_until_deleted(bus: Bus) {
     let blobs = bus.blobs();
     assert_eq!(soon(blobs.list()).await.unwrap(), []);
-    for size in [0, 1, 3 * MAX_BODY] {
+    for size in [0, 1, 4096, 4097, 3 * MAX_BODY] {
         let bytes: Bytes = (0..size).map(|index| (index % 251) as u8).collect();
         blobs.put(&format!("blob-{size}"), bytes.clone()).await.unwrap();
         assert!(soon(blobs.get(&format!("blob-{size}"))).await.unwrap() == Some(bytes), "{size} bytes");
     }
-    for id in ["blob-0", "blob-3000000", "blob-3000000", "never"] {
+    for id in ["blob-0", "blob-4096", "blob-4097", "blob-3000000", "blob-3000000", "never"] {
         blobs.delete(id).await.unwrap();
         assert_eq!(blobs.get(id).await.unwrap(), None);
     }
@@ -163,7 +202,7 @@ async fn events_reach_those_who_listen(bus: Bus) {
     bus.publish("reply.a", "too early".into()).await.unwrap();
     let listeners = [bus.subscribe("reply.a").await.unwrap(), bus.subscribe("reply.a").await.unwrap()];
     bus.publish("reply.b", "for another".into()).await.unwrap();
-    bus.publish("reply.a", "heard".into()).await.unwrap();
+    bus.insist("reply.a", "heard".into()).await.unwrap();
     for mut listener in listeners {
         assert_eq!(soon(listener.next()).await.unwrap(), "heard");
     }
@@ -187,7 +226,7 @@ async fn the_size_limit_is_the_same_everywhere(bus: Bus) {
 #[tokio::test]
 async fn what_is_stored_outlives_a_killed_nats_server() {
     let mut server = NatsServer::start().await;
-    let bus = Bus::nats(&server.url(), 1).await.unwrap();
+    let bus = connect(&server.url(), 1).await;
     let (queue, bucket) = (bus.queue("work.a").await.unwrap(), bus.bucket("a").await.unwrap());
     queue.push(packet("kept")).await.unwrap();
     bucket.swap(&Key::of("k"), 0, "kept".into()).await.unwrap();
@@ -204,4 +243,21 @@ fn a_database_from_a_newer_release_is_refused() {
     let path = directory.path().join("ibid.db");
     rusqlite::Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 99").unwrap();
     assert!(matches!(Bus::embedded(&path), Err(Error::NewerFormat(99))));
+}
+
+#[tokio::test]
+async fn deleted_text_leaves_the_database_and_its_log() {
+    let directory = tempfile::tempdir().unwrap();
+    let bus = Bus::embedded(&directory.path().join("ibid.db")).unwrap();
+    let is_on_disk = || {
+        let files = directory.path().read_dir().unwrap().map(|file| std::fs::read(file.unwrap().path()).unwrap());
+        files.into_iter().any(|bytes| bytes.windows(6).any(|window| window == b"secret"))
+    };
+    let (bucket, key) = (bus.bucket("a").await.unwrap(), Key::of("k"));
+    bucket.swap(&key, 0, "a secret".into()).await.unwrap();
+    bus.blobs().put("b", "a secret ".repeat(9000).into()).await.unwrap();
+    assert!(is_on_disk());
+    bucket.remove(&key, 1).await.unwrap();
+    bus.blobs().delete("b").await.unwrap();
+    eventually("the text is gone", async || !is_on_disk()).await;
 }

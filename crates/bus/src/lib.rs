@@ -20,6 +20,7 @@ use bytes::Bytes;
 use futures::stream::BoxStream;
 
 pub use error::{Error, Result};
+pub use nats::NatsOptions;
 pub use queue::{Delivery, Packet, Queue};
 pub use store::{BlobInfo, Blobs, Bucket, Entry, Key};
 
@@ -34,10 +35,22 @@ pub trait Substrate: Send + Sync {
     /// Opens a bucket, creating it if it is new.
     async fn bucket(&self, name: &str) -> Result<Arc<dyn Bucket>>;
 
+    /// The name of every bucket that exists, in order.
+    async fn buckets(&self) -> Result<Vec<String>>;
+
+    /// The documents' blobs.
     fn blobs(&self) -> &dyn Blobs;
+
+    /// Opens a store for other blobs, creating it if it is new.
+    async fn blob_store(&self, name: &str) -> Result<Arc<dyn Blobs>>;
 
     /// Sends an event to whoever listens now. It is not stored.
     async fn publish(&self, topic: &str, body: Bytes) -> Result<()>;
+
+    /// Sends an event, and again for a few seconds until a listener has it. So it may arrive twice.
+    async fn insist(&self, topic: &str, body: Bytes) -> Result<()> {
+        self.publish(topic, body).await
+    }
 
     /// Yields every event published after this returns.
     async fn subscribe(&self, topic: &str) -> Result<BoxStream<'static, Bytes>>;
@@ -46,6 +59,9 @@ pub trait Substrate: Send + Sync {
     async fn flush(&self) -> Result<()>;
 
     fn is_connected(&self) -> bool;
+
+    /// `embedded` or `nats`.
+    fn kind(&self) -> &'static str;
 }
 
 #[derive(Clone)]
@@ -57,9 +73,9 @@ impl Bus {
         Ok(Self(Arc::new(embedded::Embedded::open(path)?)))
     }
 
-    /// Everything in JetStream. `urls` are separated by commas; new streams get `replicas` copies.
-    pub async fn nats(urls: &str, replicas: usize) -> Result<Self> {
-        Ok(Self(Arc::new(nats::Nats::connect(urls, replicas).await?)))
+    /// Everything in JetStream.
+    pub async fn nats(options: &NatsOptions) -> Result<Self> {
+        Ok(Self(Arc::new(nats::Nats::connect(options).await?)))
     }
 }
 

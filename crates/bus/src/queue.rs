@@ -1,6 +1,6 @@
 //! A work queue: each packet goes to one consumer, at least once.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -38,6 +38,8 @@ pub struct Delivery {
     pub packet: Packet,
     /// How many times it has been delivered, this time included.
     pub count: u32,
+    /// When it was pushed.
+    pub queued: SystemTime,
     pub(crate) claim: Box<dyn Claim>,
 }
 

@@ -5,10 +5,10 @@ use bytes::Bytes;
 use futures::stream::BoxStream;
 use sha2::{Digest, Sha256};
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// A key that is safe in any back end, whatever it was made from.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key(String);
 
 impl Key {
@@ -16,7 +16,19 @@ impl Key {
         Self(hex::encode(Sha256::digest(text)))
     }
 
-    pub(crate) fn as_str(&self) -> &str {
+    /// A key under this one, which [`Bucket::keys`] can list with its siblings.
+    pub fn join(&self, text: impl AsRef<[u8]>) -> Self {
+        Self(format!("{}.{}", self.0, Self::of(text).0))
+    }
+
+    /// The key that [`Key::as_str`] gave this text for.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_hash =
+            |part: &str| part.len() == 64 && part.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+        text.split('.').all(is_hash).then(|| Self(text.to_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
         &self.0
     }
 }
@@ -40,6 +52,25 @@ pub trait Bucket: Send + Sync {
     /// another write came first.
     async fn swap(&self, key: &Key, expected: u64, value: Bytes) -> Result<Option<u64>>;
 
+    /// Erases the key if it is still at revision `expected`, and says whether it did. The key is then new again.
+    /// Watches are not told.
+    async fn remove(&self, key: &Key, expected: u64) -> Result<bool>;
+
+    /// Every key, or those joined to `under`, each with its revision, oldest first.
+    async fn keys(&self, under: Option<&Key>) -> Result<Vec<(Key, u64)>>;
+
+    /// Every key with its value, oldest first. For buckets that fit in memory.
+    async fn list(&self) -> Result<Vec<(Key, Entry)>> {
+        let mut entries = Vec::new();
+        for (key, _) in self.keys(None).await? {
+            entries.extend(self.get(&key).await?.map(|entry| (key, entry)));
+        }
+        Ok(entries)
+    }
+
+    /// How many keys there are.
+    async fn count(&self) -> Result<u64>;
+
     /// The revision of the latest write to any key.
     async fn revision(&self) -> Result<u64>;
 
@@ -57,7 +88,7 @@ pub struct BlobInfo {
 
 #[async_trait]
 pub trait Blobs: Send + Sync {
-    /// Stores the bytes under an id that has not been used before.
+    /// Stores the bytes under an id that has not been used before, made of letters, digits, `-` and `_`.
     async fn put(&self, id: &str, bytes: Bytes) -> Result<()>;
 
     async fn get(&self, id: &str) -> Result<Option<Bytes>>;
@@ -66,4 +97,10 @@ pub trait Blobs: Send + Sync {
     async fn delete(&self, id: &str) -> Result<()>;
 
     async fn list(&self) -> Result<Vec<BlobInfo>>;
+}
+
+/// An id becomes part of a subject, where a dot or a star would reach other blobs.
+pub(crate) fn check_id(id: &str) -> Result<()> {
+    let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    if is_plain && (1..=200).contains(&id.len()) { Ok(()) } else { Err(Error::BlobId) }
 }

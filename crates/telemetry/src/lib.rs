@@ -1,9 +1,10 @@
 //! Logs, traces and metrics. None of them holds question or document text.
 
+mod json;
 mod metrics;
 mod propagation;
 mod setup;
 
 pub use metrics::{LlmCall, Metrics};
-pub use propagation::{continue_trace, trace_id, traceparent};
-pub use setup::{Error, Telemetry};
+pub use propagation::{continue_trace, trace_id, traceparent, waited};
+pub use setup::{Error, LogFormat, Telemetry};

@@ -13,6 +13,8 @@ use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::{SubscriberInitExt, TryInitError};
 use tracing_subscriber::{EnvFilter, Layer};
 
+use crate::json::JsonLines;
+
 const FLUSH_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
@@ -25,6 +27,14 @@ pub enum Error {
     StartedTwice(#[from] TryInitError),
 }
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
 pub struct Telemetry {
     provider: SdkTracerProvider,
 }
@@ -32,7 +42,7 @@ pub struct Telemetry {
 impl Telemetry {
     /// Logs go to standard error. Traces always get ids, and leave the process only if the standard `OTEL_*`
     /// variables ask for it. Call this inside the async runtime, which the gRPC exporter needs.
-    pub fn start(service: &str, log_filter: &str) -> Result<Self, Error> {
+    pub fn start(service: &str, log_filter: &str, format: LogFormat) -> Result<Self, Error> {
         let mut resource = Resource::builder();
         let attributes = variable("OTEL_RESOURCE_ATTRIBUTES").unwrap_or_default();
         if variable("OTEL_SERVICE_NAME").is_none() && !attributes.contains("service.name=") {
@@ -44,6 +54,7 @@ impl Telemetry {
             provider = provider.with_batch_exporter(tokio::task::block_in_place(|| SpanExporter::builder().build())?);
         }
         let provider = provider.build();
+        opentelemetry::global::set_tracer_provider(provider.clone());
 
         let traces = tracing_opentelemetry::layer()
             .with_tracer(provider.tracer("ibid"))
@@ -51,11 +62,17 @@ impl Telemetry {
             .with_threads(false)
             .with_tracked_inactivity(false)
             .with_filter(Targets::new().with_target("ibid", Level::INFO));
-        let logs = tracing_subscriber::fmt::layer()
-            .with_writer(std::io::stderr)
-            .with_ansi(std::io::stderr().is_terminal())
-            .with_filter(filter_fn(|metadata| metadata.is_event()))
-            .with_filter(EnvFilter::try_new(log_filter)?);
+        // A log that cannot be written, as on a full disk, has nowhere to report that either.
+        let logs = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).log_internal_errors(false);
+        let logs = match format {
+            LogFormat::Text => logs.with_ansi(std::io::stderr().is_terminal()).boxed(),
+            LogFormat::Json => {
+                std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+                logs.event_format(JsonLines { service: service.to_owned() }).boxed()
+            }
+        };
+        let logs =
+            logs.with_filter(filter_fn(|metadata| metadata.is_event())).with_filter(EnvFilter::try_new(log_filter)?);
         tracing_subscriber::registry().with(traces).with(logs).try_init()?;
         Ok(Self { provider })
     }

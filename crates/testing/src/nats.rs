@@ -1,8 +1,10 @@
-//! A real `nats-server` on a free loopback port, killed when dropped.
+//! Real `nats-server` processes on free loopback ports, killed when dropped.
 
+use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use tempfile::TempDir;
 
@@ -18,51 +20,83 @@ static PROGRAM: LazyLock<String> = LazyLock::new(|| {
 pub struct NatsServer {
     process: Child,
     directory: TempDir,
-    port: String,
+    port: u16,
 }
 
 impl NatsServer {
     pub async fn start() -> Self {
-        let directory = tempfile::tempdir().unwrap();
-        let mut server = Self { process: spawn(directory.path(), "-1"), directory, port: String::new() };
-        server.port = server.listening_port().await;
+        Self::with("").await
+    }
+
+    /// A server with these lines added to its configuration.
+    pub async fn with(lines: &str) -> Self {
+        let (directory, port) = (tempfile::tempdir().unwrap(), free_port());
+        let config = format!("listen: 127.0.0.1:{port}\njetstream {{ store_dir: data }}\n{lines}\n");
+        std::fs::write(directory.path().join("nats.conf"), config).unwrap();
+        let server = Self { process: spawn(directory.path()), directory, port };
+        server.listening().await;
         server
+    }
+
+    /// Three servers that form a cluster, named `n0` to `n2`. They may not have a leader yet.
+    pub async fn cluster() -> Vec<Self> {
+        let ports = [free_port(), free_port(), free_port()];
+        let routes = ports.map(|port| format!("\"nats://127.0.0.1:{port}\"")).join(", ");
+        let mut servers = Vec::new();
+        for (number, port) in ports.iter().enumerate() {
+            let cluster = format!("cluster {{ name: test, listen: 127.0.0.1:{port}, routes: [{routes}] }}");
+            servers.push(Self::with(&format!("server_name: n{number}\n{cluster}")).await);
+        }
+        servers
     }
 
     pub fn url(&self) -> String {
         format!("nats://127.0.0.1:{}", self.port)
     }
 
-    /// Kills the server with SIGKILL, and starts it again on the same port and data.
-    pub async fn restart(&mut self) {
-        self.kill();
-        self.process = spawn(self.directory.path(), &self.port);
-        self.listening_port().await;
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.directory.path().join("nats.log")).unwrap_or_default()
     }
 
-    fn kill(&mut self) {
+    /// Kills the server with SIGKILL, if it runs, and starts it again on the same ports and data.
+    pub async fn restart(&mut self) {
+        self.kill();
+        self.process = spawn(self.directory.path());
+        self.listening().await;
+    }
+
+    /// `kill -9`
+    pub fn kill(&mut self) {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
 
-    async fn listening_port(&self) -> String {
+    async fn listening(&self) {
         let stem = Path::new(&*PROGRAM).file_name().unwrap().to_string_lossy();
         let file = self.directory.path().join(format!("{stem}_{}.ports", self.process.id()));
-        let read = || serde_json::from_slice::<serde_json::Value>(&std::fs::read(&file).ok()?).ok();
-        eventually("nats-server listens", async || read().is_some()).await;
-        read().unwrap()["nats"][0].as_str().unwrap().rsplit(':').next().unwrap().to_owned()
+        let listens = async || {
+            assert!(!self.log().contains("[FTL]"), "{}", self.log());
+            file.exists()
+        };
+        eventually("nats-server listens", listens).await;
     }
 }
 
-fn spawn(directory: &Path, port: &str) -> Child {
+fn spawn(directory: &Path) -> Child {
     let mut command = Command::new(&*PROGRAM);
-    command
-        .args(["-js", "-a", "127.0.0.1", "-p", port])
-        .arg("-sd")
-        .arg(directory)
-        .arg("--ports_file_dir")
-        .arg(directory);
-    command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    command.args(["-c", "nats.conf", "-l", "nats.log", "--ports_file_dir", "."]).current_dir(directory);
+    command.stdout(Stdio::null()).spawn().unwrap()
+}
+
+/// A port below those that the system hands out, so that nothing takes it while its server is down.
+fn free_port() -> u16 {
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    loop {
+        let port = 10_000 + (std::process::id().wrapping_mul(101).wrapping_add(TRIED.fetch_add(1, SeqCst)) % 20_000);
+        if let Ok(listener) = TcpListener::bind(format!("127.0.0.1:{port}")) {
+            return listener.local_addr().unwrap().port();
+        }
+    }
 }
 
 impl Drop for NatsServer {

@@ -1,5 +1,7 @@
 //! The back end for one process. Queues do not outlive it: what must survive is in a bucket.
 
+mod blobs;
+mod bucket;
 mod database;
 mod queue;
 
@@ -14,6 +16,8 @@ use futures::stream::BoxStream;
 use tokio::sync::mpsc;
 
 use crate::{Blobs, Bucket, Queue, Result, Substrate, check_size};
+use blobs::Rows;
+use bucket::Table;
 use database::Database;
 use queue::MemoryQueue;
 
@@ -22,13 +26,16 @@ const EVENT_BACKLOG: usize = 65_536;
 
 pub(crate) struct Embedded {
     database: Database,
+    documents: Rows,
     queues: Mutex<HashMap<String, MemoryQueue>>,
     listeners: Mutex<HashMap<String, Vec<mpsc::Sender<Bytes>>>>,
 }
 
 impl Embedded {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        Ok(Self { database: Database::open(path)?, queues: Mutex::default(), listeners: Mutex::default() })
+        let database = Database::open(path)?;
+        let documents = Rows { database: database.clone(), prefix: String::new() };
+        Ok(Self { database, documents, queues: Mutex::default(), listeners: Mutex::default() })
     }
 }
 
@@ -43,11 +50,19 @@ impl Substrate for Embedded {
     }
 
     async fn bucket(&self, name: &str) -> Result<Arc<dyn Bucket>> {
-        Ok(Arc::new(self.database.bucket(name).await?))
+        Ok(Arc::new(Table::open(&self.database, name).await?))
+    }
+
+    async fn buckets(&self) -> Result<Vec<String>> {
+        Table::names(&self.database).await
     }
 
     fn blobs(&self) -> &dyn Blobs {
-        &self.database
+        &self.documents
+    }
+
+    async fn blob_store(&self, name: &str) -> Result<Arc<dyn Blobs>> {
+        Ok(Arc::new(Rows { database: self.database.clone(), prefix: format!("{name}/") }))
     }
 
     async fn publish(&self, topic: &str, body: Bytes) -> Result<()> {
@@ -60,15 +75,22 @@ impl Substrate for Embedded {
 
     async fn subscribe(&self, topic: &str) -> Result<BoxStream<'static, Bytes>> {
         let (sender, mut receiver) = mpsc::channel(EVENT_BACKLOG);
-        lock(&self.listeners).entry(topic.to_owned()).or_default().push(sender);
+        let mut topics = lock(&self.listeners);
+        topics.retain(|_, listeners| !listeners.iter().all(mpsc::Sender::is_closed));
+        topics.entry(topic.to_owned()).or_default().push(sender);
         Ok(futures::stream::poll_fn(move |context| receiver.poll_recv(context)).boxed())
     }
 
     async fn flush(&self) -> Result<()> {
+        self.database.erase().await;
         Ok(())
     }
 
     fn is_connected(&self) -> bool {
         true
+    }
+
+    fn kind(&self) -> &'static str {
+        "embedded"
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use async_trait::async_trait;
 use quick_cache::unsync::Cache;
@@ -24,9 +24,14 @@ struct Shared {
     arrived: Notify,
 }
 
+struct Waiting {
+    packet: Packet,
+    deliveries: u32,
+    queued: SystemTime,
+}
+
 struct State {
-    /// Each packet with the number of its deliveries so far.
-    waiting: VecDeque<(Packet, u32)>,
+    waiting: VecDeque<Waiting>,
     unacknowledged: usize,
     pushed: Cache<String, Instant>,
 }
@@ -52,7 +57,7 @@ impl Queue for MemoryQueue {
             }
             state.pushed.insert(packet.id.clone(), Instant::now());
         }
-        state.waiting.push_back((packet, 0));
+        state.waiting.push_back(Waiting { packet, deliveries: 0, queued: SystemTime::now() });
         state.unacknowledged += 1;
         self.0.arrived.notify_waiters();
         Ok(())
@@ -61,10 +66,11 @@ impl Queue for MemoryQueue {
     async fn pull(&self) -> Result<Delivery> {
         loop {
             let arrived = self.0.arrived.notified();
-            if let Some((packet, earlier)) = lock(&self.0.state).waiting.pop_front() {
-                let count = earlier + 1;
-                let claim = Held { queue: self.clone(), packet: Some((packet.clone(), count)) };
-                return Ok(Delivery { packet, count, claim: Box::new(claim) });
+            if let Some(mut next) = lock(&self.0.state).waiting.pop_front() {
+                next.deliveries += 1;
+                let (packet, count, queued) = (next.packet.clone(), next.deliveries, next.queued);
+                let claim = Held { queue: self.clone(), packet: Some(next) };
+                return Ok(Delivery { packet, count, queued, claim: Box::new(claim) });
             }
             arrived.await;
         }
@@ -78,7 +84,7 @@ impl Queue for MemoryQueue {
 /// Returns its packet to the queue when dropped, unless it was acknowledged.
 struct Held {
     queue: MemoryQueue,
-    packet: Option<(Packet, u32)>,
+    packet: Option<Waiting>,
 }
 
 #[async_trait]

@@ -1,147 +1,103 @@
 //! The back end for a cluster. Replication and fail-over are JetStream's job.
 
+mod api;
+mod blobs;
+mod bucket;
+mod connect;
+mod events;
 mod queue;
-mod store;
+mod stream;
+#[cfg(test)]
+mod tests;
 
-use std::fmt::Display;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use async_nats::connection::State;
-use async_nats::jetstream::{self, stream};
-use async_nats::{Client, ConnectErrorKind, ConnectOptions, ServerAddr};
 use async_trait::async_trait;
 use bytes::Bytes;
-use futures::StreamExt;
 use futures::stream::BoxStream;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::broadcast;
 
-use crate::{Blobs, Bucket, Error, Queue, Result, Substrate, check_size};
-
-/// Long enough for a server started at the same moment to come up, short enough for a wrong address to fail soon.
-const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
+use crate::{Blobs, Bucket, Queue, Result, Substrate};
+use api::Api;
+use blobs::Chunks;
+pub use connect::NatsOptions;
+use events::Events;
 
 pub(crate) struct Nats {
-    client: Client,
-    streams: Streams,
-    objects: store::Objects,
-}
-
-fn failed(cause: impl Display) -> Error {
-    Error::Nats(cause.to_string())
-}
-
-/// Creates streams on first use, by whichever role comes first.
-struct Streams {
-    context: jetstream::Context,
+    api: Api,
     replicas: usize,
-}
-
-impl Streams {
-    async fn open(&self, config: stream::Config) -> Result<stream::Stream> {
-        let config = stream::Config { num_replicas: self.replicas, discard: stream::DiscardPolicy::New, ..config };
-        let mut tries_left = 5;
-        loop {
-            match self.context.get_or_create_stream(config.clone()).await {
-                Ok(stream) => return Ok(stream),
-                // Another role may be creating it at this moment.
-                Err(_) if tries_left > 0 => tries_left -= 1,
-                Err(error) => return Err(failed(error)),
-            }
-            tokio::time::sleep(Duration::from_millis(200)).await;
-        }
-    }
+    documents: Chunks,
+    events: Events,
 }
 
 impl Nats {
-    pub(crate) async fn connect(urls: &str, replicas: usize) -> Result<Self> {
-        let servers: Vec<ServerAddr> = urls
-            .split(',')
-            .map(|url| url.trim().parse())
-            .collect::<std::io::Result<_>>()
-            .map_err(|error| Error::Connect { address: "the given URL".to_owned(), cause: error.to_string() })?;
-        // A URL may hold a password, so messages name only host and port.
-        let hosts: Vec<_> = servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect();
-        let address = hosts.join(", ");
-        let client = dial(&servers).await.map_err(|cause| Error::Connect { address: address.clone(), cause })?;
-
-        let server = client.server_info();
-        if !is_recent(&server.version) {
-            return Err(Error::OldServer { address, version: server.version });
-        }
-        if !server.jetstream {
-            return Err(Error::NoJetStream(address));
-        }
-        let streams = Streams { context: jetstream::new(client.clone()), replicas };
-        Ok(Self { objects: store::Objects::open(&streams).await?, client, streams })
+    pub(crate) async fn connect(options: &NatsOptions) -> Result<Self> {
+        let (denials, replicas) = (broadcast::Sender::new(16), options.replicas.max(1));
+        let api = Api { client: connect::connect(options, &denials).await?, denials };
+        let (documents, events) = (Chunks::new(&api, replicas, "documents"), Events::new(api.client.clone()));
+        Ok(Self { api, replicas, documents, events })
     }
 }
 
-async fn dial(servers: &[ServerAddr]) -> std::result::Result<Client, String> {
-    let began = Instant::now();
-    loop {
-        let mut options = ConnectOptions::new().name("ibid");
-        if let Some((user, password)) = servers.first().and_then(|first| first.username().zip(first.password())) {
-            options = options.user_and_password(user.to_owned(), password.to_owned());
-        }
-        match options.connect(servers).await {
-            Ok(client) => return Ok(client),
-            Err(error) if error.kind() == ConnectErrorKind::Io && began.elapsed() < CONNECT_PATIENCE => {}
-            Err(error) => return Err(error.to_string()),
-        }
-        tokio::time::sleep(Duration::from_millis(100)).await;
-    }
-}
-
-fn is_recent(version: &str) -> bool {
-    let mut numbers = version.trim_start_matches('v').split(['.', '-']).map(|part| part.parse::<u32>().unwrap_or(0));
-    (numbers.next(), numbers.next()) >= (Some(2), Some(10))
-}
-
-fn event_subject(topic: &str) -> String {
-    format!("ibid.event.{topic}")
+#[derive(Deserialize)]
+struct Names {
+    streams: Option<Vec<String>>,
 }
 
 #[async_trait]
 impl Substrate for Nats {
     async fn queue(&self, name: &str) -> Result<Arc<dyn Queue>> {
-        Ok(Arc::new(queue::WorkQueue::open(&self.streams, name).await?))
+        Ok(Arc::new(queue::WorkQueue::open(&self.api, self.replicas, name).await?))
     }
 
     async fn bucket(&self, name: &str) -> Result<Arc<dyn Bucket>> {
-        Ok(Arc::new(store::KeyValue::open(&self.streams, name).await?))
+        Ok(Arc::new(bucket::KeyValue::open(&self.api, self.replicas, name).await?))
+    }
+
+    async fn buckets(&self) -> Result<Vec<String>> {
+        let mut streams = Vec::new();
+        loop {
+            let page: Names = self.api.call("STREAM.NAMES", json!({ "offset": streams.len() })).await?.required()?;
+            let Some(page) = page.streams.filter(|page| !page.is_empty()) else { break };
+            streams.extend(page);
+        }
+        streams.sort();
+        Ok(streams.iter().filter_map(|name| name.strip_prefix(bucket::STREAM_PREFIX)).map(str::to_owned).collect())
     }
 
     fn blobs(&self) -> &dyn Blobs {
-        &self.objects
+        &self.documents
+    }
+
+    async fn blob_store(&self, name: &str) -> Result<Arc<dyn Blobs>> {
+        let store = Chunks::new(&self.api, self.replicas, name);
+        store.stream().await?;
+        Ok(Arc::new(store))
     }
 
     async fn publish(&self, topic: &str, body: Bytes) -> Result<()> {
-        check_size(&body)?;
-        self.client.publish(event_subject(topic), body).await.map_err(failed)
+        self.events.publish(topic, body).await
+    }
+
+    async fn insist(&self, topic: &str, body: Bytes) -> Result<()> {
+        self.events.insist(topic, body).await
     }
 
     async fn subscribe(&self, topic: &str) -> Result<BoxStream<'static, Bytes>> {
-        let messages = self.client.subscribe(event_subject(topic)).await.map_err(failed)?;
-        // The server answers a request only after it has taken in the subscription before it.
-        self.objects.round_trip().await?;
-        Ok(messages.map(|message| message.payload).boxed())
+        self.events.subscribe(topic).await
     }
 
     async fn flush(&self) -> Result<()> {
-        tokio::time::timeout(CONNECT_PATIENCE, self.client.flush()).await.map_err(failed)?.map_err(failed)
+        self.events.flush().await
     }
 
     fn is_connected(&self) -> bool {
-        self.client.connection_state() == State::Connected
+        self.api.is_connected()
     }
-}
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_server_older_than_2_10_is_told_from_newer_ones() {
-        for (version, recent) in [("2.9.10", false), ("1.12.0", false), ("2.10.0", true), ("3.0.0-beta", true)] {
-            assert_eq!(super::is_recent(version), recent, "{version}");
-        }
+    fn kind(&self) -> &'static str {
+        "nats"
     }
 }

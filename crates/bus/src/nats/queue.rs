@@ -3,14 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_nats::jetstream::consumer::{PullConsumer, pull};
-use async_nats::jetstream::message::{Acker, PublishMessage};
-use async_nats::jetstream::{self, AckKind, stream};
+use async_nats::header::NATS_MESSAGE_ID;
+use async_nats::jetstream::message::Acker;
+use async_nats::jetstream::stream::{Config, RetentionPolicy};
+use async_nats::jetstream::{self, AckKind};
+use async_nats::{HeaderMap, StatusCode};
 use async_trait::async_trait;
 use futures::StreamExt;
+use serde_json::json;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Streams, failed};
+use super::api::{Api, failed};
+use super::stream::{Stream, name_for};
 use crate::queue::{CAPACITY, Claim, DUPLICATE_WINDOW};
 use crate::{Delivery, Packet, Queue, Result, check_size};
 
@@ -18,8 +22,9 @@ use crate::{Delivery, Packet, Queue, Result, check_size};
 const ACK_WAIT: Duration = Duration::from_secs(5);
 const RENEW_EVERY: Duration = Duration::from_secs(1);
 
-/// A pull that a server restart has lost is replaced this soon.
+/// The server ends an idle pull after the first. One that a dead server took with it is replaced after the second.
 const PULL_EXPIRY: Duration = Duration::from_secs(2);
+const PULL_LOST_AFTER: Duration = Duration::from_secs(3);
 
 const CONSUMER: &str = "workers";
 const TRACEPARENT: &str = "traceparent";
@@ -27,30 +32,28 @@ const TRACEPARENT: &str = "traceparent";
 pub(super) struct WorkQueue {
     context: jetstream::Context,
     subject: String,
-    stream: stream::Stream,
-    consumer: PullConsumer,
+    stream: Stream,
 }
 
 impl WorkQueue {
-    pub(super) async fn open(streams: &Streams, name: &str) -> Result<Self> {
+    pub(super) async fn open(api: &Api, replicas: usize, name: &str) -> Result<Self> {
         let subject = format!("ibid.{name}");
-        let config = stream::Config {
-            name: subject.replace(['.', '-'], "_").to_uppercase(),
+        let config = Config {
+            name: name_for(&subject),
             subjects: vec![subject.clone()],
-            retention: stream::RetentionPolicy::WorkQueue,
+            retention: RetentionPolicy::WorkQueue,
             max_messages: CAPACITY as i64,
             duplicate_window: DUPLICATE_WINDOW,
-            ..Default::default()
+            ..Config::default()
         };
-        let stream = streams.open(config).await?;
-        // No `max_deliver`: JetStream would hide a message that used it up, so consumers count for themselves.
-        let config = pull::Config { durable_name: Some(CONSUMER.to_owned()), ack_wait: ACK_WAIT, ..Default::default() };
-        let consumer = match stream.get_or_create_consumer(CONSUMER, config).await {
-            Ok(consumer) => consumer,
-            // Another role created it at the same moment.
-            Err(error) => stream.get_consumer(CONSUMER).await.map_err(|_| failed(error))?,
-        };
-        Ok(Self { context: streams.context.clone(), subject, stream, consumer })
+        let stream = Stream::open(api, replicas, config).await?;
+        // No `max_deliver`: JetStream would hide a message that used it up, so consumers count for themselves. No
+        // `max_ack_pending` either: it would cap the work of all replicas together.
+        let ack_wait = ACK_WAIT.as_nanos() as u64;
+        let config =
+            json!({ "durable_name": CONSUMER, "ack_policy": "explicit", "ack_wait": ack_wait, "max_ack_pending": -1 });
+        stream.ensure_consumer(CONSUMER, config).await?;
+        Ok(Self { context: jetstream::new(api.client.clone()), subject, stream })
     }
 }
 
@@ -58,43 +61,56 @@ impl WorkQueue {
 impl Queue for WorkQueue {
     async fn push(&self, packet: Packet) -> Result<()> {
         check_size(&packet.body)?;
-        let mut message = PublishMessage::build().payload(packet.body);
+        let mut headers = HeaderMap::new();
         if !packet.id.is_empty() {
-            message = message.message_id(packet.id);
+            headers.insert(NATS_MESSAGE_ID, packet.id);
         }
         if !packet.traceparent.is_empty() {
-            message = message.header(TRACEPARENT, packet.traceparent);
+            headers.insert(TRACEPARENT, packet.traceparent);
         }
-        let stored = self.context.send_publish(self.subject.clone(), message).await.map_err(failed)?;
-        stored.await.map(drop).map_err(failed)
+        self.stream.append(self.subject.clone(), headers, packet.body).await?.required().map(drop)
     }
 
     async fn pull(&self) -> Result<Delivery> {
+        let client = &self.stream.api.client;
+        let subject = format!("$JS.API.CONSUMER.MSG.NEXT.{}.{CONSUMER}", self.stream.name);
+        let request = json!({ "batch": 1, "expires": PULL_EXPIRY.as_nanos() as u64 }).to_string();
+        // One inbox for every try, so that a late answer to an earlier one still arrives.
+        let inbox = client.new_inbox();
+        let mut answers = client.subscribe(inbox.clone()).await.map_err(failed)?;
         loop {
-            let request = self.consumer.batch().max_messages(1).expires(PULL_EXPIRY);
-            if let Some(message) = request.messages().await.map_err(failed)?.next().await {
-                return deliver(message.map_err(failed)?);
+            client.publish_with_reply(subject.clone(), inbox.clone(), request.clone().into()).await.map_err(failed)?;
+            let Ok(answer) = tokio::time::timeout(PULL_LOST_AFTER, answers.next()).await else { continue };
+            let message = answer.ok_or_else(|| failed("the connection is closed"))?;
+            match message.status {
+                None => return deliver(jetstream::Message { message, context: self.context.clone() }),
+                Some(StatusCode::TIMEOUT) => {}
+                Some(status) => {
+                    let cause = message.description.unwrap_or_else(|| status.to_string());
+                    return Err(failed(format!("{} has no leader ({cause})", self.stream.name)));
+                }
             }
         }
     }
 
     async fn backlog(&self) -> Result<u64> {
-        Ok(self.stream.get_info().await.map_err(failed)?.state.messages)
+        Ok(self.stream.info().await?.state.messages)
     }
 }
 
 fn deliver(message: jetstream::Message) -> Result<Delivery> {
-    let count = u32::try_from(message.info().map_err(failed)?.delivered).unwrap_or(u32::MAX);
+    let info = message.info().map_err(failed)?;
+    let (count, queued) = (u32::try_from(info.delivered).unwrap_or(u32::MAX), info.published.into());
     let (message, acker) = message.split();
     let headers = message.headers.unwrap_or_default();
     let packet = Packet {
-        id: headers.get(async_nats::header::NATS_MESSAGE_ID).map(ToString::to_string).unwrap_or_default(),
+        id: headers.get(NATS_MESSAGE_ID).map(ToString::to_string).unwrap_or_default(),
         traceparent: headers.get(TRACEPARENT).map(ToString::to_string).unwrap_or_default(),
         body: message.payload,
     };
     let acker = Arc::new(acker);
     let renewal = AbortOnDropHandle::new(tokio::spawn(renew(acker.clone())));
-    Ok(Delivery { packet, count, claim: Box::new(Held { acker, renewal }) })
+    Ok(Delivery { packet, count, queued, claim: Box::new(Held { acker, renewal }) })
 }
 
 async fn renew(acker: Arc<Acker>) {

@@ -1,0 +1,157 @@
+//! A bucket in the layout of JetStream's key-value store, so that NATS's own tools can read it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_nats::header::NATS_EXPECTED_LAST_SUBJECT_SEQUENCE;
+use async_nats::jetstream::ErrorCode;
+use async_nats::jetstream::message::StreamMessage;
+use async_nats::jetstream::stream::{Config, Republish};
+use async_nats::{HeaderMap, Subscriber};
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::stream::BoxStream;
+use futures::{FutureExt, StreamExt};
+use tokio::sync::watch;
+
+use super::api::{Api, failed};
+use super::stream::Stream;
+use crate::{Bucket, Entry, Key, Result, check_size};
+
+pub(super) const STREAM_PREFIX: &str = "KV_ibid-";
+
+/// A watch is told of each write, but that word can be lost.
+const LOOK_EVERY: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub(super) struct KeyValue {
+    stream: Stream,
+    prefix: String,
+    /// Where the server announces each write once it is stored.
+    changes: String,
+    /// The highest revision that this process has heard of. A watch that is behind it need not wait to be told.
+    heard: Arc<watch::Sender<u64>>,
+}
+
+impl KeyValue {
+    pub(super) async fn open(api: &Api, replicas: usize, name: &str) -> Result<Self> {
+        let (prefix, changes) = (format!("$KV.ibid-{name}."), format!("ibid.changed.{name}.>"));
+        let republish = Republish { source: format!("{prefix}>"), destination: changes.clone(), headers_only: true };
+        let config = Config {
+            name: format!("{STREAM_PREFIX}{name}"),
+            subjects: vec![format!("{prefix}>")],
+            max_messages_per_subject: 1,
+            deny_delete: true,
+            republish: Some(republish),
+            ..Config::default()
+        };
+        Ok(Self { stream: Stream::open(api, replicas, config).await?, prefix, changes, heard: Arc::default() })
+    }
+
+    fn subject(&self, key: &Key) -> String {
+        format!("{}{}", self.prefix, key.as_str())
+    }
+
+    fn hear(&self, revision: u64) -> u64 {
+        self.heard.send_if_modified(|heard| std::mem::replace(heard, revision.max(*heard)) < revision);
+        revision
+    }
+
+    /// Reads on until nothing was written meanwhile, so that a key overwritten during the reading is not missed.
+    async fn scan<T>(&self, filter: &str, mut after: u64, keep: fn(&str, Entry) -> T) -> Result<(Vec<T>, u64)> {
+        let keep = |message: StreamMessage| {
+            let key = message.subject.strip_prefix(&self.prefix).unwrap_or_default();
+            keep(key, Entry { value: message.payload, revision: message.sequence })
+        };
+        let (filter, mut found) = (format!("{}{filter}", self.prefix), Vec::new());
+        loop {
+            let last = self.revision().await?;
+            if last <= after {
+                return Ok((found, after));
+            }
+            found.extend(self.stream.range(&filter, (after, last), &keep).await?);
+            after = last;
+        }
+    }
+
+    async fn next_batch(&self, changes: &mut Subscriber, after: &mut u64) -> Result<Vec<Entry>> {
+        loop {
+            while changes.next().now_or_never().flatten().is_some() {}
+            let batch;
+            (batch, *after) = self.scan(">", *after, |_, entry| entry).await?;
+            if !batch.is_empty() {
+                return Ok(batch);
+            }
+            let mut heard = self.heard.subscribe();
+            tokio::select! {
+                Some(_) = changes.next() => {}
+                () = heard.wait_for(|heard| heard > after).map(drop) => {}
+                () = tokio::time::sleep(LOOK_EVERY) => {}
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Bucket for KeyValue {
+    fn id(&self) -> &str {
+        &self.stream.id
+    }
+
+    async fn get(&self, key: &Key) -> Result<Option<Entry>> {
+        let message = self.stream.last(&self.subject(key)).await?;
+        Ok(message.map(|message| Entry { value: message.payload, revision: message.sequence }))
+    }
+
+    async fn swap(&self, key: &Key, expected: u64, value: Bytes) -> Result<Option<u64>> {
+        check_size(&value)?;
+        let mut headers = HeaderMap::new();
+        headers.insert(NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, expected.to_string());
+        let answer = self.stream.append(self.subject(key), headers, value.clone()).await?;
+        let lost = [ErrorCode::STREAM_WRONG_LAST_SEQUENCE, ErrorCode::STREAM_WRONG_LAST_SEQUENCE_CONSTANT];
+        let revision = match answer.result {
+            Ok(stored) => Some(stored.sequence),
+            Err(error) if !lost.contains(&error.error_code()) => return Err(failed(error)),
+            // The write that came first may be this one, from a try whose answer was lost.
+            Err(_) if answer.repeated => {
+                self.get(key).await?.filter(|entry| entry.value == value).map(|entry| entry.revision)
+            }
+            Err(_) => None,
+        };
+        Ok(revision.map(|revision| self.hear(revision)))
+    }
+
+    async fn remove(&self, key: &Key, expected: u64) -> Result<bool> {
+        if self.get(key).await?.is_none_or(|entry| entry.revision != expected) {
+            return Ok(false);
+        }
+        self.stream.purge(&self.subject(key), Some(expected + 1)).await
+    }
+
+    async fn keys(&self, under: Option<&Key>) -> Result<Vec<(Key, u64)>> {
+        let filter = under.map_or(">".to_owned(), |key| format!("{}.>", key.as_str()));
+        let (found, _) = self.scan(&filter, 0, |key, entry| Some((Key::parse(key)?, entry.revision))).await?;
+        // A key that was overwritten meanwhile comes twice, and the later one stands.
+        let latest: std::collections::HashMap<_, _> = found.into_iter().flatten().collect();
+        let mut keys: Vec<_> = latest.into_iter().collect();
+        keys.sort_unstable_by_key(|(_, revision)| *revision);
+        Ok(keys)
+    }
+
+    async fn count(&self) -> Result<u64> {
+        Ok(self.stream.info().await?.state.messages)
+    }
+
+    async fn revision(&self) -> Result<u64> {
+        Ok(self.hear(self.stream.info().await?.state.last_sequence))
+    }
+
+    async fn watch(&self, after: u64) -> Result<BoxStream<'static, Result<Vec<Entry>>>> {
+        let changes = self.stream.api.client.subscribe(self.changes.clone()).await.map_err(failed)?;
+        let next = |(bucket, mut changes, mut after): (Self, Subscriber, u64)| async move {
+            let batch = bucket.next_batch(&mut changes, &mut after).await?;
+            Ok(Some((batch, (bucket, changes, after))))
+        };
+        Ok(futures::stream::try_unfold((self.clone(), changes, after), next).boxed())
+    }
+}
