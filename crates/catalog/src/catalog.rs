@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use ibid_bus::{Bucket, Bus};
 use ibid_policy::Policy;
-use ibid_proto::{CatalogRecord, Content, Document, Failure, Upload, Vectors, Version, Wait};
+use ibid_proto::{Caller, CatalogRecord, Content, Document, Failure, Upload, Vectors, Version, Wait};
 use prost::Message;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
@@ -48,7 +48,7 @@ impl Weighter<String, (u64, Arc<Content>)> for ByBytes {
 impl Catalog {
     /// Returns once it has caught up, and follows changes until the last clone is dropped.
     pub async fn open(bus: &Bus, policy: Arc<Policy>) -> Result<Self, Failure> {
-        let bucket = bus.bucket("catalog").await?;
+        let bucket = bus.bucket(crate::BUCKET).await?;
         let (sender, mirror) = watch::channel(Mirror::default());
         let _follower = AbortOnDropHandle::new(tokio::spawn(mirror::follow(bucket.clone(), sender)));
         let mut options = OptionsBuilder::new();
@@ -121,6 +121,18 @@ impl Catalog {
         let from_prefix = mirror.by_name.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         let under_prefix = from_prefix.take_while(|(name, _)| name.starts_with(prefix));
         under_prefix.map(|(_, (_, record))| record).filter(|record| exists(record)).cloned().collect()
+    }
+
+    /// The document of this name, if there is one and the caller may read it.
+    pub fn readable(&self, caller: &Caller, name: &str) -> Option<Arc<CatalogRecord>> {
+        self.get(name).filter(|record| exists(record) && caller.may_read(&record.readers))
+    }
+
+    /// The part of [`Catalog::list`] that the caller may read.
+    pub fn list_for(&self, caller: &Caller, prefix: &str) -> Vec<Arc<CatalogRecord>> {
+        let mut records = self.list(prefix);
+        records.retain(|record| caller.may_read(&record.readers));
+        records
     }
 
     /// The records written after a revision, tombstones included, and the revision that they bring a follower to.

@@ -17,6 +17,9 @@ mod writer;
 pub use catalog::Catalog;
 pub use name::DocumentName;
 pub use passage::{passage_text, title_of};
-pub use record::{describe, exists};
+pub use record::{blobs_of, describe, exists};
 pub use vectors::{push_vector, vector_key, vector_rows};
 pub use writer::Writer;
+
+/// The bucket that holds the records.
+pub const BUCKET: &str = "catalog";

@@ -41,6 +41,12 @@ impl DocumentName {
         let message = format!("there is no document named `{self}`; list the documents to see their names");
         Failure::new(FailureKind::NotFound, "not_found", message)
     }
+
+    /// The refusal of an upload over a document that the caller may not read.
+    pub fn not_writable(&self) -> Failure {
+        let message = format!("you cannot store a document as `{self}`; choose another name");
+        Failure::new(FailureKind::NotFound, "not_found", message)
+    }
 }
 
 impl fmt::Display for DocumentName {

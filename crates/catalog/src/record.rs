@@ -1,13 +1,15 @@
 //! The life of one name's record, with no storage in sight.
 
 use ibid_proto::{
-    CatalogRecord, Document, DocumentStatus, FailedUpload, Failure, FailureKind, RecentWrite, Upload, Version, Wait,
+    CatalogRecord, Document, DocumentStatus, FailedUpload, Failure, FailureKind, PastVersion, Readers, RecentWrite,
+    Upload, Version, Wait, now_seconds,
 };
 
 /// A write is remembered for longer than any request may live, since only a live request is redelivered.
 const REMEMBER_SECONDS: i64 = 2 * 60 * 60;
 const MAX_REMEMBERED: usize = 512;
 const MAX_PENDING: usize = 64;
+const VERSIONS_LISTED: usize = 20;
 
 /// False for a tombstone.
 pub fn exists(record: &CatalogRecord) -> bool {
@@ -38,6 +40,7 @@ pub fn describe(record: &CatalogRecord) -> Document {
         error: record.failed.as_ref().and_then(|failed| failed.failure.as_ref()).map(ToString::to_string),
         size: upload.size,
         origin: record.origin.clone(),
+        updated: record.history.last().map(|version| version.added),
     }
 }
 
@@ -62,7 +65,7 @@ pub(crate) fn outcome(record: &CatalogRecord, upload: &Upload, until: Wait) -> O
 }
 
 /// Every blob that the record needs.
-pub(crate) fn blobs(record: &CatalogRecord) -> Vec<String> {
+pub fn blobs_of(record: &CatalogRecord) -> Vec<String> {
     let made = record.live.iter().flat_map(|live| [&live.content, &live.vectors, &live.reusable_vectors]);
     let uploads = record.live.iter().flat_map(|live| &live.upload).chain(&record.pending);
     made.chain(uploads.map(|upload| &upload.blob)).filter(|id| !id.is_empty()).cloned().collect()
@@ -72,28 +75,63 @@ pub(crate) fn has_seen(record: &CatalogRecord, write: &str) -> bool {
     record.recent.iter().any(|recent| recent.id == write)
 }
 
-fn remember(record: &mut CatalogRecord, write: &str, now: i64) {
+fn remember(record: &mut CatalogRecord, write: &str, user: &str, now: i64) {
     record.recent.retain(|recent| now - recent.accepted < REMEMBER_SECONDS);
-    record.recent.push(RecentWrite { id: write.to_owned(), accepted: now, ..RecentWrite::default() });
+    record.recent.push(RecentWrite {
+        id: write.to_owned(),
+        accepted: now,
+        user: user.to_owned(),
+        ..RecentWrite::default()
+    });
     record.recent.drain(..record.recent.len().saturating_sub(MAX_REMEMBERED));
 }
 
-/// Gives an upload its place in the name's order.
-pub(crate) fn accept(record: &mut CatalogRecord, upload: Upload, now: i64) -> Result<(), Failure> {
+/// Gives an upload its place in the name's order, at `now` in milliseconds.
+///
+/// Its `readers` take effect with its text, or else a cleaned version, sent for a wider circle, would show them the
+/// old one while it is read, and for good if it fails. Only a narrower circle applies at once.
+pub(crate) fn accept(
+    record: &mut CatalogRecord,
+    upload: Upload,
+    readers: Option<&Readers>,
+    user: &str,
+    now: i64,
+) -> Result<(), Failure> {
     if record.pending.len() >= MAX_PENDING {
         return Err(Failure::unavailable("too many uploads of this document are waiting; try again shortly"));
     }
-    remember(record, &upload.blob, now);
+    if !exists(record) {
+        (record.created, record.readers) = (now, Vec::new());
+    }
+    if let Some(readers) = readers {
+        let holds_no_text = record.live.is_none() && record.pending.is_empty();
+        if holds_no_text || is_narrower(&readers.groups, &record.readers) {
+            record.readers.clone_from(&readers.groups);
+        }
+        record.pending_readers.insert(upload.blob.clone(), readers.clone());
+    }
+    remember(record, &upload.blob, user, now / 1000);
     record.pending.push(upload);
     skip_unchanged(record);
     Ok(())
 }
 
-/// Leaves a tombstone. Uploads accepted earlier go too, so none of them can bring the document back.
+fn is_narrower(readers: &[String], than: &[String]) -> bool {
+    than.is_empty() || (!readers.is_empty() && readers.iter().all(|group| than.contains(group)))
+}
+
+/// Overrides the readers that pending uploads name, since those were accepted earlier.
+pub(crate) fn set_readers(record: &mut CatalogRecord, readers: &[String]) {
+    record.readers = readers.to_vec();
+    record.pending_readers.clear();
+}
+
+/// Leaves a tombstone. Uploads accepted earlier go too, so none of them can bring the document back. The readers
+/// stay, so that deleting a document does not show its name to those who had lost it.
 pub(crate) fn delete(record: &mut CatalogRecord, write: &str, now: i64) {
-    let (name, recent) = (std::mem::take(&mut record.name), std::mem::take(&mut record.recent));
-    *record = CatalogRecord { format: record.format, name, recent, ..CatalogRecord::default() };
-    remember(record, write, now);
+    let CatalogRecord { format, name, recent, readers, .. } = std::mem::take(record);
+    *record = CatalogRecord { format, name, recent, readers, ..CatalogRecord::default() };
+    remember(record, write, "", now);
 }
 
 /// Makes the oldest pending upload the live version, given what is known of its content, or notes why
@@ -111,11 +149,25 @@ pub(crate) fn settle(record: &mut CatalogRecord, upload: &str, read: Result<Vers
                 reusable_vectors: if old.vectors.is_empty() { old.reusable_vectors } else { old.vectors },
                 ..read
             });
+            note_version(record);
             finish_oldest(record, None);
         }
         Err(failure) => finish_oldest(record, Some(failure)),
     }
     skip_unchanged(record);
+}
+
+fn note_version(record: &mut CatalogRecord) {
+    let Some(Version { number, upload: Some(upload), .. }) = &record.live else { return };
+    let write = record.recent.iter().find(|recent| recent.id == upload.blob);
+    record.history.push(PastVersion {
+        number: *number,
+        sha256: upload.sha256.clone(),
+        size: upload.size,
+        added: write.map_or_else(now_seconds, |write| write.accepted),
+        user: write.map(|write| write.user.clone()).unwrap_or_default(),
+    });
+    record.history.drain(..record.history.len().saturating_sub(VERSIONS_LISTED));
 }
 
 fn skip_unchanged(record: &mut CatalogRecord) {
@@ -127,6 +179,9 @@ fn skip_unchanged(record: &mut CatalogRecord) {
 
 fn finish_oldest(record: &mut CatalogRecord, failure: Option<Failure>) {
     let upload = record.pending.remove(0);
+    if let Some(readers) = record.pending_readers.remove(&upload.blob).filter(|_| failure.is_none()) {
+        record.readers = readers.groups;
+    }
     if let Some(recent) = record.recent.iter_mut().find(|recent| recent.id == upload.blob) {
         recent.version = record.live.as_ref().map_or(0, |live| live.number);
         recent.failure = failure.clone();

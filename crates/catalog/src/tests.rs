@@ -1,7 +1,10 @@
 use std::sync::Arc;
 
 use ibid_bus::{Bus, Key};
-use ibid_proto::{CatalogRecord, Chunk, Content, DocumentStatus, Failure, Page, Upload, Vectors, Version, now_seconds};
+use ibid_proto::{
+    Caller, CatalogRecord, Chunk, Content, DocumentStatus, Failure, Page, Readers, Upload, Vectors, Version,
+    now_seconds,
+};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use prost::Message;
@@ -148,6 +151,59 @@ async fn garbage_collection_takes_only_old_blobs_that_nothing_needs() {
     assert_eq!(fixture.text().await, "live");
 }
 
+fn groups(names: &[&str]) -> Vec<String> {
+    names.iter().map(ToString::to_string).collect()
+}
+
+#[tokio::test]
+async fn wider_readers_wait_for_their_text_and_narrower_ones_do_not() {
+    let fixture = Fixture::new().await;
+    let send = async |text: &str, readers: &[&str]| {
+        let upload = fixture.catalog.stage(text.to_owned().into(), 0).await.unwrap();
+        fixture.writer.accept(&fixture.name, &upload, "", Some(&Readers { groups: groups(readers) })).await.unwrap();
+        upload
+    };
+    let settle = async |upload, read| fixture.writer.settle("a.md", &upload, read).await.unwrap();
+    settle(send("secret", &["hr", "legal"]).await, Ok(content("secret"))).await;
+
+    let unreadable = send("cleaned, but damaged", &[]).await;
+    assert_eq!(fixture.record().readers, ["hr", "legal"]);
+    settle(unreadable, Err(Failure::internal("damaged"))).await;
+    assert_eq!(fixture.record().readers, ["hr", "legal"]);
+
+    let narrowed = send("more secret", &["hr"]).await;
+    assert_eq!(fixture.record().readers, ["hr"]);
+    settle(narrowed, Ok(content("more secret"))).await;
+
+    settle(send("cleaned", &[]).await, Ok(content("cleaned"))).await;
+    assert!(fixture.record().readers.is_empty());
+
+    let overtaken = send("newer", &[]).await;
+    fixture.writer.set_readers(&fixture.name, &groups(&["board"])).await.unwrap();
+    settle(overtaken, Ok(content("newer"))).await;
+    assert_eq!(fixture.record().readers, ["board"]);
+    assert_eq!(Vec::from_iter(fixture.record().history.iter().map(|version| version.number)), [1, 2, 3, 4]);
+}
+
+#[tokio::test]
+async fn nobody_changes_what_they_may_not_read_but_a_deleted_name_is_free() {
+    let fixture = Fixture::new().await;
+    fixture.put("secret").await;
+    fixture.writer.set_readers(&fixture.name, &groups(&["hr"])).await.unwrap();
+    let outsider = fixture.writer.on_behalf_of(&Caller::default());
+    let upload = fixture.catalog.stage("mine".into(), 0).await.unwrap();
+    let refusals = [
+        outsider.accept(&fixture.name, &upload, "", None).await,
+        outsider.set_readers(&fixture.name, &[]).await,
+        outsider.delete(&fixture.name, "theirs").await,
+    ];
+    assert_eq!(refusals.map(|refusal| refusal.unwrap_err().code), ["not_found"; 3]);
+
+    fixture.writer.delete(&fixture.name, "deletion").await.unwrap();
+    outsider.accept(&fixture.name, &upload, "", None).await.unwrap();
+    assert!(fixture.record().readers.is_empty() && fixture.record().history.is_empty());
+}
+
 #[tokio::test]
 async fn text_leaves_the_catalog_masked() {
     let fixture = Fixture::new().await;
@@ -195,7 +251,7 @@ proptest! {
                     if bytes != 0 && expected.as_ref().is_none_or(|(_, live)| *live != upload.sha256) {
                         expected = Some((expected.map_or(1, |(version, _)| version + 1), upload.sha256.clone()));
                     }
-                    record::accept(&mut record, upload.clone(), 0).unwrap();
+                    record::accept(&mut record, upload.clone(), None, "", 0).unwrap();
                     uploads.push(upload);
                 }
                 Step::Delete => {

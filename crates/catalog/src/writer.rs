@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use ibid_bus::Key;
-use ibid_proto::{CatalogRecord, Content, Failure, Readers, Upload, Vectors, Version, Written, now_seconds};
+use ibid_proto::{
+    Caller, CatalogRecord, Content, Failure, Readers, Upload, Vectors, Version, Written, now_millis, now_seconds,
+};
 use prost::Message;
 
 use crate::stored::{FORMAT, Stored};
@@ -17,11 +19,22 @@ const WARNING_CHARACTERS: usize = 500;
 #[derive(Clone)]
 pub struct Writer {
     catalog: Catalog,
+    caller: Option<Caller>,
 }
 
 impl Writer {
     pub fn new(catalog: Catalog) -> Self {
-        Self { catalog }
+        Self { catalog, caller: None }
+    }
+
+    /// A writer for which the documents that this caller may not read do not exist. The check is part of each
+    /// compare-and-swap, so a change of readers cannot slip in between.
+    pub fn on_behalf_of(&self, caller: &Caller) -> Self {
+        Self { catalog: self.catalog.clone(), caller: Some(caller.clone()) }
+    }
+
+    fn is_hidden(&self, record: &CatalogRecord) -> bool {
+        record::exists(record) && self.caller.as_ref().is_some_and(|caller| !caller.may_read(&record.readers))
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -40,13 +53,14 @@ impl Writer {
             if record::has_seen(record, &upload.blob) {
                 return Ok(false);
             }
+            if self.is_hidden(record) {
+                return Err(name.not_writable());
+            }
             let created = record.live.is_none() && record.pending.is_empty();
-            record::accept(record, upload.clone(), now_seconds())?;
+            let user = self.caller.as_ref().map_or("", |caller| &caller.user);
+            record::accept(record, upload.clone(), readers, user, now_millis())?;
             if !origin.is_empty() {
                 origin.clone_into(&mut record.origin);
-            }
-            if let Some(readers) = readers {
-                record.readers.clone_from(&readers.groups);
             }
             Ok(created)
         };
@@ -58,11 +72,23 @@ impl Writer {
     pub async fn delete(&self, name: &DocumentName, write: &str) -> Result<Written, Failure> {
         let change = |record: &mut CatalogRecord| {
             if !record::has_seen(record, write) {
-                if !record::exists(record) {
+                if !record::exists(record) || self.is_hidden(record) {
                     return Err(name.not_found());
                 }
                 record::delete(record, write, now_seconds());
             }
+            Ok(())
+        };
+        Ok(Written { revision: self.update(name.as_str(), None, change).await?.1, created: false })
+    }
+
+    /// Changes who may read a document, with no new version.
+    pub async fn set_readers(&self, name: &DocumentName, readers: &[String]) -> Result<Written, Failure> {
+        let change = |record: &mut CatalogRecord| {
+            if !record::exists(record) || self.is_hidden(record) {
+                return Err(name.not_found());
+            }
+            record::set_readers(record, readers);
             Ok(())
         };
         Ok(Written { revision: self.update(name.as_str(), None, change).await?.1, created: false })
@@ -125,7 +151,8 @@ impl Writer {
         let blobs = self.catalog.bus().blobs();
         let stored = blobs.list().await?;
         self.catalog.catch_up().await?;
-        let needed: HashSet<String> = self.catalog.list("").iter().flat_map(|record| record::blobs(record)).collect();
+        let needed: HashSet<String> =
+            self.catalog.list("").iter().flat_map(|record| record::blobs_of(record)).collect();
         for blob in stored.iter().filter(|blob| blob.created < before && !needed.contains(&blob.id)) {
             blobs.delete(&blob.id).await?;
         }
@@ -155,8 +182,8 @@ impl Writer {
             let Some(revision) = written else { continue };
             self.catalog.reach(revision).await?;
 
-            let needed = record::blobs(&after);
-            for id in record::blobs(&before).into_iter().chain(offered.map(str::to_owned)) {
+            let needed = record::blobs_of(&after);
+            for id in record::blobs_of(&before).into_iter().chain(offered.map(str::to_owned)) {
                 if !needed.contains(&id)
                     && let Err(error) = self.catalog.bus().blobs().delete(&id).await
                 {

@@ -3,12 +3,13 @@ use std::sync::Arc;
 use ibid_actor::{Agent, Context, Message};
 use ibid_bus::Bus;
 use ibid_catalog::{Catalog, DocumentName};
-use ibid_proto::{Action, Answer, Confirmation, Order, Payload, Reason, Role, Status};
+use ibid_proto::{Action, Answer, Caller, Confirmation, Order, Payload, Reason, Right, Role, Status};
 
 use crate::DocOps;
 
 struct Fixture {
     doc_ops: DocOps,
+    caller: Caller,
     _directory: tempfile::TempDir,
 }
 
@@ -19,14 +20,15 @@ impl Fixture {
         let doc_ops = DocOps::open(&bus, Catalog::open(&bus, Arc::default()).await.unwrap()).await.unwrap();
         for name in names {
             let upload = doc_ops.catalog().stage("text".into(), 0).await.unwrap();
-            doc_ops.accept(&DocumentName::new(name).unwrap(), &upload, "", None).await.unwrap();
+            doc_ops.writer.accept(&DocumentName::new(name).unwrap(), &upload, "", None).await.unwrap();
         }
-        Self { doc_ops, _directory }
+        Self { doc_ops, caller: Caller { right: Right::Write.into(), ..Caller::default() }, _directory }
     }
 
     async fn order(&self, action: Action, text: &str, within: &str, awaiting: Option<Confirmation>) -> Message {
         let mut message = Message::new(text, Payload::Order(Order { action: action.into() }));
         (message.envelope.within, message.envelope.awaiting) = (vec![within.to_owned()], awaiting);
+        message.envelope.caller = Some(self.caller.clone());
         message.envelope.request_id = text.to_owned();
         self.doc_ops.handle(&Context::in_directory("unused"), message).await.unwrap().into_message()
     }
@@ -75,6 +77,31 @@ async fn lists_and_counts_hold_only_what_is_in_reach_or_in_the_named_folder() {
     assert_eq!(text(Action::Count, "legal 文件夹里有多少文档？", "").await, "共有 1 个文档。");
     let list = text(Action::List, "list the documents", "hr/").await;
     assert!(list.contains("- `hr/a.md`") && list.contains("``hr/[1]`b`.md``") && !list.contains("legal"), "{list}");
+}
+
+#[tokio::test]
+async fn a_yes_changes_nothing_once_the_right_or_the_document_is_lost() {
+    let mut fixture = Fixture::with(&["leave.md", "pay.md"]).await;
+    let order = |name: &str, replacement: Option<&str>| {
+        Some(Confirmation { names: vec![name.to_owned()], replacement: replacement.map(str::to_owned) })
+    };
+    fixture.doc_ops.writer.set_readers(&DocumentName::new("pay.md").unwrap(), &["hr".to_owned()]).await.unwrap();
+    let before = fixture.doc_ops.catalog().revision();
+    for awaiting in [order("pay.md", None), order("pay.md", Some("new")), order("gone.md", Some("new"))] {
+        let reply = fixture.answer(Action::Confirm, "yes", "", awaiting).await.reply.unwrap();
+        assert_eq!(reply.text, "Nothing was changed.");
+    }
+
+    fixture.caller = Caller::default();
+    for (action, text, awaiting) in [
+        (Action::Confirm, "yes", order("leave.md", None)),
+        (Action::Delete, "delete leave.md", None),
+        (Action::Add, "save this as new.md: text", None),
+    ] {
+        let answer = fixture.answer(action, text, "", awaiting).await;
+        assert!(answer.awaiting.is_none() && answer.reply.unwrap().text.contains("you may only read"), "{text}");
+    }
+    assert_eq!(fixture.doc_ops.catalog().revision(), before);
 }
 
 #[tokio::test]

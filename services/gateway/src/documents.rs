@@ -4,21 +4,30 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use ibid_actor::Message;
+use ibid_audit::Event;
 use ibid_catalog::{DocumentName, describe, exists};
 use ibid_proto::{
-    CatalogRecord, Document, DocumentList, DocumentText, Failure, FailureKind, ListDocumentsRequest, Page, PageText,
-    Payload, PutDocumentRequest, Role, Upload, Version, Write, Written, now_seconds,
+    Caller, CatalogRecord, Document, DocumentList, DocumentText, Failure, FailureKind, ListDocumentsRequest, Page,
+    PageText, PastVersion, Payload, PutDocumentRequest, Readers, Right, Role, Upload, Version, Write, Written,
+    now_seconds,
 };
 
 use crate::Gateway;
+use crate::access::checked_groups;
+use crate::admission::busy;
 use crate::progress::Listener;
 use crate::questions::check_limit;
 
 const DEFAULT_LISTED: u32 = 1000;
 const MAX_LISTED: u32 = 10_000;
 
-/// For `origin` and `readers` together, which every replica keeps in memory.
-const MAX_LABEL_BYTES: usize = 16 * 1024;
+/// Every replica keeps it in memory.
+const MAX_ORIGIN_BYTES: usize = 8 * 1024;
+
+/// What the audit log calls each.
+const READ: &str = "document.read";
+const PUT: &str = "document.put";
+const DELETE: &str = "document.delete";
 
 pub(crate) struct Stored {
     pub(crate) document: Document,
@@ -29,27 +38,46 @@ impl Gateway {
     /// Stores `content`, which is awaited only when there is room for it, under the request's name.
     pub(crate) async fn put(
         &self,
+        caller: &Caller,
         request: PutDocumentRequest,
         content: impl Future<Output = Result<Bytes, Failure>>,
     ) -> Result<Stored, Failure> {
+        self.demand(caller, Right::Write, PUT, &request.name)?;
         let (name, wait) = (DocumentName::new(&request.name)?, request.wait());
-        let groups = request.readers.iter().flat_map(|readers| &readers.groups);
-        if groups.chain([&request.origin]).map(String::len).sum::<usize>() > MAX_LABEL_BYTES {
-            let message = format!("`readers` and `origin` may have {MAX_LABEL_BYTES} bytes together; shorten them");
-            return Err(Failure::invalid("too_long", message));
+        let groups = request.readers.map(|readers| checked_groups("readers", readers.groups)).transpose()?;
+        if request.origin.len() > MAX_ORIGIN_BYTES {
+            return Err(Failure::invalid(
+                "too_long",
+                format!("`origin` may have {MAX_ORIGIN_BYTES} bytes; shorten it"),
+            ));
+        }
+        let _place = self.writes.try_acquire().map_err(|_| busy())?;
+        // doc-ops has the last word. This spares storing bytes that it would refuse.
+        self.in_time(self.catalog.catch_up()).await?;
+        if self.is_hidden(caller, &name, PUT) {
+            return Err(name.not_writable());
         }
         let upload = self.stage(content, request.modified.unwrap_or_else(now_seconds)).await?;
         let write = Write {
             upload: Some(upload.clone()),
             name: request.name,
             origin: request.origin,
-            readers: request.readers,
+            readers: groups.map(|groups| Readers { groups }),
         };
-        let written = self.write(write).await?;
+        let written = self.write(caller, Payload::Write(write)).await?;
         self.in_time(self.catalog.reach(written.revision)).await?;
 
         let outcome = tokio::time::timeout(self.limits.upload_timeout, self.catalog.outcome_of(&name, &upload, wait));
-        match self.stop.run_until_cancelled(outcome).await {
+        // A gateway that is stopping gives an upload as long as it gives a question.
+        let stopped = async {
+            self.stop.cancelled().await;
+            tokio::time::sleep(self.limits.timeout).await;
+        };
+        let outcome = tokio::select! {
+            outcome = outcome => Some(outcome),
+            () = stopped => None,
+        };
+        match outcome {
             Some(Ok(document)) => Ok(Stored { document: document?, created: written.created }),
             Some(Err(_)) => {
                 let message = format!("`{name}` was accepted, but doc-ops has not finished it; check its status later");
@@ -81,21 +109,24 @@ impl Gateway {
         usize::try_from(self.limits.max_upload_megabytes.saturating_mul(1 << 20)).unwrap_or(usize::MAX)
     }
 
-    pub(crate) async fn delete(&self, name: &str) -> Result<(), Failure> {
-        self.write(Write { name: DocumentName::new(name)?.to_string(), ..Write::default() }).await.map(drop)
+    pub(crate) async fn delete(&self, caller: &Caller, name: &str) -> Result<(), Failure> {
+        self.demand(caller, Right::Write, DELETE, name)?;
+        let _place = self.writes.try_acquire().map_err(|_| busy())?;
+        let name = self.record(caller, name, DELETE).await?.name.clone();
+        self.write(caller, Payload::Write(Write { name, ..Write::default() })).await.map(drop)
     }
 
-    async fn write(&self, write: Write) -> Result<Written, Failure> {
-        match self.request(Role::DocOps, Message::new("", Payload::Write(write)), &Listener::default()).await? {
+    pub(crate) async fn write(&self, caller: &Caller, change: Payload) -> Result<Written, Failure> {
+        match self.request(caller, Role::DocOps, Message::new("", change), &Listener::default()).await? {
             Message { payload: Payload::Written(written), .. } => Ok(written),
             other => Err(other.unexpected()),
         }
     }
 
-    pub(crate) async fn list(&self, request: ListDocumentsRequest) -> Result<DocumentList, Failure> {
+    pub(crate) async fn list(&self, caller: &Caller, request: ListDocumentsRequest) -> Result<DocumentList, Failure> {
         let limit = check_limit(request.limit.unwrap_or(DEFAULT_LISTED))?.min(MAX_LISTED) as usize;
         self.in_time(self.catalog.catch_up()).await?;
-        let all = self.catalog.list(&DocumentName::prefix(request.prefix()));
+        let all = self.catalog.list_for(caller, &DocumentName::prefix(request.prefix()));
         let after = DocumentName::prefix(request.after());
         let rest = &all[all.partition_point(|record| record.name <= after)..];
         let documents: Vec<Document> = rest.iter().take(limit).map(|record| describe(record)).collect();
@@ -110,36 +141,63 @@ impl Gateway {
         })
     }
 
-    pub(crate) async fn document(&self, name: &str) -> Result<Document, Failure> {
-        Ok(describe(&*self.record(name).await?))
+    pub(crate) async fn document(&self, caller: &Caller, name: &str) -> Result<Document, Failure> {
+        Ok(describe(&*self.record(caller, name, READ).await?))
     }
 
-    pub(crate) async fn text(&self, name: &str) -> Result<DocumentText, Failure> {
-        let content = self.read_live(name, |version| async move { self.catalog.content(&version).await }).await?;
+    /// Oldest first.
+    pub(crate) async fn versions(&self, caller: &Caller, name: &str) -> Result<Vec<PastVersion>, Failure> {
+        Ok(self.record(caller, name, READ).await?.history.clone())
+    }
+
+    pub(crate) async fn text(&self, caller: &Caller, name: &str) -> Result<DocumentText, Failure> {
+        let content =
+            self.read_live(caller, name, |version| async move { self.catalog.content(&version).await }).await?;
         let page =
             |page: &Page| PageText { page: page.number, text: page.text.clone(), location: page.location.clone() };
         Ok(DocumentText { pages: content.pages.iter().map(page).collect() })
     }
 
-    pub(crate) async fn original(&self, name: &str) -> Result<Bytes, Failure> {
-        self.read_live(name, |version| async move { self.catalog.original(&version.upload.unwrap_or_default()).await })
-            .await
+    pub(crate) async fn original(&self, caller: &Caller, name: &str) -> Result<Bytes, Failure> {
+        self.read_live(caller, name, |version| async move {
+            self.catalog.original(&version.upload.unwrap_or_default()).await
+        })
+        .await
     }
 
-    async fn record(&self, name: &str) -> Result<Arc<CatalogRecord>, Failure> {
+    /// A document that the caller may not read is refused in the very words of one that is not there.
+    pub(crate) async fn record(
+        &self,
+        caller: &Caller,
+        name: &str,
+        action: &str,
+    ) -> Result<Arc<CatalogRecord>, Failure> {
         let name = DocumentName::new(name)?;
         self.in_time(self.catalog.catch_up()).await?;
-        self.catalog.get(name.as_str()).filter(|record| exists(record)).ok_or_else(|| name.not_found())
+        if self.is_hidden(caller, &name, action) {
+            return Err(name.not_found());
+        }
+        self.catalog.readable(caller, name.as_str()).ok_or_else(|| name.not_found())
+    }
+
+    /// Whether the name is that of a document which the caller may not read. If so, the attempt is audited.
+    fn is_hidden(&self, caller: &Caller, name: &DocumentName, action: &str) -> bool {
+        let record = self.catalog.get(name.as_str());
+        let is_hidden = record.is_some_and(|record| exists(&record) && !caller.may_read(&record.readers));
+        if is_hidden {
+            self.audit_refusal(Event::new(&caller.user, action, name.as_str()).refused_as("not_a_reader"));
+        }
+        is_hidden
     }
 
     /// Reads something of the live version, and starts over if that version is replaced meanwhile.
-    async fn read_live<T, F>(&self, name: &str, read: impl Fn(Version) -> F) -> Result<T, Failure>
+    async fn read_live<T, F>(&self, caller: &Caller, name: &str, read: impl Fn(Version) -> F) -> Result<T, Failure>
     where
         F: Future<Output = Result<Option<T>, Failure>>,
     {
         let mut tried = None;
         loop {
-            let record = self.record(name).await?;
+            let record = self.record(caller, name, READ).await?;
             let version = record.live.clone().ok_or_else(|| unread(&record))?;
             if tried.replace(version.content.clone()).as_ref() == Some(&version.content) {
                 return Err(Failure::internal(format!(

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use axum::http::{HeaderMap, header};
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use ibid_proto::ibid_server::{Ibid, IbidServer, SERVICE_NAME};
 use ibid_proto::{
-    AskEvent, AskRequest, Deleted, Document, DocumentList, DocumentOriginal, DocumentRequest, DocumentText, Failure,
-    FailureKind, ListDocumentsRequest, PutDocumentRequest, Reply, ReviewReply, ReviewRequest, SearchReply,
+    AskEvent, AskRequest, Caller, Deleted, Document, DocumentList, DocumentOriginal, DocumentRequest, DocumentText,
+    Failure, FailureKind, ListDocumentsRequest, PutDocumentRequest, Reply, ReviewReply, ReviewRequest, SearchReply,
     SearchRequest,
 };
 use tokio::sync::watch;
@@ -20,6 +21,8 @@ use crate::Gateway;
 
 /// Room in an upload's message for all but the file.
 const ENVELOPE_BYTES: usize = 1 << 20;
+/// For any other call: the largest review request.
+const MAX_MESSAGE_BYTES: usize = 2 << 20;
 
 pub(crate) fn routes(gateway: Arc<Gateway>, ready: watch::Receiver<bool>) -> Result<axum::Router, Failure> {
     let (reporter, health) = tonic_health::server::health_reporter();
@@ -32,12 +35,17 @@ pub(crate) fn routes(gateway: Arc<Gateway>, ready: watch::Receiver<bool>) -> Res
     let current = reflection().build_v1().map_err(Failure::internal)?;
     let older = reflection().build_v1alpha().map_err(Failure::internal)?;
     let largest = gateway.max_upload_bytes().saturating_add(ENVELOPE_BYTES);
-    let service = IbidServer::new(Service(gateway)).max_decoding_message_size(largest);
+    let service = IbidServer::new(Service(gateway)).max_decoding_message_size(MAX_MESSAGE_BYTES);
     Ok(axum::Router::new()
+        .route_service(&format!("/{SERVICE_NAME}/PutDocument"), service.clone().max_decoding_message_size(largest))
         .route_service(&path_of(&service), service)
         .route_service(&path_of(&health), health)
         .route_service(&path_of(&current), current)
         .route_service(&path_of(&older), older))
+}
+
+pub(crate) fn is_call(headers: &HeaderMap) -> bool {
+    headers.get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"))
 }
 
 fn path_of<S: NamedService>(_: &S) -> String {
@@ -65,23 +73,34 @@ impl Service {
         &self,
         operation: &'static str,
         request: Request<In>,
-        work: impl FnOnce(In) -> F,
+        work: impl FnOnce(Caller, In) -> F,
     ) -> Replied<Out>
     where
         F: Future<Output = Result<Out, Failure>>,
     {
-        let traceparent = traceparent(&request);
-        self.0.traced(operation, &traceparent, work(request.into_inner())).await.map(Response::new).map_err(status)
+        let (caller, traceparent) = (caller(&request)?, traceparent(&request));
+        self.0
+            .traced(operation, &traceparent, work(caller, request.into_inner()))
+            .await
+            .map(Response::new)
+            .map_err(status)
     }
+}
+
+/// As the door found them.
+fn caller<T>(request: &Request<T>) -> Result<Caller, Status> {
+    request.extensions().get().cloned().ok_or_else(|| Status::internal("the call did not pass the gateway's door"))
 }
 
 fn traceparent<T>(request: &Request<T>) -> String {
     request.metadata().get("traceparent").and_then(|value| value.to_str().ok()).unwrap_or_default().to_owned()
 }
 
-fn status(failure: Failure) -> Status {
+pub(crate) fn status(failure: Failure) -> Status {
     let code = match failure.kind() {
         FailureKind::Invalid | FailureKind::Unsupported | FailureKind::Unreadable => Code::InvalidArgument,
+        FailureKind::Unauthenticated => Code::Unauthenticated,
+        FailureKind::TooOften => Code::ResourceExhausted,
         FailureKind::Forbidden => Code::PermissionDenied,
         FailureKind::NotFound => Code::NotFound,
         FailureKind::Conflict => Code::Aborted,
@@ -96,54 +115,56 @@ fn status(failure: Failure) -> Status {
 #[tonic::async_trait]
 impl Ibid for Service {
     async fn ask(&self, request: Request<AskRequest>) -> Replied<Reply> {
-        self.call("ask", request, |request| self.0.ask(request)).await
+        self.call("ask", request, |caller, request| async move { self.0.ask(&caller, request).await }).await
     }
 
     type AskStreamStream = BoxStream<'static, Result<AskEvent, Status>>;
 
     async fn ask_stream(&self, request: Request<AskRequest>) -> Replied<Self::AskStreamStream> {
-        let traceparent = traceparent(&request);
-        let events = self.0.clone().ask_stream(request.into_inner(), traceparent).await.map_err(status)?;
+        let (caller, traceparent) = (caller(&request)?, traceparent(&request));
+        let events = self.0.clone().ask_stream(caller, request.into_inner(), traceparent).await.map_err(status)?;
         Ok(Response::new(events.map_ok(|event| AskEvent { event: Some(event) }).map_err(status).boxed()))
     }
 
     async fn search(&self, request: Request<SearchRequest>) -> Replied<SearchReply> {
-        self.call("search", request, |request| self.0.search(request)).await
+        self.call("search", request, |caller, request| async move { self.0.search(&caller, request).await }).await
     }
 
     async fn review(&self, request: Request<ReviewRequest>) -> Replied<ReviewReply> {
-        self.call("review", request, |request| self.0.review(request)).await
+        self.call("review", request, |caller, request| async move { self.0.review(&caller, request).await }).await
     }
 
     async fn put_document(&self, request: Request<PutDocumentRequest>) -> Replied<Document> {
-        let put = |mut request: PutDocumentRequest| async move {
+        let put = |caller: Caller, mut request: PutDocumentRequest| async move {
             let content = std::future::ready(Ok(std::mem::take(&mut request.content)));
-            Ok(self.0.put(request, content).await?.document)
+            Ok(self.0.put(&caller, request, content).await?.document)
         };
         self.call("put", request, put).await
     }
 
     async fn get_document(&self, request: Request<DocumentRequest>) -> Replied<Document> {
-        self.call("show", request, |request| async move { self.0.document(&request.name).await }).await
+        self.call("show", request, |caller, request| async move { self.0.document(&caller, &request.name).await }).await
     }
 
     async fn get_document_text(&self, request: Request<DocumentRequest>) -> Replied<DocumentText> {
-        self.call("show", request, |request| async move { self.0.text(&request.name).await }).await
+        self.call("show", request, |caller, request| async move { self.0.text(&caller, &request.name).await }).await
     }
 
     async fn get_document_original(&self, request: Request<DocumentRequest>) -> Replied<DocumentOriginal> {
-        let original = |request: DocumentRequest| async move {
-            Ok(DocumentOriginal { content: self.0.original(&request.name).await? })
+        let original = |caller: Caller, request: DocumentRequest| async move {
+            Ok(DocumentOriginal { content: self.0.original(&caller, &request.name).await? })
         };
         self.call("show", request, original).await
     }
 
     async fn list_documents(&self, request: Request<ListDocumentsRequest>) -> Replied<DocumentList> {
-        self.call("list", request, |request| self.0.list(request)).await
+        self.call("list", request, |caller, request| async move { self.0.list(&caller, request).await }).await
     }
 
     async fn delete_document(&self, request: Request<DocumentRequest>) -> Replied<Deleted> {
-        self.call("delete", request, |request| async move { self.0.delete(&request.name).await.map(|()| Deleted {}) })
-            .await
+        self.call("delete", request, |caller, request| async move {
+            self.0.delete(&caller, &request.name).await.map(|()| Deleted {})
+        })
+        .await
     }
 }

@@ -2,35 +2,50 @@
 //!
 //! Each operation is written once, as a method of [`Gateway`]; `http`, `grpc`, `openai` and `mcp` only translate.
 
+pub mod access;
+mod admission;
 mod conversations;
 mod documents;
 mod grpc;
-mod guard;
 mod http;
+pub mod insights;
 pub mod mcp;
 mod openai;
 mod progress;
 mod questions;
+mod readers;
+mod retention;
+pub mod web;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ibid_actor::{Message, Post, Requester};
+use ibid_audit::{Audit, Event};
 use ibid_bus::Bus;
 use ibid_catalog::Catalog;
-use ibid_proto::{Failure, FailureKind, Role};
+use ibid_proto::{Caller, Failure, FailureKind, Payload, Role};
 use ibid_telemetry::Metrics;
 use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 use tracing::{Instrument, Span, field};
 
+use access::Access;
+use admission::Admission;
 use conversations::Conversations;
 pub use documents::too_large;
 pub use http::{ErrorBody, ErrorDetail};
+use insights::Insights;
 use progress::Listener;
+pub use readers::{ReadersChanged, ReadersRequest};
 
 /// Uploads whose bytes are in memory at one time.
 const UPLOADS_AT_ONCE: usize = 8;
+/// Large JSON bodies that are being read at one time.
+const LARGE_BODIES_AT_ONCE: usize = 16;
+/// Beside the questions and the writes, each up to `max_requests`, room for this many requests that need no agent.
+const OTHER_REQUESTS: usize = 256;
 
 #[derive(Debug, Clone)]
 pub struct Limits {
@@ -40,20 +55,31 @@ pub struct Limits {
     pub upload_timeout: Duration,
     pub max_attempts: u32,
     pub max_upload_megabytes: u64,
-    /// Requests with the agents at one time. More are told to try again.
+    /// Questions that are with the agents or wait for them, and as many writes. More are told to try again.
     pub max_requests: usize,
+    pub insights: insights::Settings,
+    pub web: web::Settings,
 }
 
 pub struct Gateway {
     limits: Limits,
-    requester: Requester,
+    access: Access,
+    audit: Audit,
+    bus: Bus,
+    requester: Arc<Requester>,
     catalog: Catalog,
     conversations: Conversations,
+    insights: Insights,
     metrics: Metrics,
-    requests: Semaphore,
+    admission: Arc<Admission>,
+    /// For every request that is past the door.
+    present: Semaphore,
+    writes: Semaphore,
     uploads: Semaphore,
+    large_bodies: Semaphore,
     /// Ends waits that could outlast a shutdown.
     stop: CancellationToken,
+    _audit_sweeper: AbortOnDropHandle<()>,
 }
 
 impl Gateway {
@@ -65,10 +91,21 @@ impl Gateway {
         metrics: Metrics,
         stop: CancellationToken,
     ) -> Result<Self, Failure> {
+        let access = &access::Settings::default();
+        let audit = Audit::open(bus).await?;
+        let time_of = |value: &[u8]| Some(Event::decode(value).ok()?.time);
         Ok(Self {
-            requester: Requester::new(post).await?,
-            conversations: Conversations::open(bus).await?,
-            requests: Semaphore::new(limits.max_requests),
+            access: Access::open(access, bus).await?,
+            _audit_sweeper: retention::expire(audit.bucket(), access.audit_retention, time_of),
+            audit,
+            bus: bus.clone(),
+            requester: Arc::new(Requester::new(post).await?),
+            conversations: Conversations::open(bus, catalog.clone(), access.conversation_retention).await?,
+            insights: Insights::open(&limits.insights, bus).await?,
+            admission: Admission::new(limits.max_requests, limits.timeout),
+            present: Semaphore::new(2 * limits.max_requests + OTHER_REQUESTS),
+            writes: Semaphore::new(limits.max_requests),
+            large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE),
             uploads: Semaphore::new(UPLOADS_AT_ONCE),
             limits,
             catalog,
@@ -80,9 +117,11 @@ impl Gateway {
     /// The `/v1` routes, `/mcp` and the gRPC services, for one port. gRPC health follows `ready`.
     pub fn into_routes(self, ready: watch::Receiver<bool>) -> Result<axum::Router, Failure> {
         let gateway = Arc::new(self);
-        let routes =
-            http::routes(gateway.clone()).merge(mcp::routes(gateway.clone())).merge(grpc::routes(gateway, ready)?);
-        Ok(routes.layer(axum::middleware::from_fn(guard::local_callers_only)))
+        let routes = http::routes(gateway.clone())
+            .merge(web::routes())
+            .merge(mcp::routes(gateway.clone()))
+            .merge(grpc::routes(gateway.clone(), ready)?);
+        Ok(routes.layer(axum::middleware::from_fn_with_state(gateway, access::door)))
     }
 
     /// Runs an operation as the root of a trace, or as part of the caller's.
@@ -106,22 +145,51 @@ impl Gateway {
             span.record("otel.status_code", "error").record("error.type", &failure.code);
         }
         self.metrics.handled(Role::Gateway.name(), if result.is_ok() { "replied" } else { "failed" }, began.elapsed());
+        self.metrics.requested(operation, result.as_ref().map_or_else(outcome_of, |_| "ok"));
         result
     }
 
     /// Sends a request to an agent, with the catalog's latest revision so that it sees every write that has returned.
-    async fn request(&self, to: Role, mut message: Message, listener: &Listener) -> Result<Message, Failure> {
-        let busy =
-            |_| Failure::new(FailureKind::Unavailable, "busy", "ibid is at its limit of requests; try again shortly");
-        let _place = self.requests.try_acquire().map_err(busy)?;
+    async fn request(
+        &self,
+        caller: &Caller,
+        to: Role,
+        mut message: Message,
+        listener: &Listener,
+    ) -> Result<Message, Failure> {
+        // Writes have a limit of their own, so that a bulk import and questions never wait for each other.
+        let is_write = matches!(message.payload, Payload::Write(_) | Payload::ChangeReaders(_));
+        let turn = if is_write { None } else { Some(self.admission.enter().await?) };
+        message.envelope.caller = Some(caller.clone());
         message.envelope.max_attempts = self.limits.max_attempts;
         message.envelope.catalog_revision = self.catalog.latest_revision().await?;
-        self.requester.request(to, message, self.limits.timeout, |step| listener.tell(step)).await
+
+        // The agents go on if the caller hangs up, so the request keeps its turn until they are done.
+        let (requester, timeout, listener) = (self.requester.clone(), self.limits.timeout, listener.clone());
+        let exchange = async move {
+            let outcome = requester.request(to, message, timeout, |step| listener.tell(step)).await;
+            match turn {
+                Some(turn) => turn.finish(outcome),
+                None => outcome,
+            }
+        };
+        tokio::spawn(exchange.in_current_span()).await.map_err(Failure::internal)?
     }
 
-    /// Bounds a wait on the catalog, which stands still while the bus is out of reach.
+    /// Bounds a wait on the store, which stands still while the bus is out of reach.
     async fn in_time<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        let late = |_| Failure::unavailable("the catalog did not answer in time; check that NATS is running");
+        let late = |_| Failure::unavailable("the store did not answer in time; check that NATS is running");
         tokio::time::timeout(self.limits.timeout, work).await.map_err(late)?
+    }
+}
+
+/// How the metrics count a request that failed.
+fn outcome_of(failure: &Failure) -> &'static str {
+    match failure.kind() {
+        FailureKind::Unauthenticated | FailureKind::Forbidden => "refused",
+        FailureKind::TooOften => "limited",
+        FailureKind::Unavailable if failure.code == "busy" => "limited",
+        FailureKind::Unavailable | FailureKind::Timeout | FailureKind::Internal => "error",
+        _ => "invalid",
     }
 }

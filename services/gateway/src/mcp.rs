@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use axum::extract::{Request, State};
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
 use ibid_proto::{
-    AskRequest, DocumentList, DocumentText, Failure, ListDocumentsRequest, Reply, ReviewReply, ReviewRequest,
+    AskRequest, Caller, DocumentList, DocumentText, Failure, ListDocumentsRequest, Reply, ReviewReply, ReviewRequest,
     SearchReply, SearchRequest,
 };
 use rmcp::model::{
@@ -20,6 +23,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Gateway;
+use crate::http::{Reader, Shared, Traceparent};
 
 /// A few thousand tokens: a client's context is scarce.
 const READ_CHARACTERS: usize = 20_000;
@@ -45,40 +49,47 @@ pub async fn serve_stdio(backend: Arc<impl Backend>) -> Result<(), Failure> {
     running.waiting().await.map(drop).map_err(Failure::internal)
 }
 
-/// Keeps no sessions, so any replica can take any call.
 pub(crate) fn routes(gateway: Arc<Gateway>) -> axum::Router {
-    // The gateway's own guard checks Host and Origin for every route.
+    axum::Router::new().route("/mcp", any(serve_http)).with_state(gateway)
+}
+
+/// Keeps no sessions, so any replica can take any call, and each call has only its own caller's access.
+async fn serve_http(State(gateway): Shared, Reader(caller): Reader, trace: Traceparent, request: Request) -> Response {
+    // The gateway's door checks Host and Origin for every route.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .disable_allowed_hosts();
-    let service = StreamableHttpService::new(
-        move || Ok(Tools(gateway.clone())),
-        Arc::new(NeverSessionManager::default()),
-        config,
-    );
-    axum::Router::new().route_service("/mcp", service)
+    let call = Arc::new(Call { gateway, caller, trace });
+    let sessions = Arc::new(NeverSessionManager::default());
+    StreamableHttpService::new(move || Ok(Tools(call.clone())), sessions, config).handle(request).await.into_response()
 }
 
-impl Backend for Gateway {
+struct Call {
+    gateway: Arc<Gateway>,
+    caller: Caller,
+    trace: Traceparent,
+}
+
+impl Backend for Call {
     async fn ask(&self, request: AskRequest) -> Result<Reply, Failure> {
-        self.traced("mcp ask", "", Gateway::ask(self, request)).await
+        self.gateway.traced("mcp ask", &self.trace.0, self.gateway.ask(&self.caller, request)).await
     }
 
     async fn search(&self, request: SearchRequest) -> Result<SearchReply, Failure> {
-        self.traced("mcp search", "", Gateway::search(self, request)).await
+        self.gateway.traced("mcp search", &self.trace.0, self.gateway.search(&self.caller, request)).await
     }
 
     async fn review(&self, request: ReviewRequest) -> Result<ReviewReply, Failure> {
-        self.traced("mcp review", "", Gateway::review(self, request)).await
+        self.gateway.traced("mcp review", &self.trace.0, self.gateway.review(&self.caller, request)).await
     }
 
     async fn list(&self, request: ListDocumentsRequest) -> Result<DocumentList, Failure> {
-        self.traced("mcp list", "", Gateway::list(self, request)).await
+        self.gateway.traced("mcp list", &self.trace.0, self.gateway.list(&self.caller, request)).await
     }
 
     async fn text(&self, name: String) -> Result<DocumentText, Failure> {
-        self.traced("mcp read", "", Gateway::text(self, &name)).await
+        self.gateway.traced("mcp read", &self.trace.0, self.gateway.text(&self.caller, &name)).await
     }
 }
 

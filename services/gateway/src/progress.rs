@@ -23,7 +23,7 @@ impl Listener {
 }
 
 /// The steps of `ask`, and last its reply or failure. A request refused before any agent has it fails here instead, so
-/// that the caller can still be given a status. Dropping the stream abandons the request.
+/// that the caller can still be given a status. Dropping the stream abandons the reply.
 pub(crate) async fn follow<F>(
     ask: impl FnOnce(Listener) -> F,
 ) -> Result<impl Stream<Item = Result<Event, Failure>> + Send + 'static, Failure>

@@ -7,43 +7,47 @@ use ibid_actor::Message;
 use ibid_catalog::DocumentName;
 use ibid_proto::ask_event::Event;
 use ibid_proto::{
-    AskRequest, Classify, Conversation, Failure, FailureKind, Payload, Reply, ReviewReply, ReviewRequest, Role,
-    SearchReply, SearchRequest,
+    Answer, AskRequest, Caller, Classify, Failure, FailureKind, Payload, Reply, ReviewReply, ReviewRequest, Role,
+    SearchReply, SearchRequest, Transcript,
 };
 
+use crate::conversations::Shelf;
 use crate::progress::{Listener, follow};
 use crate::{Gateway, conversations};
 
-/// Three turns of this size, and their replies, still fit a bucket's value.
+/// Three turns of this size, and their replies, still fit an envelope.
 const MAX_TEXT_BYTES: usize = 32 * 1024;
 const MAX_SOURCE_BYTES: usize = 1024 * 1024;
+const MAX_SOURCES: usize = 10_000;
 const MAX_ID_BYTES: usize = 256;
 const MAX_PREFIXES: usize = 256;
 const DEFAULT_HITS: u32 = 10;
 const MAX_HITS: u32 = 100;
 
 impl Gateway {
-    pub(crate) async fn ask(&self, request: AskRequest) -> Result<Reply, Failure> {
-        self.converse(request, None, &Listener::default()).await
+    pub(crate) async fn ask(&self, caller: &Caller, request: AskRequest) -> Result<Reply, Failure> {
+        self.converse(caller, request, None, &Listener::default()).await
     }
 
     /// Each step of the request, then its reply.
     pub(crate) async fn ask_stream(
         self: Arc<Self>,
+        caller: Caller,
         request: AskRequest,
         traceparent: String,
     ) -> Result<impl Stream<Item = Result<Event, Failure>> + Send + 'static, Failure> {
-        follow(
-            |listener| async move { self.traced("ask", &traceparent, self.converse(request, None, &listener)).await },
-        )
+        follow(|listener| async move {
+            self.traced("ask", &traceparent, self.converse(&caller, request, None, &listener)).await
+        })
         .await
     }
 
     /// One turn. It follows `earlier` if that is given, and otherwise what is stored under the request's conversation.
     pub(crate) async fn converse(
         &self,
+        caller: &Caller,
         request: AskRequest,
-        earlier: Option<Conversation>,
+        earlier: Option<Transcript>,
         listener: &Listener,
     ) -> Result<Reply, Failure> {
         check_text("text", &request.text)?;
@@ -58,26 +62,38 @@ impl Gateway {
         message.envelope.within = prefixes(request.within.iter().chain(&request.also_within))?;
         message.envelope.strictness = request.strictness;
         message.envelope.read_only = request.read_only;
+        let shelf = if earlier.is_some() || request.unlogged { Shelf::Unlisted } else { Shelf::Listed };
         let conversation = match &earlier {
             Some(earlier) => earlier.clone(),
-            None => self.conversations.load(&id).await?,
+            None => self.in_time(self.conversations.load(caller, shelf, &id)).await?,
         };
         conversations::recall(conversation, &mut message.envelope);
 
-        let last = self.request(Role::Router, message, listener).await?;
+        let last = self.request(caller, Role::Router, message, listener).await?;
         let Payload::Answer(answer) = &last.payload else { return Err(last.unexpected()) };
-        self.conversations.add_turn(&id, earlier.as_ref(), &request.text, answer).await?;
-        Ok(Reply {
+        let reply = Reply {
             attempts: last.envelope.attempt,
             route: last.envelope.route().map(|role| role.to_string()).collect(),
-            conversation: id,
+            conversation: id.clone(),
             usage: last.envelope.usage,
             trace_id: last.envelope.trace_id.clone(),
             ..answer.reply.clone().unwrap_or_default()
-        })
+        };
+
+        let answer = Answer { reply: Some(reply), ..answer.clone() };
+        let storing = self.conversations.add_turn(caller, (shelf, &id), earlier.as_ref(), &request.text, &answer);
+        if let Err(failure) = self.in_time(storing).await {
+            // An answer is worth having on a full disk. A request for a yes is not: the yes would meet no order, or an
+            // earlier one.
+            if answer.awaiting.is_some() {
+                return Err(failure);
+            }
+            tracing::warn!(%failure, "a turn was not added to its conversation");
+        }
+        Ok(answer.reply.unwrap_or_default())
     }
 
-    pub(crate) async fn search(&self, request: SearchRequest) -> Result<SearchReply, Failure> {
+    pub(crate) async fn search(&self, caller: &Caller, request: SearchRequest) -> Result<SearchReply, Failure> {
         check_text("query", &request.query)?;
         let limit = check_limit(request.limit.unwrap_or(DEFAULT_HITS))?.min(MAX_HITS);
         let within = prefixes(&request.within)?;
@@ -85,19 +101,22 @@ impl Gateway {
             SearchRequest { query: request.query.clone(), limit: Some(limit), within: within.first().cloned() };
         let mut message = Message::new(&request.query, Payload::Search(search));
         message.envelope.within = within;
-        match self.request(Role::Retriever, message, &Listener::default()).await? {
+        match self.request(caller, Role::Retriever, message, &Listener::default()).await? {
             Message { payload: Payload::Found(found), .. } => Ok(found),
             other => Err(other.unexpected()),
         }
     }
 
-    pub(crate) async fn review(&self, request: ReviewRequest) -> Result<ReviewReply, Failure> {
+    pub(crate) async fn review(&self, caller: &Caller, request: ReviewRequest) -> Result<ReviewReply, Failure> {
         check_text("answer", &request.answer)?;
+        if request.passages.len() > MAX_SOURCES {
+            return Err(Failure::invalid("too_many_passages", format!("give at most {MAX_SOURCES} passages")));
+        }
         check_size("passages", request.passages.iter().map(String::len).sum(), MAX_SOURCE_BYTES)?;
         let question = request.question.clone().unwrap_or_default();
         check_size("question", question.len(), MAX_TEXT_BYTES)?;
         match self
-            .request(Role::Reviewer, Message::new(&question, Payload::Review(request)), &Listener::default())
+            .request(caller, Role::Reviewer, Message::new(&question, Payload::Review(request)), &Listener::default())
             .await?
         {
             Message { payload: Payload::Reviewed(reviewed), .. } => Ok(reviewed),

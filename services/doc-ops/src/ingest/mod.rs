@@ -17,8 +17,8 @@ use tracing::{Instrument, field};
 
 use crate::DocOps;
 
-/// Enough that one slow scan does not hold up small files, and that the cores stay busy between small documents.
-const JOBS_AT_ONCE: usize = 3;
+/// Enough that the cores stay busy between small documents.
+const EMBEDDINGS_AT_ONCE: usize = 3;
 
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 
@@ -53,13 +53,13 @@ impl Ingest {
     pub async fn run(self) {
         let ingest = Arc::new(self);
         let jobs = ingest.doc_ops.jobs.clone();
-        let work_through = |queue, stage| {
+        let work_through = |queue, stage, at_once| {
             let ingest = ingest.clone();
-            consume(queue, JOBS_AT_ONCE, ingest.stop.clone(), move |delivery| ingest.clone().work(stage, delivery))
+            consume(queue, at_once, ingest.stop.clone(), move |delivery| ingest.clone().work(stage, delivery))
         };
         tokio::join!(
-            work_through(jobs.parse, Stage::Parse),
-            work_through(jobs.embed, Stage::Embed),
+            work_through(jobs.parse, Stage::Parse, ingest.parser.appetite()),
+            work_through(jobs.embed, Stage::Embed, EMBEDDINGS_AT_ONCE),
             ingest.stop.run_until_cancelled(ingest.keep_house()),
         );
     }

@@ -14,6 +14,7 @@ use ibid_proto::{
 };
 
 use crate::DocOps;
+use crate::writes::Writes;
 use mention::Mention;
 use wording::Saying;
 
@@ -21,9 +22,18 @@ use wording::Saying;
 const MAX_DELETED_AT_ONCE: usize = 50;
 
 impl DocOps {
-    pub(crate) async fn carry_out(&self, action: Action, message: &Message) -> Result<Outcome, Failure> {
-        let records: Vec<Arc<CatalogRecord>> =
-            self.catalog().list("").into_iter().filter(|record| message.reaches(&record.name)).collect();
+    pub(crate) async fn carry_out(
+        &self,
+        action: Action,
+        message: &Message,
+        writes: &Writes<'_>,
+    ) -> Result<Outcome, Failure> {
+        let records: Vec<Arc<CatalogRecord>> = self
+            .catalog()
+            .list_for(&writes.caller, "")
+            .into_iter()
+            .filter(|record| message.reaches(&record.name))
+            .collect();
         let names: Vec<&str> = records.iter().map(|record| record.name.as_str()).collect();
         let described = |wanted: &dyn Fn(&str) -> bool| -> Vec<Document> {
             records.iter().filter(|record| wanted(&record.name)).map(|record| describe(record)).collect()
@@ -37,8 +47,8 @@ impl DocOps {
             (Action::List, _) => Saying::List(in_named_folder()),
             (Action::Count, _) => Saying::Count(in_named_folder()),
             (Action::Add | Action::Confirm, _) if message.envelope.read_only => Saying::NothingChanged,
-            (Action::Add, _) => self.add(message, &names).await?,
-            (Action::Confirm, Some(order)) => self.confirm(message, order).await?,
+            (Action::Add, _) => self.add(message, &names, writes).await?,
+            (Action::Confirm, Some(order)) => self.confirm(message, order, &names, writes).await?,
             (Action::Confirm | Action::Cancel, _) => Saying::NothingChanged,
             (Action::Delete | Action::Describe, _) => match (action, mention::documents(message, &names)) {
                 (_, Mention::Nothing) => {
@@ -55,6 +65,11 @@ impl DocOps {
                 (Action::Describe, Mention::These(these) | Mention::OneOf(these)) => {
                     Saying::Details(described(&|name| these.iter().any(|mentioned| mentioned == name)))
                 }
+                (_, Mention::These(these) | Mention::OneOf(these))
+                    if writes.demand_right("document.delete", &these.join(", ")).await.is_err() =>
+                {
+                    Saying::NotAllowed
+                }
                 (_, Mention::OneOf(these)) => Saying::WhichOf(these),
                 (_, Mention::These(these)) if these.len() > MAX_DELETED_AT_ONCE => Saying::TooMany(these.len()),
                 (_, Mention::These(names)) => Saying::Confirm(Confirmation { names, replacement: None }),
@@ -63,26 +78,29 @@ impl DocOps {
         Ok(answer(message, saying))
     }
 
-    async fn add(&self, message: &Message, names: &[&str]) -> Result<Saying, Failure> {
+    async fn add(&self, message: &Message, names: &[&str], writes: &Writes<'_>) -> Result<Saying, Failure> {
         let Some((given, text)) = mention::name_and_text(message.text()) else { return Ok(Saying::HowToAdd) };
+        if writes.demand_right("document.put", given).await.is_err() {
+            return Ok(Saying::NotAllowed);
+        }
         let existing = mention::ending_with(given, names);
         match existing.len() {
             0 => {
                 let folder = message.envelope.within.first().filter(|_| !message.reaches(given));
                 let name =
                     folder.map_or(given.to_owned(), |folder| format!("{}/{given}", folder.trim_end_matches('/')));
-                self.save(&name, text).await
+                self.save(&name, text, writes).await
             }
             1 => Ok(Saying::Confirm(Confirmation { names: existing, replacement: Some(text.to_owned()) })),
             _ => Ok(Saying::WhichOf(existing)),
         }
     }
 
-    async fn save(&self, name: &str, text: &str) -> Result<Saying, Failure> {
+    async fn save(&self, name: &str, text: &str, writes: &Writes<'_>) -> Result<Saying, Failure> {
         let saving = async {
             let name = DocumentName::new(name)?;
             let upload = self.catalog().stage(text.to_owned().into(), now_seconds()).await?;
-            self.accept(&name, &upload, "", None).await?;
+            writes.put(&name, &upload, "", None).await?;
             self.catalog().outcome_of(&name, &upload, Wait::Searchable).await
         };
         match saving.await {
@@ -92,15 +110,24 @@ impl DocOps {
         }
     }
 
-    async fn confirm(&self, message: &Message, order: &Confirmation) -> Result<Saying, Failure> {
+    async fn confirm(
+        &self,
+        message: &Message,
+        order: &Confirmation,
+        names: &[&str],
+        writes: &Writes<'_>,
+    ) -> Result<Saying, Failure> {
         let mut deleted = Vec::new();
         for name in order.names.iter().filter(|name| message.reaches(name)) {
             if let Some(text) = &order.replacement {
-                return self.save(name, text).await;
+                // A document deleted meanwhile must not come back, and without its readers.
+                let is_there = names.contains(&name.as_str());
+                return if is_there { self.save(name, text, writes).await } else { Ok(Saying::NothingChanged) };
             }
-            match self.writer.delete(&DocumentName::new(name)?, &message.envelope.request_id).await {
+            match writes.delete(&DocumentName::new(name)?).await {
                 Ok(_) => deleted.push(name.clone()),
                 Err(failure) if failure.kind() == FailureKind::NotFound => {}
+                Err(failure) if failure.kind() == FailureKind::Forbidden => return Ok(Saying::NotAllowed),
                 Err(failure) => return Err(failure),
             }
         }
@@ -113,10 +140,11 @@ fn answer(message: &Message, saying: Saying) -> Outcome {
     let order = message.envelope.recent_turns.last().filter(|_| message.envelope.awaiting.is_some());
     let chinese = order.is_some_and(|turn| Language::of(&turn.text) == Language::Chinese);
     let text = saying.text(if chinese { Language::Chinese } else { Language::of(message.text()) });
+    let documents = saying.documents();
     let (status, awaiting) = match saying {
         Saying::Confirm(order) => (Status::NeedsConfirmation, Some(order)),
         _ => (Status::Done, None),
     };
-    let reply = Reply { intent: Intent::DocMgmt.into(), status: status.into(), text, ..Reply::default() };
+    let reply = Reply { intent: Intent::DocMgmt.into(), status: status.into(), text, documents, ..Reply::default() };
     message.answer(Answer { reply: Some(reply), question: String::new(), awaiting })
 }

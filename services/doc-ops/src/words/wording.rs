@@ -14,6 +14,7 @@ pub(super) enum Saying {
     Saved(Document),
     NotSaved(Failure),
     NothingChanged,
+    NotAllowed,
     NoSuchDocument(String),
     WhichDocument,
     WhichOf(Vec<String>),
@@ -22,6 +23,20 @@ pub(super) enum Saying {
 }
 
 impl Saying {
+    /// The documents that the text names.
+    pub(super) fn documents(&self) -> Vec<String> {
+        match self {
+            Self::List(documents) | Self::Details(documents) => {
+                documents.iter().take(MAX_LISTED).map(|document| document.name.clone()).collect()
+            }
+            Self::Confirm(Confirmation { names, .. }) | Self::Deleted(names) | Self::WhichOf(names) => {
+                names.iter().take(MAX_LISTED).cloned().collect()
+            }
+            Self::Saved(document) => vec![document.name.clone()],
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn text(&self, language: Language) -> String {
         let say = |english: &str, chinese: &str| pick(language, english, chinese).to_owned();
         let names = |names: &[String]| {
@@ -53,6 +68,10 @@ impl Saying {
             ),
             Self::NotSaved(failure) => say("Not saved: ", "未能保存：") + &escape_markdown(&failure.message),
             Self::NothingChanged => say("Nothing was changed.", "未做任何更改。"),
+            Self::NotAllowed => say(
+                "Nothing was changed: you may only read documents. Ask an admin for the write right.",
+                "未做任何更改：你只有阅读权限。如需修改文档，请联系管理员。",
+            ),
             Self::NoSuchDocument(name) => say(
                 &format!("There is no document named {}. Ask me to list the documents.", code_span(name)),
                 &format!("没有名为 {} 的文档。可以让我列出所有文档。", code_span(name)),

@@ -1,21 +1,27 @@
 //! The parts of a request, each refused in the interface's own error format.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 use bytes::{Bytes, BytesMut};
-use futures::{StreamExt, TryStreamExt};
-use ibid_proto::{Failure, FailureKind};
+use futures::{Stream, StreamExt, TryStreamExt};
+use ibid_proto::{Caller, Failure, FailureKind, Right};
 use serde::de::DeserializeOwned;
 
 use super::Refusal;
+use crate::Gateway;
+use crate::admission::busy;
 
 /// The largest review request, with every character escaped.
 const MAX_JSON_BYTES: usize = 8 << 20;
+
+/// Only a few bodies over this size are read at one time.
+const SMALL_JSON_BYTES: u64 = 128 << 10;
 
 /// How long a body may stand still.
 const SILENCE: Duration = Duration::from_secs(60);
@@ -23,14 +29,59 @@ const SILENCE: Duration = Duration::from_secs(60);
 /// Most clients see a refusal only if their whole body was taken, so a refused one is read away for this long.
 const DISCARD_FOR: Duration = Duration::from_secs(10);
 
+/// A caller with any right.
+pub(crate) struct Reader(pub(crate) Caller);
+
+/// A caller with the admin right.
+pub(crate) struct Admin(pub(crate) Caller);
+
+/// The caller that the door found, if they have the right.
+fn caller_with(right: Right, request: &Parts, gateway: &Gateway) -> Result<Caller, Refusal> {
+    let caller: &Caller = request.extensions.get().ok_or_else(|| Failure::internal("this route has no caller"))?;
+    let demanded = gateway.demand(caller, right, "request", &format!("{} {}", request.method, request.uri.path()));
+    demanded.inspect_err(|_| gateway.metrics.requested("door", "refused"))?;
+    Ok(caller.clone())
+}
+
+impl FromRequestParts<Arc<Gateway>> for Reader {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Arc<Gateway>) -> Result<Self, Refusal> {
+        caller_with(Right::Read, parts, gateway).map(Self)
+    }
+}
+
+impl FromRequestParts<Arc<Gateway>> for Admin {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Arc<Gateway>) -> Result<Self, Refusal> {
+        caller_with(Right::Admin, parts, gateway).map(Self)
+    }
+}
+
+/// A caller with the write right.
+#[allow(dead_code)]
+pub(crate) struct Writer(pub(crate) Caller);
+
+impl FromRequestParts<Arc<Gateway>> for Writer {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Arc<Gateway>) -> Result<Self, Refusal> {
+        caller_with(Right::Write, parts, gateway).map(Self)
+    }
+}
+
 /// A JSON body, whatever its `Content-Type` says, so that a bare `curl -d` works.
 pub(crate) struct JsonBody<T>(pub(crate) T);
 
-impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
+impl<T: DeserializeOwned> FromRequest<Arc<Gateway>> for JsonBody<T> {
     type Rejection = Refusal;
 
-    async fn from_request(request: Request, _: &S) -> Result<Self, Refusal> {
+    async fn from_request(request: Request, gateway: &Arc<Gateway>) -> Result<Self, Refusal> {
         let (parts, body) = request.into_parts();
+        let is_large = body.size_hint().upper().is_none_or(|bytes| bytes > SMALL_JSON_BYTES);
+        let room = is_large.then(|| tokio::time::timeout(gateway.limits.timeout / 3, gateway.large_bodies.acquire()));
+        let _place = futures::future::OptionFuture::from(room).await.transpose().map_err(|_| busy())?;
         let too_large = || Failure::new(FailureKind::TooLarge, "too_large", "the request is over 8 MB; send less text");
         let bytes = read_body(&parts.headers, body, MAX_JSON_BYTES).await?.ok_or_else(too_large)?;
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
@@ -42,7 +93,7 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for JsonBody<T> {
     }
 }
 
-pub(super) struct Parameters<T>(pub(super) T);
+pub(crate) struct Parameters<T>(pub(crate) T);
 
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Parameters<T> {
     type Rejection = Refusal;
@@ -54,15 +105,15 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Parameters<T> {
     }
 }
 
-/// The document name in the path, decoded.
-pub(super) struct Name(pub(super) String);
+/// The path's one parameter, decoded.
+pub(crate) struct Name(pub(crate) String);
 
 impl<S: Send + Sync> FromRequestParts<S> for Name {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Refusal> {
         let invalid =
-            |_| Failure::invalid("invalid_name", "the document name cannot be decoded; percent-encode it as UTF-8");
+            |_| Failure::invalid("invalid_name", "the name in the path cannot be decoded; percent-encode it as UTF-8");
         Ok(Self(Path::from_request_parts(parts, state).await.map_err(invalid)?.0))
     }
 }
@@ -79,7 +130,7 @@ impl<S: Sync> FromRequestParts<S> for Traceparent {
 }
 
 /// The whole body, or `None` if it has more than `most` bytes.
-pub(super) async fn read_body(headers: &HeaderMap, body: Body, most: usize) -> Result<Option<Bytes>, Failure> {
+pub(crate) async fn read_body(headers: &HeaderMap, body: Body, most: usize) -> Result<Option<Bytes>, Failure> {
     let declared: Option<usize> =
         headers.get(header::CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
     let mut chunks = body.into_data_stream();
@@ -95,6 +146,17 @@ pub(super) async fn read_body(headers: &HeaderMap, body: Body, most: usize) -> R
     } else if headers.contains_key(header::EXPECT) {
         return Ok(None);
     }
-    let _ = tokio::time::timeout(DISCARD_FOR, async { while let Some(Ok(_)) = chunks.next().await {} }).await;
+    discard(chunks).await;
     Ok(None)
+}
+
+/// Reads away a body of which nothing was taken, unless the client waits to be asked for it.
+pub(crate) async fn discard_body(headers: &HeaderMap, body: Body) {
+    if !headers.contains_key(header::EXPECT) {
+        discard(body.into_data_stream()).await;
+    }
+}
+
+async fn discard(mut chunks: impl Stream<Item = Result<Bytes, axum::Error>> + Unpin) {
+    let _ = tokio::time::timeout(DISCARD_FOR, async { while let Some(Ok(_)) = chunks.next().await {} }).await;
 }

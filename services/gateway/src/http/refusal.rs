@@ -39,6 +39,8 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let status = match self.0.kind() {
             FailureKind::Invalid => StatusCode::BAD_REQUEST,
+            FailureKind::Unauthenticated => StatusCode::UNAUTHORIZED,
+            FailureKind::TooOften => StatusCode::TOO_MANY_REQUESTS,
             FailureKind::Forbidden => StatusCode::FORBIDDEN,
             FailureKind::NotFound => StatusCode::NOT_FOUND,
             FailureKind::Conflict => StatusCode::CONFLICT,
@@ -50,6 +52,9 @@ impl IntoResponse for Refusal {
             FailureKind::Timeout => StatusCode::GATEWAY_TIMEOUT,
         };
         let mut response = (status, Json(ErrorBody::from(&self.0))).into_response();
+        if self.0.kind() == FailureKind::Unauthenticated {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
         if self.0.retry_can_help() {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
         }

@@ -12,12 +12,13 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use ibid_proto::ask_event::Event;
-use ibid_proto::{AskRequest, Failure, Reply};
+use ibid_proto::{AskRequest, Caller, Failure, Reply};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Gateway;
-use crate::http::{JsonBody, Refusal, Traceparent};
+use crate::conversations::Shelf;
+use crate::http::{JsonBody, Reader, Refusal, Traceparent};
 use crate::progress::{Listener, follow};
 pub(crate) use completion::Completion;
 pub(crate) use request::ChatRequest;
@@ -42,9 +43,9 @@ struct Model {
     owned_by: &'static str,
 }
 
-pub(crate) async fn models(gateway: State<Arc<Gateway>>) -> Result<Json<ModelList>, Refusal> {
+pub(crate) async fn models(gateway: State<Arc<Gateway>>, Reader(caller): Reader) -> Result<Json<ModelList>, Refusal> {
     gateway.in_time(gateway.catalog.catch_up()).await?;
-    let records = gateway.catalog.list("");
+    let records = gateway.catalog.list_for(&caller, "");
     let folders: BTreeSet<&str> = records.iter().filter_map(|record| Some(record.name.split_once('/')?.0)).collect();
     let ids = folders.into_iter().take(MAX_FOLDERS_LISTED).map(|folder| format!("{MODEL}/{folder}"));
     let model = |id| Model { id, object: "model", created: 0, owned_by: MODEL };
@@ -53,6 +54,7 @@ pub(crate) async fn models(gateway: State<Arc<Gateway>>) -> Result<Json<ModelLis
 
 pub(crate) async fn complete(
     State(gateway): State<Arc<Gateway>>,
+    Reader(caller): Reader,
     trace: Traceparent,
     JsonBody(request): JsonBody<ChatRequest>,
 ) -> Result<Response, Refusal> {
@@ -61,7 +63,9 @@ pub(crate) async fn complete(
     let replying = |listener| async move {
         match chore {
             Some(text) => Ok(Reply { text, ..Reply::default() }),
-            None => gateway.traced("chat completion", &trace.0, gateway.continue_chat(&request, &listener)).await,
+            None => {
+                gateway.traced("chat completion", &trace.0, gateway.continue_chat(&caller, &request, &listener)).await
+            }
         }
     };
     if !streamed {
@@ -78,16 +82,16 @@ pub(crate) async fn complete(
 impl Gateway {
     /// The client sends the whole chat each time and may edit it. So what ibid understood of each turn is stored under
     /// a hash of the user's messages up to it, and the next turn starts from there.
-    async fn continue_chat(&self, chat: &ChatRequest, listener: &Listener) -> Result<Reply, Failure> {
+    async fn continue_chat(&self, caller: &Caller, chat: &ChatRequest, listener: &Listener) -> Result<Reply, Failure> {
         let (before, after) = chat.conversation_ids();
-        let mut earlier = self.conversations.load(&before).await?;
-        if earlier.turns.is_empty() {
-            earlier.turns = chat.earlier_turns();
+        let mut earlier = self.in_time(self.conversations.load(caller, Shelf::Unlisted, &before)).await?;
+        if earlier.exchanges.is_empty() {
+            earlier.exchanges = chat.earlier_turns();
         }
         let folder = chat.model().strip_prefix(MODEL).and_then(|rest| rest.strip_prefix('/'));
         let within = folder.map(|folder| format!("{}/", folder.trim_end_matches('/')));
         let request =
             AskRequest { text: chat.last_message()?, conversation: Some(after), within, ..Default::default() };
-        self.converse(request, Some(earlier), listener).await
+        self.converse(caller, request, Some(earlier), listener).await
     }
 }

@@ -1,7 +1,7 @@
 //! A chat completion request. Fields that ibid has no use for are ignored, and only the user's messages count:
 //! a system prompt or an earlier reply is never evidence.
 
-use ibid_proto::{Failure, Turn};
+use ibid_proto::{Exchange, Failure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -87,10 +87,10 @@ impl ChatRequest {
     }
 
     /// For a chat that began with another model, or whose beginning the client has cut off.
-    pub(super) fn earlier_turns(&self) -> Vec<Turn> {
+    pub(super) fn earlier_turns(&self) -> Vec<Exchange> {
         let turn = |message: &String| {
             let text: String = message.chars().take(EARLIER_CHARACTERS).collect();
-            Turn { question: text.clone(), text, ..Turn::default() }
+            Exchange { question: text.clone(), text, ..Exchange::default() }
         };
         self.user_messages().iter().rev().skip(1).take(TURNS_KEPT).rev().map(turn).collect()
     }

@@ -5,32 +5,21 @@
 
 use std::net::IpAddr;
 
-use axum::extract::Request;
+use axum::http::header;
+use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, header};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
 use ibid_proto::{Failure, FailureKind};
 
-use crate::http::Refusal;
-
-pub(crate) async fn local_callers_only(request: Request, next: Next) -> Response {
-    let headers = request.headers();
-    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
-    let host = request.uri().authority().map(Authority::as_str).or(text(header::HOST));
-    if let Err(message) = check(host, text(header::ORIGIN)) {
-        return Refusal(Failure::new(FailureKind::Forbidden, "forbidden", message)).into_response();
-    }
-    let mut response = next.run(request).await;
-    let headers = response.headers_mut();
-    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    headers.insert("cross-origin-resource-policy", HeaderValue::from_static("same-origin"));
-    response
+pub(super) fn check(request: &Parts) -> Result<(), Failure> {
+    let text = |name| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let host = request.uri.authority().map(Authority::as_str).or(text(header::HOST));
+    check_names(host, text(header::ORIGIN))
+        .map_err(|message| Failure::new(FailureKind::Forbidden, "forbidden", message))
 }
 
-fn check(host: Option<&str>, origin: Option<&str>) -> Result<(), &'static str> {
+fn check_names(host: Option<&str>, origin: Option<&str>) -> Result<(), &'static str> {
     if !host.is_none_or(is_loopback) {
-        return Err("the Host header does not name this machine; call ibid as localhost or 127.0.0.1");
+        return Err("the Host header does not name this machine; call ibid as localhost or 127.0.0.1, or add a key");
     }
     if origin.is_some_and(|origin| host.is_none() || origin.strip_prefix("http://") != host) {
         return Err("a web page from another origin may not call ibid; call it from a program instead");
@@ -38,7 +27,7 @@ fn check(host: Option<&str>, origin: Option<&str>) -> Result<(), &'static str> {
     Ok(())
 }
 
-fn is_loopback(host: &str) -> bool {
+pub(super) fn is_loopback(host: &str) -> bool {
     host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host();
         name.eq_ignore_ascii_case("localhost")
@@ -60,7 +49,7 @@ mod tests {
             ("127.0.0.1.site.example", None, false),
             ("", None, false),
         ] {
-            assert_eq!(super::check(Some(host), origin).is_ok(), passes, "{host} from {origin:?}");
+            assert_eq!(super::check_names(Some(host), origin).is_ok(), passes, "{host} from {origin:?}");
         }
     }
 }

@@ -1,0 +1,80 @@
+//! One request's changes to the catalog, each checked against its caller and audited. They are audited here and not
+//! in the gateway, because a change goes through even if its caller has hung up.
+
+use ibid_actor::Message;
+use ibid_audit::Event;
+use ibid_catalog::{DocumentName, Writer};
+use ibid_proto::{Caller, ChangeReaders, Failure, FailureKind, Readers, Right, Upload, Written};
+
+use crate::{DocOps, jobs};
+
+pub(crate) struct Writes<'a> {
+    doc_ops: &'a DocOps,
+    writer: Writer,
+    request: &'a str,
+    /// With none in the envelope, one who has no groups and may only read.
+    pub(crate) caller: Caller,
+}
+
+impl<'a> Writes<'a> {
+    pub(crate) fn new(doc_ops: &'a DocOps, message: &'a Message) -> Self {
+        let caller = message.envelope.caller.clone().unwrap_or_default();
+        Self { doc_ops, writer: doc_ops.writer.on_behalf_of(&caller), request: &message.envelope.request_id, caller }
+    }
+
+    pub(crate) async fn put(
+        &self,
+        name: &DocumentName,
+        upload: &Upload,
+        origin: &str,
+        readers: Option<&Readers>,
+    ) -> Result<Written, Failure> {
+        self.demand_right("document.put", name.as_str()).await?;
+        let written = self.writer.accept(name, upload, origin, readers).await?;
+        self.audit("document.put", name, readers.map(|readers| &readers.groups[..])).await;
+        if self.doc_ops.catalog().get(name.as_str()).is_some_and(|record| record.pending.contains(upload)) {
+            jobs::push(&*self.doc_ops.jobs.parse, name.as_str()).await?;
+        }
+        Ok(written)
+    }
+
+    pub(crate) async fn delete(&self, name: &DocumentName) -> Result<Written, Failure> {
+        self.demand_right("document.delete", name.as_str()).await?;
+        let written = self.writer.delete(name, self.request).await?;
+        self.audit("document.delete", name, None).await;
+        Ok(written)
+    }
+
+    pub(crate) async fn set_readers(&self, change: &ChangeReaders) -> Result<Written, Failure> {
+        for name in &change.names {
+            self.demand_right("document.readers", name).await?;
+            let name = DocumentName::new(name)?;
+            match self.writer.set_readers(&name, &change.readers).await {
+                Ok(_) => self.audit("document.readers", &name, Some(&change.readers)).await,
+                Err(failure) if failure.kind() == FailureKind::NotFound => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        Ok(Written { revision: self.doc_ops.catalog().revision(), created: false })
+    }
+
+    /// Refuses a caller who may only read, and audits that.
+    pub(crate) async fn demand_right(&self, action: &str, target: &str) -> Result<(), Failure> {
+        if self.caller.has(Right::Write) {
+            return Ok(());
+        }
+        let refusal = Event::new(&self.caller.user, action, target).refused_as("forbidden");
+        self.doc_ops.audit.add_once(self.request, refusal).await;
+        Err(Failure::new(FailureKind::Forbidden, "forbidden", "this needs the write right; ask an admin for it"))
+    }
+
+    async fn audit(&self, action: &str, name: &DocumentName, readers: Option<&[String]>) {
+        let event = Event::new(&self.caller.user, action, name.as_str());
+        let event = match readers {
+            None => event,
+            Some([]) => event.with_detail("open to everyone"),
+            Some(groups) => event.with_detail(&format!("readers: {}", groups.join(", "))),
+        };
+        self.doc_ops.audit.add_once(self.request, event).await;
+    }
+}

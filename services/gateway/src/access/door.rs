@@ -1,0 +1,124 @@
+//! What every request passes before its route: room in the process, a known caller, and that caller's rate limit.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::{Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use ibid_audit::Event;
+use ibid_proto::{Caller, Failure, FailureKind};
+
+use super::{LOCAL, admin, origin};
+use crate::admission::busy;
+use crate::http::{Refusal, discard_body};
+use crate::{Gateway, grpc, outcome_of};
+
+/// The paths that need a caller. The others hold nothing of the organisation's.
+const GUARDED: &[&str] = &["/v1", "/mcp", "/ibid."];
+
+/// A refusal, and how long to wait if the door knows.
+pub(super) struct Shut(Failure, Option<Duration>);
+
+impl From<Failure> for Shut {
+    fn from(failure: Failure) -> Self {
+        Self(failure, None)
+    }
+}
+
+impl IntoResponse for Shut {
+    fn into_response(self) -> Response {
+        let mut response = Refusal(self.0).into_response();
+        if let Some(wait) = self.1 {
+            response.headers_mut().insert(header::RETRY_AFTER, seconds(wait).into());
+        }
+        response
+    }
+}
+
+fn seconds(wait: Duration) -> u64 {
+    wait.as_secs_f64().ceil() as u64
+}
+
+/// Gives a guarded route its [`Caller`] as an extension.
+pub(crate) async fn door(State(gateway): State<Arc<Gateway>>, request: Request, next: Next) -> Response {
+    let (mut parts, body) = request.into_parts();
+    let is_guarded = GUARDED.iter().any(|prefix| parts.uri.path().starts_with(prefix));
+    // Held until the reply begins.
+    let place = is_guarded.then(|| gateway.present.try_acquire());
+    let admitted = match &place {
+        None => gateway.check_origin(&parts).await.map(|()| None).map_err(Shut::from),
+        Some(Ok(_)) => gateway.admit(&parts).await.map(Some),
+        Some(Err(_)) => Err(busy().into()),
+    };
+    let mut response = match admitted {
+        Ok(caller) => {
+            if let Some(caller) = caller {
+                parts.extensions.insert(caller);
+            }
+            next.run(Request::from_parts(parts, body)).await
+        }
+        Err(shut) => {
+            drop(place);
+            gateway.metrics.requested("door", outcome_of(&shut.0));
+            if grpc::is_call(&parts.headers) {
+                return grpc::status(shut.0).into_http();
+            }
+            discard_body(&parts.headers, body).await;
+            shut.into_response()
+        }
+    };
+    let headers = response.headers_mut();
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.insert("cross-origin-resource-policy", HeaderValue::from_static("same-origin"));
+    // A copy in a browser or a proxy would outlast the caller's access.
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    response
+}
+
+impl Gateway {
+    /// Once callers need a key, any name may lead here: a page from elsewhere has none to send.
+    async fn check_origin(&self, request: &Parts) -> Result<(), Failure> {
+        match origin::check(request) {
+            Err(_) if self.needs_authentication().await? => Ok(()),
+            checked => checked,
+        }
+    }
+
+    async fn admit(&self, request: &Parts) -> Result<Caller, Shut> {
+        let audit = |user: &str, failure: &Failure| {
+            let event = Event::new(user, "request", &format!("{} {}", request.method, request.uri.path()));
+            self.audit_refusal(event.refused_as(&failure.code));
+        };
+        let identified = match self.needs_authentication().await? {
+            true => self.in_time(self.access.identify(bearer(request))).await,
+            false => origin::check(request).map(|()| admin(LOCAL)),
+        };
+        let caller = identified.inspect_err(|failure| {
+            if outcome_of(failure) == "refused" {
+                audit("", failure);
+            }
+        })?;
+        if caller.user != LOCAL {
+            self.spend_request(&caller.user).inspect_err(|shut| audit(&caller.user, &shut.0))?;
+        }
+        Ok(caller)
+    }
+
+    pub(super) fn spend_request(&self, user: &str) -> Result<(), Shut> {
+        self.access.requests.take(user).map_err(|wait| {
+            let message = format!(
+                "too many requests in a minute; try again in {} s, or raise `rate_limit` under [access]",
+                seconds(wait)
+            );
+            Shut(Failure::new(FailureKind::TooOften, "rate_limited", message), Some(wait))
+        })
+    }
+}
+
+fn bearer(request: &Parts) -> Option<&str> {
+    let (scheme, credential) = request.headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
+}

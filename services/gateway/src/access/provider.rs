@@ -1,0 +1,150 @@
+//! What an OpenID Connect provider publishes: its endpoints and its signing keys. Fetched on first use, so the gateway
+//! starts while the provider is down.
+
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use ibid_proto::Failure;
+use jsonwebtoken::DecodingKey;
+use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
+use reqwest::{RequestBuilder, StatusCode, Url, redirect};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::sync::Mutex;
+
+use super::origin::is_loopback;
+
+/// A key that the provider has withdrawn works for this long.
+const FRESH_FOR: Duration = Duration::from_secs(5 * 60);
+/// While the provider is out of reach, its last keys serve for this long.
+const USABLE_FOR: Duration = Duration::from_secs(12 * 60 * 60);
+/// Anyone can send a token with an unknown key, and must not be able to flood the provider that way.
+const BETWEEN_FETCHES: Duration = Duration::from_secs(2);
+
+const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_REPLY_BYTES: usize = 1 << 20;
+
+/// Keys must come over TLS, or from this machine.
+pub(super) fn is_trusted(url: &str) -> bool {
+    Url::parse(url).is_ok_and(|url| url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url.authority())))
+}
+
+#[derive(Deserialize)]
+pub(super) struct Endpoints {
+    issuer: String,
+    jwks_uri: String,
+    /// Unset at an issuer that serves only programs, as Kubernetes' does.
+    pub(super) authorization_endpoint: Option<String>,
+    pub(super) token_endpoint: Option<String>,
+}
+
+pub(super) struct Published {
+    pub(super) endpoints: Endpoints,
+    keys: Vec<(Option<String>, DecodingKey)>,
+    fetched: Instant,
+}
+
+impl Published {
+    /// The keys that a token with this `kid` may be signed with.
+    pub(super) fn keys_for<'a>(&'a self, id: Option<&'a str>) -> impl Iterator<Item = &'a DecodingKey> {
+        self.keys.iter().filter(move |(known, _)| id.is_none() || known.as_deref() == id).map(|(_, key)| key)
+    }
+}
+
+pub(super) struct Provider {
+    pub(super) issuer: String,
+    pub(super) http: reqwest::Client,
+    published: RwLock<Option<Arc<Published>>>,
+    /// When the last fetch ended, and how. Held during a fetch, so there is one at a time.
+    last_fetch: Mutex<Option<(Instant, Result<(), Failure>)>>,
+}
+
+impl Provider {
+    pub(super) fn new(issuer: &str) -> Result<Self, Failure> {
+        let mut http = reqwest::Client::builder().timeout(FETCH_TIMEOUT).redirect(redirect::Policy::none());
+        if issuer.starts_with("http:") {
+            http = http.no_proxy();
+        }
+        let http = http.build().map_err(Failure::internal)?;
+        Ok(Self { issuer: issuer.to_owned(), http, published: RwLock::default(), last_fetch: Mutex::default() })
+    }
+
+    /// What is published, fetched again if it is old or lacks the key of this id.
+    pub(super) async fn published(&self, key: Option<&str>) -> Result<Arc<Published>, Failure> {
+        let mut last_fetch = match self.known().filter(|known| known.keys_for(key).next().is_some()) {
+            Some(known) if known.fetched.elapsed() < FRESH_FOR => return Ok(known),
+            // One request renews the keys, and the others do not wait for it.
+            Some(known) => match self.last_fetch.try_lock() {
+                Ok(last_fetch) => last_fetch,
+                Err(_) => return Ok(known),
+            },
+            None => self.last_fetch.lock().await,
+        };
+        if last_fetch.as_ref().is_none_or(|(ended, _)| ended.elapsed() > BETWEEN_FETCHES) {
+            let outcome = self.fetch().await.inspect_err(|failure| tracing::warn!(%failure, "keys were not renewed"));
+            *last_fetch = Some((Instant::now(), outcome));
+        }
+        let failure = last_fetch.as_ref().and_then(|(_, outcome)| outcome.clone().err());
+        self.known().ok_or_else(|| failure.unwrap_or_else(|| self.failed("it has given no keys")))
+    }
+
+    fn known(&self) -> Option<Arc<Published>> {
+        let published = self.published.read().unwrap_or_else(PoisonError::into_inner).clone();
+        published.filter(|published| published.fetched.elapsed() < USABLE_FOR)
+    }
+
+    async fn fetch(&self) -> Result<(), Failure> {
+        #[derive(Deserialize)]
+        struct KeySet {
+            keys: Vec<Value>,
+        }
+        let discovery = format!("{}/.well-known/openid-configuration", self.issuer.trim_end_matches('/'));
+        let endpoints: Endpoints = self.get(&discovery).await?;
+        if endpoints.issuer != self.issuer {
+            return Err(self.failed(format!("it calls itself `{}`", endpoints.issuer)));
+        }
+        let urls = [&endpoints.authorization_endpoint, &endpoints.token_endpoint].into_iter().flatten();
+        if let Some(url) = urls.chain([&endpoints.jwks_uri]).find(|url| !is_trusted(url)) {
+            return Err(self.failed(format!("its endpoint `{url}` is not an https URL")));
+        }
+        // A set may also hold keys for encryption, and kinds that nothing here can use.
+        let usable = |key: Value| {
+            let key: Jwk = serde_json::from_value(key).ok()?;
+            let signs = matches!(key.common.public_key_use, None | Some(PublicKeyUse::Signature));
+            DecodingKey::from_jwk(&key).ok().filter(|_| signs).map(|public| (key.common.key_id, public))
+        };
+        let keys = self.get::<KeySet>(&endpoints.jwks_uri).await?.keys.into_iter().filter_map(usable).collect();
+        let published = Arc::new(Published { endpoints, keys, fetched: Instant::now() });
+        *self.published.write().unwrap_or_else(PoisonError::into_inner) = Some(published);
+        Ok(())
+    }
+
+    async fn get<T: DeserializeOwned>(&self, url: &str) -> Result<T, Failure> {
+        match self.send(self.http.get(url)).await? {
+            (StatusCode::OK, body) => {
+                serde_json::from_slice(&body).map_err(|error| self.failed(format!("{url} is not as expected: {error}")))
+            }
+            (status, _) => Err(self.failed(format!("{url} answered {status}"))),
+        }
+    }
+
+    pub(super) async fn send(&self, request: RequestBuilder) -> Result<(StatusCode, Vec<u8>), Failure> {
+        let mut response = request.send().await.map_err(|error| self.failed(error))?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|error| self.failed(error))? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_REPLY_BYTES {
+                return Err(self.failed("its reply is over 1 MB"));
+            }
+        }
+        Ok((response.status(), body))
+    }
+
+    fn failed(&self, cause: impl std::fmt::Display) -> Failure {
+        Failure::unavailable(format!(
+            "the identity provider {} cannot be used: {cause}; check it, and `issuer` under [access]",
+            self.issuer
+        ))
+    }
+}

@@ -1,0 +1,180 @@
+//! The life of one conversation, with no storage in sight.
+
+use std::sync::Arc;
+
+use ibid_bus::MAX_BODY;
+use ibid_catalog::exists;
+use ibid_proto::{
+    AgentMessage, Answer, Caller, CatalogRecord, Exchange, Reply, Transcript, Turn, now_millis, now_seconds,
+};
+use prost::Message;
+
+use super::Shelf;
+
+/// The agents get this many turns verbatim, and the subjects of some before them.
+pub(crate) const TURNS_KEPT: usize = 3;
+const SUBJECTS_KEPT: usize = 8;
+const SUBJECT_CHARACTERS: usize = 120;
+const REPLY_CHARACTERS: usize = 16_000;
+
+/// The whole conversation is written again at each turn.
+const MAX_EXCHANGES: usize = 200;
+
+/// A "yes" long after the question was put may well mean something else.
+const CONFIRM_WITHIN_SECONDS: i64 = 15 * 60;
+
+/// The time of the last turn, in seconds since 1970.
+pub(super) fn updated(transcript: &Transcript) -> i64 {
+    transcript.exchanges.last().map_or(0, |last| last.time / 1000)
+}
+
+/// Puts what the agents need of the conversation into an envelope.
+pub(crate) fn recall(transcript: Transcript, envelope: &mut AgentMessage) {
+    let is_recent = now_seconds() - updated(&transcript) < CONFIRM_WITHIN_SECONDS;
+    envelope.awaiting = transcript.awaiting.filter(|_| is_recent);
+
+    let mut earlier = transcript.exchanges;
+    envelope.recent_turns = earlier.split_off(earlier.len().saturating_sub(TURNS_KEPT)).into_iter().map(turn).collect();
+    earlier.retain(|exchange| !exchange.question.is_empty());
+    let subject = |exchange: &Exchange| -> String {
+        exchange.question.replace(['\r', '\n'], " ").chars().take(SUBJECT_CHARACTERS).collect()
+    };
+    let subjects: Vec<String> = earlier[earlier.len().saturating_sub(SUBJECTS_KEPT)..].iter().map(subject).collect();
+    envelope.conversation_summary = subjects.join("\n");
+}
+
+fn turn(Exchange { text, question, reply, .. }: Exchange) -> Turn {
+    let reply = reply.unwrap_or_default();
+    let mut documents: Vec<String> = Vec::new();
+    for citation in reply.citations {
+        if !documents.contains(&citation.document) {
+            documents.push(citation.document);
+        }
+    }
+    Turn { text, question, documents, reply: reply.text.chars().take(REPLY_CHARACTERS).collect() }
+}
+
+pub(super) fn add_turn(transcript: &mut Transcript, text: &str, answer: &Answer) {
+    let mut reply = answer.reply.clone().unwrap_or_default();
+    // These quote documents that the reply does not cite, so they could not be withheld with them.
+    reply.explanation = None;
+    if let Some(review) = &mut reply.review {
+        review.notes.clear();
+        review.signals.clear();
+    }
+    let (text, question) = (text.to_owned(), answer.question.clone());
+    transcript.exchanges.push(Exchange { text, question, reply: Some(reply), time: now_millis(), withheld: false });
+    transcript.awaiting.clone_from(&answer.awaiting);
+}
+
+/// Drops the oldest turns until the conversation fits.
+pub(super) fn trim(transcript: &mut Transcript, shelf: Shelf) {
+    let most = if shelf == Shelf::Listed { MAX_EXCHANGES } else { TURNS_KEPT + SUBJECTS_KEPT };
+    while transcript.exchanges.len() > most || (transcript.exchanges.len() > 1 && transcript.encoded_len() > MAX_BODY) {
+        transcript.exchanges.remove(0);
+    }
+    if transcript.encoded_len() > MAX_BODY {
+        transcript.exchanges.iter_mut().for_each(|exchange| exchange.reply = None);
+    }
+}
+
+/// Takes out each reply that shows a document which the caller may no longer read, or quotes one that was deleted.
+pub(super) fn withhold(
+    transcript: &mut Transcript,
+    caller: &Caller,
+    record_of: impl Fn(&str) -> Option<Arc<CatalogRecord>>,
+) {
+    let may_show = |reply: &Reply, time: i64| {
+        let may_name = |name: &String| record_of(name).is_none_or(|record| caller.may_read(&record.readers));
+        // A document that has taken a deleted one's name does not bring its quotes back.
+        let may_quote = |name: &String| record_of(name).is_some_and(|record| exists(&record) && record.created <= time);
+        reply.citations.iter().all(|citation| may_name(&citation.document) && may_quote(&citation.document))
+            && reply.closest.iter().chain(&reply.documents).all(may_name)
+    };
+    let mut follows_a_withheld_reply = false;
+    for exchange in &mut transcript.exchanges {
+        if exchange.reply.take_if(|reply| !may_show(reply, exchange.time)).is_some() {
+            (exchange.withheld, follows_a_withheld_reply) = (true, true);
+        }
+        // A follow-up such as "and who leads it?" is understood with words from the replies before it.
+        if follows_a_withheld_reply && !exchange.question.is_empty() {
+            exchange.question.clone_from(&exchange.text);
+        }
+    }
+    if transcript.exchanges.last().is_some_and(|last| last.withheld) {
+        transcript.awaiting = None;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ibid_proto::{Citation, Confirmation, Version};
+
+    use super::*;
+
+    fn recalled(transcript: &Transcript) -> AgentMessage {
+        let mut envelope = AgentMessage::default();
+        recall(transcript.clone(), &mut envelope);
+        envelope
+    }
+
+    #[test]
+    fn three_turns_stay_verbatim_and_earlier_questions_become_a_bounded_summary() {
+        let mut transcript = Transcript::default();
+        for number in 1..=20 {
+            let answer = Answer { question: format!("subject {number}"), ..Answer::default() };
+            add_turn(&mut transcript, &format!("turn {number}"), &answer);
+        }
+        let envelope = recalled(&transcript);
+        let turns: Vec<_> = envelope.recent_turns.iter().map(|turn| turn.text.as_str()).collect();
+        assert_eq!(turns, ["turn 18", "turn 19", "turn 20"]);
+        let subjects: Vec<_> = (10..=17).map(|number| format!("subject {number}")).collect();
+        assert_eq!(envelope.conversation_summary, subjects.join("\n"));
+    }
+
+    #[test]
+    fn an_order_waits_for_one_turn_and_not_for_long() {
+        let mut transcript = Transcript::default();
+        let asked = Answer { awaiting: Some(Confirmation::default()), ..Answer::default() };
+        add_turn(&mut transcript, "delete a.md", &asked);
+        assert!(recalled(&transcript).awaiting.is_some());
+        let mut old = transcript.clone();
+        old.exchanges[0].time -= 3_600_000;
+        assert!(recalled(&old).awaiting.is_none());
+        add_turn(&mut transcript, "when is lunch?", &Answer::default());
+        assert!(recalled(&transcript).awaiting.is_none());
+    }
+
+    #[test]
+    fn a_conversation_of_long_turns_still_fits_the_store() {
+        let mut transcript = Transcript::default();
+        for length in [400_000, 400_000, 400_000, 2_000_000] {
+            let reply = Some(Reply { text: "x".repeat(length), ..Reply::default() });
+            add_turn(&mut transcript, "more", &Answer { reply, ..Answer::default() });
+            trim(&mut transcript, Shelf::Listed);
+            assert!(transcript.encoded_len() <= MAX_BODY && !transcript.exchanges.is_empty());
+        }
+    }
+
+    #[test]
+    fn nothing_of_a_lost_deleted_or_replaced_document_is_shown_or_recalled() {
+        let citations = vec![Citation { document: "plan.md".into(), quote: "Osprey".into(), ..Citation::default() }];
+        let reply = Some(Reply { text: "Osprey [1]".into(), citations, ..Reply::default() });
+        let mut stored = Transcript::default();
+        add_turn(&mut stored, "What is the project called?", &Answer { reply, ..Answer::default() });
+        add_turn(&mut stored, "Who leads it?", &Answer { question: "Who leads Osprey?".into(), ..Answer::default() });
+
+        let open = CatalogRecord { live: Some(Version::default()), ..CatalogRecord::default() };
+        for (record, shown) in [
+            (open.clone(), true),
+            (CatalogRecord { readers: vec!["board".into()], ..open.clone() }, false),
+            (CatalogRecord::default(), false),
+            (CatalogRecord { created: now_millis() + 1, ..open }, false),
+        ] {
+            let mut transcript = stored.clone();
+            withhold(&mut transcript, &Caller::default(), |_| Some(Arc::new(record.clone())));
+            assert_eq!(format!("{transcript:?} {:?}", recalled(&transcript)).contains("Osprey"), shown, "{record:?}");
+            assert_eq!(transcript.exchanges[0].withheld, !shown);
+        }
+    }
+}

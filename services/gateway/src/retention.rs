@@ -1,0 +1,44 @@
+//! Erasing records that have been kept long enough.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ibid_bus::Bucket;
+use ibid_proto::{Failure, now_seconds};
+use tokio_util::task::AbortOnDropHandle;
+
+const SWEEP_EVERY: Duration = Duration::from_secs(60 * 60);
+
+/// When a stored value was last written, in seconds since 1970. `None` if it cannot be read, and then it is left alone.
+type Written = fn(&[u8]) -> Option<i64>;
+
+pub(crate) fn has_expired(written: i64, retention: Duration) -> bool {
+    written.saturating_add_unsigned(retention.as_secs()) < now_seconds()
+}
+
+/// Sweeps the bucket now and every hour, until the handle is dropped. Several gateways may sweep at once.
+pub(crate) fn expire(bucket: Arc<dyn Bucket>, retention: Duration, written: Written) -> AbortOnDropHandle<()> {
+    AbortOnDropHandle::new(tokio::spawn(async move {
+        loop {
+            if let Err(failure) = sweep(&*bucket, retention, written).await {
+                tracing::warn!(%failure, "erasing old records is put off until next time");
+            }
+            tokio::time::sleep(SWEEP_EVERY.min(retention)).await;
+        }
+    }))
+}
+
+async fn sweep(bucket: &dyn Bucket, retention: Duration, written: Written) -> Result<(), Failure> {
+    for (key, _) in bucket.keys(None).await? {
+        let Some(entry) = bucket.get(&key).await? else { continue };
+        match written(&entry.value) {
+            Some(time) if has_expired(time, retention) => {
+                bucket.remove(&key, entry.revision).await?;
+            }
+            // Keys come in the order of their writes, so the rest are younger, unless this one was just written again.
+            Some(_) => break,
+            None => {}
+        }
+    }
+    Ok(())
+}
