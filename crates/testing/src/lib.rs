@@ -1,10 +1,12 @@
-//! What tests share: a real NATS server, and waiting on a condition.
+//! What tests share: a real NATS server, a scripted LLM, and waiting on a condition.
 #![allow(clippy::unwrap_used, reason = "only tests link this crate, and a panic is how they fail")]
 
+mod llm;
 mod nats;
 
 use std::time::Duration;
 
+pub use llm::{LlmRequest, Scripted, ScriptedLlm};
 pub use nats::NatsServer;
 
 /// Reached only when a test has failed, so it is generous.
