@@ -1,0 +1,101 @@
+//! How many questions were asked and answered in each hour, and how long they took.
+
+use ibid_proto::{DayTallies, Failure, Tally};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::shelf::Shelf;
+
+pub(super) const HOUR_SECONDS: i64 = 60 * 60;
+/// A day's slot is used again after this many days.
+pub(super) const DAYS_KEPT: i64 = 400;
+/// Bands of time in each doubling, so that a percentile is within 5% of the truth.
+const BANDS: f64 = 8.0;
+
+#[derive(Debug, PartialEq, Serialize, JsonSchema)]
+pub(crate) struct Period {
+    /// Seconds since 1970.
+    pub(super) start: i64,
+    pub(super) asked: u32,
+    pub(super) answered: u32,
+    /// Unset if nothing was asked.
+    pub(super) median_millis: Option<u32>,
+    pub(super) p95_millis: Option<u32>,
+}
+
+/// `count` periods of `hours` each, the first of which starts at the hour `first`, counted from 1970.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub(super) first: i64,
+    pub(super) hours: i64,
+    pub(super) count: i64,
+}
+
+impl Span {
+    /// The last 24 hours for one day; otherwise whole days, in a time zone `utc_offset` hours east of UTC.
+    pub(super) fn of_days(days: u32, utc_offset: i8, now_seconds: i64) -> Self {
+        let (hour, days) = (now_seconds / HOUR_SECONDS, i64::from(days));
+        if days == 1 {
+            return Self { first: hour - 23, hours: 1, count: 24 };
+        }
+        let midnight = hour - (hour + i64::from(utc_offset)).rem_euclid(24);
+        Self { first: midnight - (days - 1) * 24, hours: 24, count: days }
+    }
+}
+
+pub(super) async fn count(shelf: &Shelf, seconds: i64, answered: bool, millis: u32) -> Result<(), Failure> {
+    let (day, hour) = (seconds / HOUR_SECONDS / 24, seconds / HOUR_SECONDS % 24);
+    let band = (f64::from(millis.max(1)).log2() * BANDS).round() as u32;
+    let one = Tally { asked: 1, answered: answered.into(), latencies: [(band, 1)].into() };
+    let change = |tallies: &mut DayTallies| {
+        if tallies.day != day {
+            *tallies = DayTallies { day, ..DayTallies::default() };
+        }
+        add(tallies.hours.entry(hour as u32).or_default(), &one);
+        true
+    };
+    shelf.update(slot(day), change).await.map(drop)
+}
+
+/// The whole span, and each of its periods.
+pub(super) async fn read(shelf: &Shelf, span: Span) -> Result<(Period, Vec<Period>), Failure> {
+    let Span { first, hours, count } = span;
+    let last = first + hours * count - 1;
+    let (mut whole, mut periods) = (Tally::default(), vec![Tally::default(); count as usize]);
+    for day in shelf.read::<DayTallies>((first / 24..=last / 24).map(slot).collect()).await? {
+        for (hour, tally) in &day.hours {
+            let hour = day.day * 24 + i64::from(*hour);
+            if (first..=last).contains(&hour) {
+                add(&mut whole, tally);
+                add(&mut periods[((hour - first) / hours) as usize], tally);
+            }
+        }
+    }
+    let periods = periods.iter().zip(0..).map(|(tally, index)| period(first + index * hours, tally));
+    Ok((period(first, &whole), periods.collect()))
+}
+
+fn slot(day: i64) -> u32 {
+    day.rem_euclid(DAYS_KEPT) as u32
+}
+
+fn add(sum: &mut Tally, more: &Tally) {
+    sum.asked += more.asked;
+    sum.answered += more.answered;
+    for (band, replies) in &more.latencies {
+        *sum.latencies.entry(*band).or_default() += replies;
+    }
+}
+
+fn period(hour: i64, tally: &Tally) -> Period {
+    let percentile = |share: f64| {
+        let mut seen = 0;
+        let (band, _) = tally.latencies.iter().find(|(_, replies)| {
+            seen += *replies;
+            f64::from(seen) >= share * f64::from(tally.asked)
+        })?;
+        Some((f64::from(*band) / BANDS).exp2().round() as u32)
+    };
+    let Tally { asked, answered, .. } = *tally;
+    Period { start: hour * HOUR_SECONDS, asked, answered, median_millis: percentile(0.5), p95_millis: percentile(0.95) }
+}

@@ -1,0 +1,96 @@
+// Calls to ibid's routes, with the user's credential.
+
+import { pause } from "./dom.js";
+import { t } from "./words/index.js";
+
+const CREDENTIAL = "ibid.credential";
+const MOST_TRIES = 4;
+
+export class ApiError extends Error {
+  /** @param {number} status @param {{code: string, message: string}} detail */
+  constructor(status, { code, message }) {
+    super(message);
+    this.status = status;
+    this.code = code;
+  }
+}
+
+/** A key or token. It lasts as long as the tab, unless the user asked to stay signed in. */
+export const credential = {
+  get: () => sessionStorage.getItem(CREDENTIAL) ?? localStorage.getItem(CREDENTIAL),
+  /** @param {string} value @param {boolean} lasting */
+  set(value, lasting) {
+    this.clear();
+    (lasting ? localStorage : sessionStorage).setItem(CREDENTIAL, value);
+  },
+  clear() {
+    for (const storage of [sessionStorage, localStorage]) storage.removeItem(CREDENTIAL);
+  },
+};
+
+/** @typedef {{query?: Record<string, string | number | null | undefined>, json?: unknown, body?: Blob, signal?: AbortSignal}} Options */
+
+/**
+ * A successful response; anything else is thrown. A request that was turned away as one too many is sent again.
+ * @param {string} method @param {string} path @param {Options} [options]
+ */
+export async function send(method, path, { query = {}, json, body, signal } = {}) {
+  const url = new URL(path, location.origin);
+  for (const [name, value] of Object.entries(query)) if (value != null) url.searchParams.set(name, String(value));
+  const [headers, token] = [new Headers(), credential.get()];
+  if (token) headers.set("authorization", `Bearer ${token}`);
+  if (json) headers.set("content-type", "application/json");
+  for (let tries = 1; ; tries++) {
+    const request = { method, headers, signal, body: json ? JSON.stringify(json) : body };
+    const response = await fetch(url, { ...request, cache: "no-store" }).catch((error) => {
+      throw signal?.aborted ? error : unreachable();
+    });
+    if (response.ok) return response;
+    const refusal = await response.json().catch(() => null);
+    const error = new ApiError(response.status, refusal?.error ?? { code: "", message: t.badStatus(response.status) });
+    if (error.status === 401) dispatchEvent(new Event("ibid-unauthenticated"));
+    if (tries === MOST_TRIES || (error.status !== 429 && error.code !== "busy")) throw error;
+    await pause(1000 * Math.min(Number(response.headers.get("retry-after")) || 1, 60), signal);
+  }
+}
+
+/** @param {string} path @param {Options} [options] @returns {Promise<any>} */
+export async function get(path, options) {
+  return (await send("GET", path, options)).json();
+}
+
+/** @param {string} name */
+export function documentPath(name) {
+  return `/v1/documents/${encodeURIComponent(name)}`;
+}
+
+/**
+ * Asks, and tells `onStep` of each agent that the request reaches.
+ * @param {{text: string, conversation: string}} request
+ * @param {(step: Step) => void} onStep
+ * @param {AbortSignal} signal
+ * @returns {Promise<Reply>}
+ */
+export async function ask(request, onStep, signal) {
+  const response = await send("POST", "/v1/ask/stream", { json: { ...request, explain: true }, signal });
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  for (let unread = ""; ;) {
+    const chunk = await reader?.read().catch(() => null);
+    if (!chunk || chunk.done) throw unreachable();
+    const events = (unread + chunk.value).split("\n\n");
+    unread = events.pop() ?? "";
+    for (const event of events) {
+      // Not by regular expression, for which U+2028 inside the JSON would end the line.
+      const lines = event.split("\n");
+      const field = (/** @type {string} */ name) => lines.find((line) => line.startsWith(name))?.slice(name.length);
+      const [kind, data] = [field("event:")?.trim(), JSON.parse(field("data:") ?? "null")];
+      if (kind === "progress") onStep(data);
+      if (kind === "reply") return data;
+      if (kind === "error") throw new ApiError(500, data.error);
+    }
+  }
+}
+
+function unreachable() {
+  return new ApiError(0, { code: "", message: t.unreachable });
+}

@@ -1,0 +1,109 @@
+// A reply as it is shown: its text, its sources, and what can be done with it.
+
+import { openDocument } from "../documents/sheet.js";
+import { h } from "../dom.js";
+import { place } from "../format.js";
+import { icon } from "../icons.js";
+import { markdown } from "../markdown.js";
+import { attempt, button, iconButton, toast } from "../widgets.js";
+import { t } from "../words/index.js";
+import { openExplanation } from "./explanation.js";
+import { feedback } from "./feedback.js";
+
+/** @param {Reply} reply @param {Feedback} [given] the user's earlier vote */
+export function answer(reply, given) {
+  const { citations, status } = reply;
+  const cite = (/** @type {number} */ number) => {
+    const source = citations[number - 1];
+    if (!source) return null;
+    const label = t.ask.sourceNumber(number, source.document);
+    return button(String(number), () => openDocument(source), { class: "marker", title: label, "aria-label": label });
+  };
+  const closest = status === "no_answer" ? reply.closest : [];
+  // A paragraph that lists the closest documents would repeat the cards.
+  const blocks = markdown(reply.text, cite).filter((block, index) => !index || !closest.includes(nameIn(block)));
+  const sides = reply.conflict ? sideBySide(blocks, citations) : null;
+  const cards = citations.map((source, index) => sourceCard(source, index + 1, reply.conflict && !sides));
+  const { votes, comment } = feedback(reply.id, given);
+  const how = button(t.how.title, () => openExplanation(reply), { class: "bare" });
+  return [
+    h("div", { class: `prose ${status}` }, sides ?? blocks),
+    reply.fallback ? h("p", { class: "quiet", title: reply.fallback }, t.ask.fallback) : null,
+    sourceList(t.ask.sources, cards),
+    sourceList(
+      t.ask.closest,
+      closest.map((document) => sourceCard({ document })),
+    ),
+    reply.intent === "kb_query" && h("div", { class: "tools" }, votes, copyButton(reply), how),
+    comment,
+  ];
+}
+
+/** @param {HTMLElement} block */
+function nameIn(block) {
+  return block.querySelector("code")?.textContent ?? "";
+}
+
+/**
+ * The blocks with the sides of a disagreement in columns, or null if they cannot be told apart. A side opens with a
+ * title in bold and its document's name, and closes with a citation.
+ * @param {HTMLElement[]} blocks @param {Source[]} citations
+ */
+function sideBySide(blocks, citations) {
+  const opens = (/** @type {HTMLElement} */ block) =>
+    !!block.querySelector("strong") && citations.some(({ document }) => document === nameIn(block));
+  if (blocks.filter(opens).length < 2) return null;
+  /** @type {HTMLElement[]} */
+  const laidOut = [];
+  let side = null;
+  for (const block of blocks) {
+    if (opens(block)) {
+      if (!laidOut.at(-1)?.matches(".sides")) laidOut.push(h("div", { class: "sides" }));
+      side = h("div", { class: "side" }, takeOrigin(block));
+      laidOut.at(-1)?.append(side);
+    }
+    if (side) side.append(block);
+    else laidOut.push(block);
+    if (block.querySelector(".marker")) side = null;
+  }
+  return laidOut;
+}
+
+/** Moves "**Title** (`name`, date):" out of a side's first block, to stand above it. @param {HTMLElement} block */
+function takeOrigin(block) {
+  // Escapes split the text after the name into pieces.
+  block.normalize();
+  const [origin, rest] = [h("p", { class: "origin" }), block.querySelector("code")?.nextSibling];
+  const closing = rest instanceof Text && /^([^]*?)[)）][:：]\s*/.exec(rest.data);
+  if (!closing) return null;
+  rest.data = rest.data.slice(closing[0].length);
+  origin.append(block.querySelector("strong") ?? "", block.querySelector("code") ?? "", closing[1]);
+  while (rest.previousSibling) rest.previousSibling.remove();
+  block.hidden = !block.textContent;
+  return origin;
+}
+
+/** @param {Source} source @param {number} [number] @param {boolean} [withQuote] */
+function sourceCard(source, number, withQuote) {
+  const about = h("span", {}, h("b", {}, source.document), h("small", {}, place(source)));
+  if (withQuote) about.append(h("q", {}, source.quote));
+  const lead = number ? h("span", { class: "marker" }, number) : icon("documents");
+  return h("li", {}, h("button", { type: "button", onclick: () => openDocument(source) }, lead, about));
+}
+
+/** @param {string} title @param {HTMLElement[]} cards */
+function sourceList(title, cards) {
+  return (
+    cards.length > 0 && h("div", { class: "sources" }, h("h3", {}, title), h("ul", { "aria-label": title }, cards))
+  );
+}
+
+/** The clipboard is open only to pages served over HTTPS or from loopback. @param {Reply} reply */
+function copyButton({ text, citations }) {
+  const sources = citations.map((source, index) => `[${index + 1}] ${source.document} ${place(source)}`.trim());
+  const copy = async () => {
+    await navigator.clipboard.writeText(`${text}\n\n${sources.join("\n")}`.trim());
+    toast(t.ask.copied);
+  };
+  return isSecureContext && iconButton("copy", t.ask.copy, () => attempt(copy));
+}

@@ -1,0 +1,103 @@
+// One document in a side panel: its text, its versions and readers, and its original.
+
+import { ApiError, documentPath, get, send } from "../api.js";
+import { h } from "../dom.js";
+import { number, place, size, time } from "../format.js";
+import { icon } from "../icons.js";
+import { attempt, badge, button, loadInto, openDialog, save, table, temporaryUrl } from "../widgets.js";
+import { t } from "../words/index.js";
+import { changeReaders, deleteDocuments } from "./changes.js";
+import { textReader } from "./text.js";
+
+/** @param {StoredDocument} stored */
+export function statusBadge({ status, error, embedded, passages }) {
+  const words = t.documents.status;
+  if (status === "failed") return badge(words.failed, "bad");
+  if (status === "pending") return badge(words.pending, "busy");
+  if (error) return badge(words.updateFailed, "bad");
+  if (status === "ready") return badge(words.ready, "good");
+  return badge(words.searchable(Math.floor((100 * embedded) / Math.max(passages, 1))), "busy");
+}
+
+/**
+ * @param {Source} source the document, and the quote to mark if there is one
+ * @param {() => unknown} [onChange] if given, the user can change the readers and delete
+ */
+export async function openDocument(source, onChange) {
+  const [path, body] = [documentPath(source.document), h("div", { class: "body document" })];
+  const dialog = openDialog("sheet", source.document, body);
+
+  async function load() {
+    /** @type {StoredDocument} */
+    const stored = await get(path).catch((error) => {
+      throw error instanceof ApiError && error.status === 404 ? new Error(t.source.gone) : error;
+    });
+    const isUnread = stored.status === "failed" || (stored.status === "pending" && stored.version <= 1);
+    const reader = isUnread ? null : textReader((await get(path, { query: { view: "text" } })).pages, source);
+    const notes = [
+      stored.error && h("p", { class: "notice bad" }, stored.error),
+      stored.warnings.map((warning) => h("p", { class: "notice" }, warning)),
+      source.version && source.version !== stored.version
+        ? h("p", { class: "notice" }, t.source.changed(source.version, stored.version))
+        : null,
+    ];
+    const about = [place(source), !isUnread && t.documents.version(stored.version), size(stored.size)];
+    const actions = h("div", { class: "actions" }, reader && [reader.chooser, original(stored.name, reader.page)]);
+    if (onChange) actions.append(...changes(stored, onChange));
+    const summary = h("p", { class: "about" }, statusBadge(stored), about.filter(Boolean).join(" · "));
+    return [summary, actions, notes, details(stored), reader?.content];
+  }
+
+  /** @param {StoredDocument} stored @param {() => unknown} changed */
+  function changes(stored, changed) {
+    const readers = async () => (await changeReaders([stored], changed)) && loadInto(body, load);
+    const remove = async () => (await deleteDocuments([stored], changed)) && dialog.close();
+    return [button(t.documents.changeReaders, readers, { "data-key": "readers" }), button(t.delete, remove)];
+  }
+
+  await loadInto(body, load);
+  body.querySelector("mark")?.scrollIntoView({ block: "center" });
+}
+
+/** @param {StoredDocument} stored */
+function details({ name, readers, passages }) {
+  const [words, history] = [t.documents, h("div")];
+  const versions = async () => {
+    /** @type {{versions: {version: number, size: number, added: number, user: string}[]}} */
+    const list = await get(documentPath(name), { query: { view: "versions" } });
+    const who = (/** @type {string} */ user) => (user === "@local" ? "–" : user);
+    const rows = list.versions.map((one) => [one.version, time(one.added), who(one.user), size(one.size)]);
+    return table(words.versions, [words.columns.version, words.columns.updated, words.by, words.columns.size], rows);
+  };
+  return h(
+    "details",
+    { ontoggle: () => loadInto(history, versions) },
+    h("summary", {}, words.details),
+    h("p", {}, words.readBy(readers.join(", ") || words.everyone), " · ", words.passages(number(passages))),
+    history,
+  );
+}
+
+/**
+ * Only a PDF is shown in the browser, and as nothing but a PDF. Any other original is saved, never opened, since an
+ * HTML or SVG file would run on ibid's origin.
+ * @param {string} name @param {() => number | null | undefined} page
+ */
+function original(name, page) {
+  const isPdf = name.toLowerCase().endsWith(".pdf");
+  const open = async () => {
+    // Opened before the wait, while the click still permits it.
+    const tab = isPdf && navigator.pdfViewerEnabled ? window.open() : null;
+    try {
+      const bytes = await (await send("GET", documentPath(name), { query: { view: "original" } })).blob();
+      if (!tab) return save(bytes, name);
+      tab.opener = null;
+      tab.location.href = `${temporaryUrl(bytes, "application/pdf")}#page=${page() ?? 1}`;
+    } catch (error) {
+      tab?.close();
+      throw error;
+    }
+  };
+  const label = isPdf ? [icon("external"), t.source.open] : [icon("download"), t.source.download];
+  return h("button", { type: "button", onclick: () => attempt(open) }, label);
+}

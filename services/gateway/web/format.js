@@ -1,0 +1,47 @@
+// Numbers and times in the page's language.
+
+import { t } from "./words/index.js";
+
+/** @param {number} value @param {Intl.NumberFormatOptions} [options] */
+export function number(value, options) {
+  return value.toLocaleString(t.locale, options);
+}
+
+/** @param {number} share */
+export function percent(share) {
+  return number(share, { style: "percent" });
+}
+
+/** @param {number} millis */
+export function duration(millis) {
+  const [value, unit] = millis < 1000 ? [millis, "millisecond"] : [millis / 1000, "second"];
+  return number(value, { style: "unit", unit, unitDisplay: "narrow", maximumFractionDigits: 1 });
+}
+
+/** @param {number} bytes */
+export function size(bytes) {
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);
+  return `${number(bytes / 1000 ** power, { maximumFractionDigits: 1 })} ${["B", "kB", "MB", "GB"][power]}`;
+}
+
+/** @param {number} seconds since 1970 @param {Intl.DateTimeFormatOptions} [options] */
+export function time(seconds, options = { dateStyle: "medium", timeStyle: "short" }) {
+  return new Date(seconds * 1000).toLocaleString(t.locale, options);
+}
+
+/** Where in its document a quote stands. @param {Source} source */
+export function place({ location, page, headings = [] }) {
+  return [pageName({ location, page }), headings.join(" › ")].filter(Boolean).join(" · ");
+}
+
+/** The server names places in English: "page 3", "slide 2", "sheet Prices". @param {Omit<Source, "document">} place */
+export function pageName({ location, page }) {
+  const [, kind, which] = /^(page|slide|sheet) (.+)$/.exec(location || (page ? `page ${page}` : "")) ?? [];
+  return kind ? t.source.places[kind](which) : (location ?? "");
+}
+
+/** Groups as a person types them. @param {string} text */
+export function groups(text) {
+  const names = text.split(/[,，、]/).map((group) => group.trim());
+  return [...new Set(names)].filter(Boolean);
+}

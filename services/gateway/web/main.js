@@ -1,0 +1,57 @@
+// Starts the page: sign-in if it is needed, then the view that the address names.
+
+import { ApiError, credential, get } from "./api.js";
+import { fill, h } from "./dom.js";
+import { applyPreferences } from "./preferences.js";
+import { showShell } from "./shell.js";
+import { finishSignIn, signInPage } from "./sign-in.js";
+import { problem } from "./widgets.js";
+import { t } from "./words/index.js";
+
+let running = new AbortController();
+
+/** @param {unknown} [refusal] why the last sign-in failed */
+async function start(refusal) {
+  running.abort();
+  const { signal } = (running = new AbortController());
+  applyPreferences();
+  try {
+    /** @type {SignInConfig} */
+    const config = await get("/auth", { signal });
+    const me = config.required && !credential.get() ? null : await whoAmI(signal);
+    if (me instanceof ApiError) return start(new Error(t.signIn.expired));
+    if (!me) return fill(document.body, signInPage(config, refusal, start));
+    addEventListener("ibid-unauthenticated", () => start(), { signal });
+    showShell(me, config.required, signal, start);
+  } catch (error) {
+    if (!signal.aborted)
+      fill(
+        document.body,
+        h(
+          "main",
+          { class: "gate" },
+          h("h1", {}, "ibid"),
+          problem(error, () => start()),
+        ),
+      );
+  }
+}
+
+/** The user, or the refusal of a credential, which is then forgotten. @param {AbortSignal} signal @returns {Promise<Me | ApiError>} */
+function whoAmI(signal) {
+  return get("/v1/me", { signal }).catch((error) => {
+    if (!(error instanceof ApiError && error.status === 401 && credential.get())) throw error;
+    credential.clear();
+    return error;
+  });
+}
+
+// A file that misses the drop zone must not replace the page.
+for (const kind of ["dragover", "drop"]) {
+  addEventListener(kind, (event) => {
+    if (event instanceof DragEvent && event.dataTransfer?.types.includes("Files")) event.preventDefault();
+  });
+}
+
+applyPreferences();
+finishSignIn().then(() => start(), start);

@@ -1,0 +1,203 @@
+// The JSON of the routes that the page uses. Only the type checker reads this file; /openapi.json is the reference.
+
+type Child = Node | string | number | false | null | undefined | Child[];
+type Attributes = Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>;
+
+interface Me {
+  user: string;
+  groups: string[];
+  right: "read" | "write" | "admin";
+}
+
+interface SignInConfig {
+  required: boolean;
+  oidc: null | { client_id: string; scope: string; audience?: string | null; authorization_endpoint: string };
+}
+
+/** What a view is given. `signal` fires when the user leaves it. */
+interface Visit {
+  me: Me;
+  id: string;
+  signal: AbortSignal;
+}
+
+interface Source {
+  document: string;
+  version?: number;
+  page?: number | null;
+  quote?: string;
+  location?: string;
+  headings?: string[];
+}
+
+interface Hit extends Source {
+  text: string;
+  score: number;
+}
+
+interface Step {
+  agent: string;
+  attempt: number;
+}
+
+interface Hop extends Step {
+  millis: number;
+  searches: { query: string; keywords: string[]; passages: Hit[] }[];
+  findings: string[];
+}
+
+interface Reply {
+  id: string;
+  intent: "kb_query" | "doc_mgmt" | "chat";
+  status: "answered" | "no_answer" | "blocked" | "done" | "needs_confirmation";
+  text: string;
+  citations: Source[];
+  conflict: boolean;
+  closest: string[];
+  confidence: number | null;
+  route: string[];
+  trace_id: string;
+  fallback: string | null;
+  usage: null | { calls: number; prompt_tokens: number; completion_tokens: number };
+  explanation: null | { hops: Hop[]; millis: number; trace_url: string | null };
+}
+
+interface Feedback {
+  reply: string;
+  vote: "up" | "down" | "none";
+  comment: string | null;
+}
+
+interface StoredDocument {
+  name: string;
+  version: number;
+  status: "pending" | "searchable" | "ready" | "failed";
+  passages: number;
+  embedded: number;
+  readers: string[];
+  error: string | null;
+  warnings: string[];
+  size: number;
+  updated: number;
+}
+
+interface DocumentList {
+  documents: StoredDocument[];
+  total: number;
+  unfinished: number;
+  next: string | null;
+}
+
+interface PageText {
+  page: number | null;
+  text: string;
+  location: string;
+}
+
+interface Period {
+  start: number;
+  asked: number;
+  answered: number;
+  median_millis: number | null;
+  p95_millis: number | null;
+}
+
+interface Figures {
+  whole: Period;
+  periods: Period[];
+  voted_up: number;
+  voted_down: number;
+  cited: { document: string; answers: number }[];
+}
+
+interface Gap {
+  questions: string[];
+  unanswered: number;
+  voted_down: number;
+  comments: string[];
+  documents: string[];
+  last_asked: number;
+  replies: string[];
+}
+
+interface SystemStatus {
+  version: string;
+  backend: string;
+  roles: { role: string; replicas: number; ready: number; backlog: number }[];
+  queues: { name: string; backlog: number }[];
+  dead_letters: number;
+}
+
+interface Team {
+  name: string;
+  description: string;
+  input: "file" | "brief";
+  needs_llm: boolean;
+  roles: string[];
+  example: string | null;
+}
+
+interface RunSummary {
+  id: string;
+  team: string;
+  user: string;
+  state: "running" | "waiting" | "done" | "failed" | "cancelled" | "over_budget";
+  outcome: string;
+  started: number;
+}
+
+interface Task {
+  id: string;
+  depth: number;
+  role: string;
+  intent: string;
+  status: string;
+  attempt: number;
+  summary: string | null;
+  problem: string | null;
+}
+
+interface StagedWrite {
+  handle: string;
+  task: string;
+  tool: string;
+  arguments: Record<string, unknown>;
+  after: string[];
+  status: string;
+  result: string | null;
+}
+
+interface Clarification {
+  id: number;
+  task: string;
+  text: string;
+  can_accept: boolean;
+}
+
+interface RoleCost {
+  role: string;
+  tasks: number;
+  model_calls: number;
+  tokens: number;
+  unknown_tokens: number | boolean;
+  tool_calls: number;
+  seconds: number;
+  returned: number;
+}
+
+interface Run extends RunSummary {
+  seconds: number;
+  reason: string | null;
+  tasks: Task[];
+  writes: StagedWrite[];
+  questions: Clarification[];
+  results: { name: string; size: number }[];
+  cost: RoleCost[];
+  tokens: number;
+  budget: { tokens: number };
+  diagnostics: string[];
+  unfinished: string[];
+}
+
+/** Sends one of a run's commands, and shows the run as it then is. */
+type Command = (name: "approve" | "reply" | "resume" | "cancel", json: object) => Promise<void>;
