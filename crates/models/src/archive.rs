@@ -20,7 +20,7 @@ use tempfile::NamedTempFile;
 
 /// Raise this with any change to what is prepared or to the numbers that come out: it names the cache's folder, and
 /// is part of the key of every remembered output.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 const ALIGNMENT: usize = 64;
 
 type Index = BTreeMap<String, Range<usize>>;

@@ -1,4 +1,4 @@
-//! The integer matrix kernels: one tile of six rows by sixteen columns, for each instruction set.
+//! The integer matrix kernels, one for each instruction set: a tile of six rows by some panels of sixteen columns.
 //!
 //! All give the same exact sums. Without VNNI the cost of int8 is in widening each product to 32 bits, so the AVX2
 //! and portable kernels add up a whole group in 16 bits first. `quantize` picks scales so that this cannot overflow.
@@ -7,6 +7,7 @@ use std::ops::Range;
 
 pub const TILE_ROWS: usize = 6;
 pub const TILE_COLUMNS: usize = 16;
+pub const MAX_PANELS: usize = 4;
 /// Inputs summed before widening. At 64, widening is a sixteenth of the work and the bound costs next to no precision.
 pub const GROUP: usize = 64;
 /// Each step takes four inputs.
@@ -18,6 +19,18 @@ pub type Inputs = [[u8; GROUP]; TILE_ROWS];
 /// two lanes, the wrapped 16-bit sum that cancels the zero point.
 pub type Weights = [[i8; 4 * TILE_COLUMNS]; STEPS + 1];
 pub type Sums = [[i32; TILE_COLUMNS]; TILE_ROWS];
+
+/// The panels that one call multiplies, end to end.
+pub struct Strip<'a> {
+    pub weights: &'a [Weights],
+    /// For each column, the 32-bit sum that cancels the zero point.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub cancels: &'a [[i32; TILE_COLUMNS]],
+    pub zero: u8,
+    /// As many weights again, which are needed next.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub next: &'a [Weights],
+}
 
 /// Proof that this processor can run a kernel: only `available` makes one.
 #[derive(Debug, Clone, Copy)]
@@ -49,19 +62,29 @@ impl Kernel {
         Self::available().next().unwrap_or(Kernel(Instructions::Portable))
     }
 
-    /// The sums of `(input - zero) * weight`. Meanwhile, some lines of each group of other weights are fetched.
+    /// How many panels a call of `tile` takes.
+    pub fn panels(self) -> usize {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Vnni => MAX_PANELS,
+            _ => 1,
+        }
+    }
+
+    /// Writes the sums of `(input - zero) * weight` for each panel. Meanwhile it fetches `lines` of each group of the
+    /// next strip.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
     #[allow(unsafe_code)]
-    pub fn tile(self, inputs: &[Inputs], weights: &[Weights], zero: u8, upcoming: (&[Weights], Range<usize>)) -> Sums {
+    pub fn tile(self, inputs: &[Inputs], strip: &Strip, lines: Range<usize>, sums: &mut [Sums; MAX_PANELS]) {
         match self.0 {
             // SAFETY: `available` found the features that this function is compiled for.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Vnni => unsafe { x86::vnni(inputs, weights, zero) },
+            Instructions::Vnni => unsafe { x86::vnni(inputs, strip, lines, sums) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx2 => unsafe { x86::avx2(inputs, weights, upcoming) },
-            Instructions::Portable => portable(inputs, weights, zero),
+            Instructions::Avx2 => sums[0] = unsafe { x86::avx2(inputs, strip.weights, (strip.next, lines)) },
+            Instructions::Portable => sums[0] = portable(inputs, strip.weights, strip.zero),
         }
     }
 }
@@ -94,7 +117,7 @@ mod x86 {
 
     use bytemuck::cast;
 
-    use super::{Inputs, STEPS, Sums, TILE_ROWS, Weights};
+    use super::{Inputs, MAX_PANELS, STEPS, Strip, Sums, TILE_ROWS, Weights};
 
     #[inline(always)]
     fn four(row: &[u8], step: usize) -> i32 {
@@ -141,26 +164,43 @@ mod x86 {
         cast(sums)
     }
 
+    /// Four panels at once: 24 sums in registers, so that ten loads feed 24 multiplications.
     #[target_feature(enable = "avx512f,avx512vnni")]
-    pub fn vnni(inputs: &[Inputs], weights: &[Weights], zero: u8) -> Sums {
-        let zeros = _mm512_set1_epi8(zero.cast_signed());
-        let mut sums = [_mm512_setzero_si512(); TILE_ROWS];
-        let mut excess = _mm512_setzero_si512();
-        for (inputs, weights) in inputs.iter().zip(weights) {
-            for (step, line) in weights[..STEPS].iter().enumerate() {
-                let [left, right]: [__m256i; 2] = cast(*line);
-                let line = _mm512_inserti64x4::<1>(_mm512_castsi256_si512(left), right);
-                excess = _mm512_dpbusd_epi32(excess, zeros, line);
-                for (sum, row) in sums.iter_mut().zip(inputs) {
-                    *sum = _mm512_dpbusd_epi32(*sum, _mm512_set1_epi32(four(row, step)), line);
+    pub fn vnni(inputs: &[Inputs], strip: &Strip, lines: Range<usize>, results: &mut [Sums; MAX_PANELS]) {
+        let groups = inputs.len();
+        let mut sums = [[_mm512_setzero_si512(); TILE_ROWS]; MAX_PANELS];
+        for (sums, cancel) in sums.iter_mut().zip(&strip.cancels[..MAX_PANELS]) {
+            *sums = [joined(cast(*cancel)); TILE_ROWS];
+        }
+        for (group, inputs) in inputs.iter().enumerate() {
+            for upcoming in &strip.next[group * MAX_PANELS..][..MAX_PANELS] {
+                for line in upcoming.get(lines.clone()).unwrap_or_default() {
+                    _mm_prefetch::<_MM_HINT_T1>(line.as_ptr());
+                }
+            }
+            let panels = [0, 1, 2, 3].map(|panel| &strip.weights[panel * groups + group]);
+            for step in 0..STEPS {
+                let mut weights = [_mm512_setzero_si512(); MAX_PANELS];
+                for (weights, panel) in weights.iter_mut().zip(panels) {
+                    *weights = joined(cast(panel[step]));
+                }
+                for (row, input) in inputs.iter().enumerate() {
+                    let input = _mm512_set1_epi32(four(input, step));
+                    for (sums, weights) in sums.iter_mut().zip(weights) {
+                        sums[row] = _mm512_dpbusd_epi32(sums[row], input, weights);
+                    }
                 }
             }
         }
-        let mut halves = [[_mm256_setzero_si256(); 2]; TILE_ROWS];
-        for (halves, sum) in halves.iter_mut().zip(sums) {
-            let sum = _mm512_sub_epi32(sum, excess);
-            *halves = [_mm512_castsi512_si256(sum), _mm512_extracti64x4_epi64::<1>(sum)];
+        for (result, sum) in results.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
+            *result = cast([_mm512_castsi512_si256(*sum), _mm512_extracti64x4_epi64::<1>(*sum)]);
         }
-        cast(halves)
+    }
+
+    /// Compiles to one load.
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    fn joined([left, right]: [__m256i; 2]) -> __m512i {
+        _mm512_inserti64x4::<1>(_mm512_castsi256_si512(left), right)
     }
 }

@@ -5,14 +5,15 @@ use std::io;
 use rten_simd::ops::{BitOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
 
-use super::kernels::{GROUP, Kernel, STEPS, TILE_COLUMNS, TILE_ROWS, Weights};
+use super::kernels::{GROUP, Kernel, STEPS, Strip, TILE_COLUMNS, TILE_ROWS, Weights};
 use super::profile::Profile;
-use super::quantize::{CENTRED, Quantized, pack, rounded};
+use super::quantize::{CENTRED, Quantized, cancels, pack, rounded};
 use crate::archive::{Archive, ArchiveWriter, Section};
 use crate::head::dot;
 
 pub struct Linear {
     weights: Section<Weights>,
+    cancels: Section<i32>,
     scales: Section<f32>,
     bias: Section<f32>,
     gains: Section<f32>,
@@ -39,6 +40,7 @@ impl Linear {
             row.iter_mut().zip(&gains).for_each(|(weight, gain)| *weight /= gain);
         }
         let (weights, scales) = pack(&adjusted, depth, zero);
+        archive.add(&format!("{name}.cancels"), &cancels(&adjusted, &scales, zero))?;
 
         // The bias makes up for the offsets and for the rounding of weights: the mean input gets its exact result.
         let typical: Vec<f32> = (0..depth).map(|at| profile.means[at] * gains[at] + offsets[at]).collect();
@@ -55,6 +57,7 @@ impl Linear {
     pub fn open(archive: &Archive, name: &str, depth: usize, outputs: usize, zero: u8) -> io::Result<Linear> {
         Ok(Linear {
             weights: archive.exactly(name, depth / GROUP * outputs / TILE_COLUMNS)?,
+            cancels: archive.exactly(&format!("{name}.cancels"), outputs)?,
             scales: archive.exactly(&format!("{name}.scales"), outputs)?,
             bias: archive.exactly(&format!("{name}.bias"), outputs)?,
             gains: archive.exactly(&format!("{name}.gains"), depth)?,
@@ -86,23 +89,30 @@ impl SimdOp for Multiply<'_> {
         let Multiply { linear, inputs, output, stride } = self;
         let (ops, groups) = (isa.f32(), linear.gains.len() / GROUP);
         let share = (STEPS + 1).div_ceil(inputs.scales.len().div_ceil(TILE_ROWS).max(1));
-        let weights: &[Weights] = &linear.weights;
-        let columns = linear.scales.as_chunks::<TILE_COLUMNS>().0.iter().zip(linear.bias.as_chunks::<TILE_COLUMNS>().0);
-        for (index, (panel, (scales, bias))) in weights.chunks_exact(groups).zip(columns).enumerate() {
-            // Weights come from main memory, so each tile fetches its share of the next sixteen columns.
-            let next = weights.get((index + 1) * groups..(index + 2) * groups).unwrap_or(panel);
+        let (weights, panels): (&[Weights], _) = (&linear.weights, linear.kernel.panels());
+        let (length, columns) = (panels * groups, panels * TILE_COLUMNS);
+        let mut sums = Default::default();
+        for (index, own) in weights.chunks_exact(length).enumerate() {
+            let (first, zero) = (index * columns, linear.zero);
+            let scales = linear.scales[first..][..columns].as_chunks::<TILE_COLUMNS>().0;
+            let bias = linear.bias[first..][..columns].as_chunks::<TILE_COLUMNS>().0;
+            // Weights come from main memory, so each tile fetches its share of the next strip.
+            let next = weights.get((index + 1) * length..(index + 2) * length).unwrap_or(own);
+            let strip = Strip { weights: own, cancels: linear.cancels[first..].as_chunks().0, zero, next };
             let mut fetched = 0;
-            let mut rows = output[index * TILE_COLUMNS..].chunks_mut(stride);
+            let mut rows = output[first..].chunks_mut(stride);
             for (tile, row_scales) in inputs.tiles.chunks_exact(groups).zip(inputs.scales.chunks(TILE_ROWS)) {
                 let lines = fetched..(fetched + share).min(STEPS + 1);
                 fetched = lines.end;
-                let sums = linear.kernel.tile(tile, panel, linear.zero, (next, lines));
-                for ((sums, row_scale), row) in sums.iter().zip(row_scales).zip(&mut rows) {
-                    let row = &mut row[..TILE_COLUMNS];
-                    for at in (0..TILE_COLUMNS).step_by(ops.len()) {
-                        let sum = isa.i32().to_float(isa.i32().load(&sums[at..]));
-                        let scale = ops.mul(ops.load(&scales[at..]), ops.splat(*row_scale));
-                        ops.store(ops.mul_add(sum, scale, ops.load(&bias[at..])), &mut row[at..]);
+                linear.kernel.tile(tile, &strip, lines, &mut sums);
+                for ((number, row_scale), row) in (0..TILE_ROWS).zip(row_scales).zip(&mut rows) {
+                    let parts = row.as_chunks_mut::<TILE_COLUMNS>().0.iter_mut().zip(&sums);
+                    for ((scales, bias), (part, sums)) in scales.iter().zip(bias).zip(parts) {
+                        for at in (0..TILE_COLUMNS).step_by(ops.len()) {
+                            let sum = isa.i32().to_float(isa.i32().load(&sums[number][at..]));
+                            let scale = ops.mul(ops.load(&scales[at..]), ops.splat(*row_scale));
+                            ops.store(ops.mul_add(sum, scale, ops.load(&bias[at..])), &mut part[at..]);
+                        }
                     }
                 }
             }

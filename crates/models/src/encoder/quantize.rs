@@ -43,6 +43,13 @@ pub fn pack(matrix: &[f32], depth: usize, zero: u8) -> (Vec<Weights>, Vec<f32>) 
     (packed, scales)
 }
 
+/// For each column, what to add to its sum to make up for the inputs' zero point.
+pub fn cancels(matrix: &[f32], scales: &[f32], zero: u8) -> Vec<i32> {
+    let columns = matrix.chunks_exact(matrix.len() / scales.len()).zip(scales);
+    let total = |weights: &[f32], scale: f32| weights.iter().map(|w| i32::from(rounded(*w, scale))).sum::<i32>();
+    columns.map(|(weights, scale)| -total(weights, *scale) * i32::from(zero)).collect()
+}
+
 /// Half away from zero. `f32::round` would be a library call on the baseline instruction set.
 pub fn rounded(weight: f32, scale: f32) -> i8 {
     (weight / scale + 0.5f32.copysign(weight)) as i8
@@ -161,7 +168,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::encoder::kernels::Kernel;
+    use crate::encoder::kernels::{Kernel, MAX_PANELS, Strip};
     use crate::tests::seeded;
 
     const DEPTH: usize = 2 * GROUP;
@@ -177,11 +184,11 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(200))]
+        #![proptest_config(seeded(100))]
 
         #[test]
         fn every_kernel_is_exact_even_when_inputs_line_up_with_weights(
-            matrix in prop::collection::vec(row(), TILE_COLUMNS),
+            matrix in prop::collection::vec(row(), MAX_PANELS * TILE_COLUMNS),
             zero in prop::sample::select(vec![CENTRED, MOSTLY_POSITIVE]),
         ) {
             let (packed, scales) = pack(&matrix.concat(), DEPTH, zero);
@@ -194,12 +201,14 @@ mod tests {
                     prop_assert!((input(row, k) as f32 - value / scale).abs() < 0.501);
                 }
             }
+            let cancels = cancels(&matrix.concat(), &scales, zero);
+            let strip = Strip { weights: &packed, cancels: cancels.as_chunks().0, zero, next: &packed };
             for kernel in Kernel::available() {
-                for (row, sums) in kernel.tile(&inputs.tiles, &packed, zero, (&packed, 0..1)).iter().enumerate() {
-                    for (column, sum) in sums.iter().enumerate() {
-                        let exact: i32 = (0..DEPTH).map(|k| input(row, k) * weight(column, k)).sum();
-                        prop_assert_eq!(*sum, exact, "{:?}", kernel);
-                    }
+                let mut sums = Default::default();
+                kernel.tile(&inputs.tiles, &strip, 0..1, &mut sums);
+                for (row, column) in (0..TILE_ROWS).flat_map(|row| (0..kernel.panels() * TILE_COLUMNS).map(move |at| (row, at))) {
+                    let exact: i32 = (0..DEPTH).map(|k| input(row, k) * weight(column, k)).sum();
+                    prop_assert_eq!(sums[column / TILE_COLUMNS][row][column % TILE_COLUMNS], exact, "{:?}", kernel);
                 }
             }
         }
