@@ -86,12 +86,14 @@ fn recognise<'a>(mut ocr: Ocr, source: &'a [Page<'a>], doubtful: Vec<Doubtful>, 
         let pictures = batch.iter().map(|page| (Picture::of_page(&source[page.at]), Some(page.sheet.page)));
         let readings = ocr.read(pictures.collect());
         for (Doubtful { at, sheet, coverage }, reading) in batch.into_iter().zip(readings) {
-            match reading {
-                Ok(seen) if seen.length() > sheet.length() + if sheet.words.is_empty() { 0 } else { 10 } => {
+            let (garbled, known) = (coverage == Coverage::Garbled, sheet.length());
+            match reading.map(|seen| if garbled { seen } else { merged(sheet, seen) }) {
+                // A few letters beside a page's own text are a logo, or noise.
+                Ok(whole) if whole.length() > if known == 0 || garbled { known } else { known + 15 } => {
                     fruitless -= 1;
-                    pages[at] = layout::layers(if coverage == Coverage::Garbled { seen } else { merged(sheet, seen) });
+                    pages[at] = layout::layers(whole);
                 }
-                Ok(_) if sheet.words.is_empty() || coverage == Coverage::Garbled => unread.add(at, None),
+                Ok(_) if known == 0 || garbled => unread.add(at, None),
                 Ok(_) => fruitless += 1,
                 Err(error) => unread.add(at, Some(error)),
             }
@@ -105,13 +107,18 @@ fn merged(mut sheet: Sheet, mut seen: Sheet) -> Sheet {
         sheet.words.iter().any(|own| own.rect.turned(4 - own.turn).grown(0.3 * own.size).contains(word.rect.centre()))
     };
     seen.words.retain(|word| !is_covered(word));
-    let after = sheet.words.len() as u32;
+    let after = sheet.next_order();
     sheet.words.extend(seen.words.into_iter().map(|word| Span {
         first: word.first + after,
         last: word.last + after,
         ..word
     }));
-    Sheet { words: sheet.words, ..seen }
+    // A scan that had to be turned has its own shape and rules.
+    if after == 0 {
+        Sheet { words: sheet.words, ..seen }
+    } else {
+        Sheet { rules: [sheet.rules, seen.rules].concat(), ..sheet }
+    }
 }
 
 pub fn image(bytes: &[u8], options: &Options, tesseract: &'static str) -> Result<Document, Error> {

@@ -130,6 +130,11 @@ pub struct Sheet {
 }
 
 impl Sheet {
+    /// The place in the order of drawing for a word that is added.
+    pub fn next_order(&self) -> u32 {
+        self.words.last().map_or(0, |word| word.last + 1)
+    }
+
     /// The amount of text, in Latin letters.
     pub fn length(&self) -> usize {
         self.words.iter().map(|word| ibid_language::width(&word.text)).sum()

@@ -68,6 +68,12 @@ pub fn is_figure(text: &str) -> bool {
     text.chars().any(|c| c.is_ascii_digit()) && !text.chars().any(char::is_alphabetic)
 }
 
+/// Whether the text opens with the number of a table or figure.
+pub fn is_caption(text: &str) -> bool {
+    static CAPTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"^((?i:table|figure|fig\.)|表|图) ?(\d|[IVX]+\b)"));
+    CAPTION.is_match(text)
+}
+
 pub fn is_bullet(text: &str) -> bool {
     let mut chars = text.chars();
     chars.next().is_some_and(|c| BULLETS.contains(c)) && chars.next().is_none()

@@ -10,7 +10,7 @@ use ibid_language::width;
 use crate::geometry::{Rect, median, share};
 use crate::sheet::{Span, bounds};
 use crate::tables::Table;
-use crate::text::{is_figure, is_unspaced};
+use crate::text::{is_figure, is_unspaced, split_marker};
 
 /// Bounds on the work for a page of scattered labels, such as a map.
 const MAX_DEPTH: u8 = 12;
@@ -42,6 +42,22 @@ pub fn regions(page: Region) -> Vec<Region> {
     let mut regions = Vec::new();
     cut(page, 0, &mut regions);
     regions
+}
+
+/// Parts text that runs against the page's direction at each wide blank. It is labels, such as the turned column
+/// names of two tables, and those that chance to share a line do not belong together.
+pub fn islands(Region { mut phrases, tables }: Region) -> Vec<Region> {
+    // With many figures, it is a whole table on its side.
+    if !tables.is_empty() || share(&phrases, |phrase| is_figure(&phrase.text)) > 0.2 {
+        return vec![Region { phrases, tables }];
+    }
+    phrases.sort_by(|a, b| a.rect.left.total_cmp(&b.rect.left));
+    let mut reach = f32::MIN;
+    let groups = phrases.chunk_by(|a, b| {
+        reach = reach.max(a.rect.right);
+        b.rect.left - reach < 8.0 * b.size
+    });
+    groups.map(|group| Region { phrases: group.to_vec(), tables: Vec::new() }).collect()
 }
 
 fn cut(region: Region, depth: u8, regions: &mut Vec<Region>) {
@@ -164,7 +180,10 @@ fn judge(spans: &[&Span], x: f32) -> Sides {
     let (near_left, near_right) = (nearest(&left, x), nearest(&right, x));
     let (few, many) =
         if near_left.len() < near_right.len() { (&near_left, &near_right) } else { (&near_right, &near_left) };
-    let level = |span: &&Span| many.iter().any(|other| (other.baseline - span.baseline).abs() < 0.15 * span.size);
+    let figures = |side: &[&Span]| share(side, |span| is_figure(&span.text)) > 0.5;
+    // Figures are rarely a column of the page, so they are let stray further from their row, as they do in a scan.
+    let slack = if figures(&near_right) { 0.45 } else { 0.15 };
+    let level = |span: &&Span| many.iter().any(|other| (other.baseline - span.baseline).abs() < slack * span.size);
     let aligned = share(few, level) > 0.7;
 
     let mut drawn: Vec<(u32, bool)> = spans.iter().map(|span| (span.first, span.rect.left < x)).collect();
@@ -173,7 +192,6 @@ fn judge(spans: &[&Span], x: f32) -> Sides {
     let side_by_side = crossings <= 1 || crossings * 3 <= few.len() && crossings <= 6;
     let line_by_line = crossings * 2 > few.len() * 3;
 
-    let figures = |side: &[&Span]| share(side, |span| is_figure(&span.text)) > 0.5;
     let columns = match (flows(&near_left), flows(&near_right)) {
         // Court filings number 25 lines or more to the page.
         _ if counts_lines(&left, &near_right) && left.len() >= 24 && right.len() < left.len() * 13 / 10 => true,
@@ -185,12 +203,17 @@ fn judge(spans: &[&Span], x: f32) -> Sides {
         (false, true) => side_by_side || counts_lines(&left, &near_right),
         (false, false) if few.len() < 2 && !spans.iter().any(|span| span.text.is_empty()) => return Sides::Unclear,
         (false, false) => {
+            let listed = |side: &[&Span]| share(side, |span| split_marker(&span.text).is_some()) > 0.4;
             let two_lists = few.len() > 2
                 && spans.len() == near_left.len() + near_right.len()
                 && !figures(&left)
                 && !figures(&right)
                 && share(spans, |span| width(&span.text) > 16) > 0.5;
-            side_by_side && (!aligned && few.len() > 2 || two_lists || spans.iter().any(|span| span.text.is_empty()))
+            side_by_side
+                && (!aligned && few.len() > 2
+                    || two_lists
+                    || listed(&near_left) && listed(&near_right)
+                    || spans.iter().any(|span| span.text.is_empty()))
         }
     };
     if columns { Sides::Columns } else { Sides::Table }

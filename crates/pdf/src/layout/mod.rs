@@ -2,6 +2,7 @@
 
 mod columns;
 mod furniture;
+mod ornaments;
 mod outline;
 mod paragraphs;
 pub mod phrases;
@@ -38,7 +39,9 @@ pub fn layers(sheet: Sheet) -> Vec<Layer> {
         let turned = |rects: &[Rect]| rects.iter().map(|rect| rect.turned(turn)).collect::<Vec<_>>();
         let rules = tables::mend(turned(&rules));
         let tables = tables::ruled(&mut words, turn, &rules, &turned(&shades));
-        let phrases = phrases::phrases(words.extract_if(.., |word| word.turn == turn).collect(), &rules);
+        let mut own = words.extract_if(.., |word| word.turn == turn).collect();
+        ornaments::clear(&mut own);
+        let phrases = phrases::phrases(own, &rules);
         layers.push(Layer { turn, page: page.turned(turn), rules, content: Region { phrases, tables } });
     }
     layers
@@ -58,7 +61,8 @@ pub fn pages(mut pages: Vec<Vec<Layer>>) -> Vec<Page> {
         let phrases = layers.iter().map(|layer| layer.content.phrases.len()).sum::<usize>();
         // On a title page, the title is most of the text.
         let page_size = if phrases > 12 { text_size(&layers) } else { body_size };
-        let mut blocks: Vec<Block> = layers.into_iter().flat_map(|layer| blocks(layer, find_code)).collect();
+        let mut blocks: Vec<Block> =
+            layers.into_iter().enumerate().flat_map(|(at, layer)| blocks(layer, at == 0, find_code)).collect();
         if let (Some(before), Some(Block::Table(table))) = (&last_table, blocks.first_mut()) {
             table.continue_from(before);
         }
@@ -81,9 +85,10 @@ fn text_size<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> f32 {
     usual_size(phrases.map(|phrase| (phrase.size, phrase.text.len())))
 }
 
-fn blocks(layer: Layer, find_code: bool) -> Vec<Block> {
+fn blocks(layer: Layer, is_main: bool, find_code: bool) -> Vec<Block> {
     let mut blocks = Vec::new();
-    for region in columns::regions(layer.content) {
+    let parts = if is_main { vec![layer.content] } else { columns::islands(layer.content) };
+    for region in parts.into_iter().flat_map(columns::regions) {
         let mut found = region_blocks(region, &layer.rules, find_code).into_iter().peekable();
         if let Some(Block::Text(next)) = found.peek() {
             // Footnotes at the foot of a column come between the halves of a sentence.

@@ -4,7 +4,7 @@ use ibid_language::{is_han, width};
 
 use super::paragraphs::Paragraph;
 use crate::Element;
-use crate::text::{is_bullet, numbering_depth, split_marker};
+use crate::text::{is_bullet, is_caption, numbering_depth, split_marker};
 
 /// Text this much larger than the body is a heading. 12 points over 11 needs bold as well.
 const LARGER: f32 = 1.14;
@@ -67,9 +67,6 @@ impl Outline {
         let letters = text.chars().filter(|c| c.is_alphabetic()).count();
         let is_sentence = text.ends_with(['.', ',', ';', '。', '，', '；']);
         let is_bulleted = split_marker(text).is_some_and(|(marker, _)| is_bullet(marker));
-        let is_caption = ["Table", "Figure", "Fig.", "表", "图"].iter().any(|word| {
-            text.strip_prefix(word).is_some_and(|rest| rest.trim_start().starts_with(|c: char| c.is_ascii_digit()))
-        });
         if letters < 2 || letters * 2 < text.chars().count() || *lines > 3 || width(text) > 160 {
             return false;
         }
@@ -77,7 +74,7 @@ impl Outline {
         // Chinese headings are often in the body's size, in a face whose name does not tell its weight.
         let numbered = text.starts_with(is_han) && numbering_depth(text).is_some() && !text.contains(['，', '：']);
         let stands_out = (*bold || numbered) && *size > 0.88 * self.body_size.min(page_size) && width(text) <= 100;
-        !(is_sentence || is_bulleted || is_caption)
+        !(is_sentence || is_bulleted || is_caption(text))
             && (larger || stands_out && *lines <= 2 && !text.starts_with(char::is_lowercase))
     }
 }

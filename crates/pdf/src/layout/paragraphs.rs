@@ -4,7 +4,9 @@ use ibid_language::width;
 
 use crate::geometry::median;
 use crate::sheet::{Span, bounds};
-use crate::text::{ends_sentence, is_bullet, is_marker, is_unspaced, join_line, numbering_depth, split_marker};
+use crate::text::{
+    ends_sentence, is_bullet, is_figure, is_marker, is_unspaced, join_line, numbering_depth, split_marker,
+};
 
 /// Lines that belong together, not yet known to be a heading, an item or a paragraph.
 #[derive(Debug)]
@@ -103,6 +105,10 @@ fn continues(first: &Span, line: &Span, next: &Span, pitch: f32, edge: f32) -> b
     if distance > 1.25 * pitch.max(1.15) + 0.1 || line.rect.shared_width(next.rect) < 0.0 {
         return false;
     }
+    // Rows of figures that were not found to be a table still keep a line each.
+    if is_row(line) && is_row(next) {
+        return false;
+    }
     if mid_sentence {
         return size.max(next.size) < 1.3 * size.min(next.size) && (!short || width(&line.text) >= 25 || !line.bold);
     }
@@ -117,6 +123,12 @@ fn continues(first: &Span, line: &Span, next: &Span, pitch: f32, edge: f32) -> b
         && (!short || centred && line.bold)
         && !(ended && indented && !in_list)
         && !(ended && in_list && next.rect.left <= first.rect.left && line.rect.left > first.rect.left + 0.5 * size)
+}
+
+fn is_row(line: &Span) -> bool {
+    let figures = line.text.split(' ').filter(|word| is_figure(word)).count();
+    let wide = line.gaps.iter().filter(|gap| gap.right - gap.left > 1.2 * line.size).count();
+    figures >= 3 && figures * 2 > line.text.split(' ').count() || figures > 0 && wide >= 2
 }
 
 /// Whether the line opens a chapter, section or article of a Chinese text.

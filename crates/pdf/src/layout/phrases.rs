@@ -49,7 +49,8 @@ fn leads(phrase: &Span, word: &Span, gap: f32) -> bool {
 
 fn is_space(before: &Span, word: &Span, gap: f32, channel: impl Fn() -> usize) -> bool {
     let follows = word.first == before.last + 1;
-    let space = match (before.monospace || word.monospace, is_figure(&before.text) && is_figure(&word.text)) {
+    let figures = is_figure(&before.text) && is_figure(&word.text);
+    let space = match (before.monospace || word.monospace, figures) {
         (true, _) => 1.0,
         (false, true) => 0.4,
         (false, false) => SPACE,
@@ -59,6 +60,7 @@ fn is_space(before: &Span, word: &Span, gap: f32, channel: impl Fn() -> usize) -
         _ if gap <= space => true,
         CHASM.. => false,
         1.0.. if !follows => false,
+        1.0.. if figures => channel() < 1,
         1.5.. => channel() < 1,
         _ => channel() < if follows { 3 } else { 1 },
     }

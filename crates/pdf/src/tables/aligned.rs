@@ -7,17 +7,19 @@ use super::grid::is_level;
 use super::records::{Entry, records, row};
 use crate::geometry::{Rect, median, share};
 use crate::sheet::{Span, bounds};
-use crate::text::is_figure;
+use crate::text::{is_caption, is_figure, is_marker};
 
 /// The most lines that a header may take.
 const HEADER_LINES: usize = 7;
 
 /// The first table among `rows`, and the rows that it takes. Monospaced rows are left as code if `find_code`.
 pub fn aligned(rows: &[Vec<Span>], rules: &[Rect], find_code: bool) -> Option<(Range<usize>, Table)> {
-    let is_parted = |row: &[Span]| row.len() > 1 && !(find_code && row.iter().all(|phrase| phrase.monospace));
-    let mut start = 0;
+    let could_start = |row: &[Span]| {
+        row.len() > 1 && !(find_code && row.iter().all(|phrase| phrase.monospace) || is_caption(&row[0].text))
+    };
+    let (mut start, mut failures) = (0, 0);
     while start < rows.len() {
-        if !is_parted(&rows[start]) {
+        if !could_start(&rows[start]) {
             start += 1;
             continue;
         }
@@ -25,8 +27,9 @@ pub fn aligned(rows: &[Vec<Span>], rules: &[Rect], find_code: bool) -> Option<(R
         if let Some(table) = table(&rows[start..end], rules) {
             return Some((start..end, table));
         }
-        // A short run may be a stray line and then a table. A long one is tried only once, to stay linear.
-        start = if end - start < 30 { start + 1 } else { end };
+        // A run may be a few stray lines and then a table. Trying from every line would take quadratic time.
+        failures += 1;
+        start = if failures % HEADER_LINES == 0 { end } else { start + 1 };
     }
     None
 }
@@ -36,9 +39,18 @@ fn bridges(phrase: &Span, row: &[Span]) -> bool {
     row.iter().filter(|other| other.rect.shared_width(phrase.rect) > 0.0).count() > 1
 }
 
+/// Whether the phrase has an edge or its middle in line with one of the row's.
+fn lines_up(phrase: &Span, row: &[Span]) -> bool {
+    let marks = |rect: Rect| [rect.left, rect.centre().0, rect.right];
+    let is_near = |(own, other): (f32, f32)| (own - other).abs() < 0.5 * phrase.size;
+    row.iter().any(|other| marks(phrase.rect).into_iter().zip(marks(other.rect)).any(is_near))
+}
+
 /// How many rows, from the first, could be one table.
 fn extent(rows: &[Vec<Span>]) -> usize {
     let (mut end, mut fullest, mut pitches) = (1, &rows[0], Vec::new());
+    // A blank line has been passed since the last row with several cells.
+    let mut after_blank = false;
     for at in 1..rows.len() {
         let (row, size) = (&rows[at], rows[at][0].size.min(fullest[0].size));
         let distance = row[0].baseline - rows[at - 1][0].baseline;
@@ -49,11 +61,20 @@ fn extent(rows: &[Vec<Span>]) -> usize {
         if distance > 4.0 * size || set_apart && pitches.len() > 1 && (misfit > 0.3 || is_header) {
             break;
         }
+        after_blank |= set_apart && pitches.len() > 1;
+        if after_blank && row.len() > 2 && share(row, |phrase| lines_up(phrase, fullest)) < 0.5 {
+            break;
+        }
+        after_blank &= row.len() == 1;
         if let [phrase] = row.as_slice() {
             let starts_left = phrase.rect.left < fullest[0].rect.right;
             let is_prose =
                 starts_left && bridges(phrase, fullest) && phrase.rect.width() > 0.5 * bounds(fullest).width();
-            if is_prose || phrase.size > 1.15 * fullest[0].size || starts_left && at - end >= 4 {
+            if is_prose
+                || is_caption(&phrase.text)
+                || phrase.size > 1.15 * fullest[0].size
+                || starts_left && at - end >= 4
+            {
                 break;
             }
             // The last row's cells may wrap.
@@ -122,7 +143,7 @@ fn entries(phrase: &Span, columns: &[Rect]) -> Vec<Entry> {
 fn table(rows: &[Vec<Span>], rules: &[Rect]) -> Option<Table> {
     let parted = rows.iter().filter(|row| row.len() > 1).count();
     let columns = if parted >= 2 { columns(rows) } else { return None };
-    if columns.len() < 2 || columns.len() == 2 && parted < 3 {
+    if is_equation(rows) || is_justified(rows) || columns.len() < 2 || columns.len() == 2 && parted < 3 {
         return None;
     }
     let mut lines: Vec<Vec<Entry>> =
@@ -139,6 +160,11 @@ fn table(rows: &[Vec<Span>], rules: &[Rect]) -> Option<Table> {
     let level: Vec<Rect> = rules.iter().copied().filter(|rule| is_level(rule) && rule.touches(rect)).collect();
     let across: Vec<Rect> = level.iter().copied().filter(|rule| rule.width() > 0.7 * rect.width()).collect();
     let header = header_lines(&lines, &across);
+    // The last lines of a caption can have wide spaces, but a header has no sentence from its left edge on.
+    let is_sentence = |entry: &Entry| entry.columns.start == 0 && entry.columns.len() > 1 && entry.span.text.len() > 20;
+    if lines[..header].iter().flatten().any(is_sentence) {
+        return None;
+    }
     for (at, line) in lines.iter_mut().enumerate() {
         for entry in line {
             if at + 1 < header {
@@ -155,6 +181,30 @@ fn table(rows: &[Vec<Span>], rules: &[Rect]) -> Option<Table> {
     cells.extend(records(body, columns.len(), &across));
     let order = rows.iter().flatten().map(|phrase| phrase.first).min()?;
     Some(Table::new(rect, order, cells)).filter(|table| table.rows() >= 2)
+}
+
+/// Prose whose spaces were stretched to fill its lines, as happens beside a long word in a narrow column.
+fn is_justified(rows: &[Vec<Span>]) -> bool {
+    let parted = || rows.iter().filter(|row| row.len() > 1);
+    let edge = bounds(parted().flatten()).right;
+    let is_stretched = |row: &Vec<Span>| {
+        // A table's cells keep ordinary spaces between their words.
+        let words: usize = row.iter().map(|phrase| phrase.text.split(' ').count()).sum();
+        let set_apart: usize = row.iter().map(|phrase| 1 + phrase.gaps.len()).sum();
+        edge - bounds(row).right < 0.3 * row[0].size
+            && set_apart * 3 >= words * 2
+            && !row.iter().any(|phrase| is_figure(&phrase.text))
+    };
+    parted().all(is_stretched) && share(&rows[1..], |row| row[0].text.starts_with(char::is_lowercase)) >= 0.5
+}
+
+/// A displayed formula, with its number at the right.
+fn is_equation(rows: &[Vec<Span>]) -> bool {
+    let is_number = |text: &str| text.starts_with('(') && (is_marker(text) || is_figure(text));
+    rows.len() < 8
+        && rows.iter().any(|row| {
+            row.iter().any(|phrase| phrase.text.contains('=')) && row.last().is_some_and(|last| is_number(&last.text))
+        })
 }
 
 /// How many lines surely are the header: those above the first rule, or above the first row of figures.

@@ -49,7 +49,7 @@ pub fn records(lines: &[Vec<Entry>], columns: usize, rules: &[Rect]) -> Vec<Vec<
         drawn_by_row: last_column.map(|entry| entry.span.first).min() < labels().map(|entry| entry.span.first).max()
             && share(full(), |pair| first(&pair[1]) > first(&pair[0])) > 0.7,
         ruled: full().filter(|pair| parted(&pair[0], &pair[1])).count() >= 3.max(full().count() / 2),
-        capitalised: share(labels(), |entry| entry.span.text.starts_with(char::is_lowercase)) < 0.6,
+        capitalised: share(labels(), |entry| entry.span.text.starts_with(char::is_lowercase)) < 0.5,
     };
     let mut groups: Vec<Vec<&Entry>> = Vec::new();
     for (at, line) in lines.iter().enumerate() {
@@ -73,7 +73,7 @@ fn goes_on(group: &[&Entry], line: &[Entry], habits: &Habits) -> bool {
     let wraps = |entry: &Entry| {
         above(entry).is_some_and(|above| {
             let text = &entry.span.text;
-            habits.capitalised && text.starts_with(char::is_lowercase)
+            habits.capitalised && text.starts_with(char::is_lowercase) && above.span.text.len() > 5
                 || above.span.text.ends_with([',', '-', '/', '&', '，', '、']) && above.span.text.len() > 3
         })
     };
@@ -99,7 +99,9 @@ fn goes_on(group: &[&Entry], line: &[Entry], habits: &Habits) -> bool {
         || match label {
             None => only_text && (tight || line.iter().all(|entry| wraps(entry) || long_above(entry))),
             Some(label) => {
-                wraps(label) && (only_text || group.iter().all(|entry| in_label(entry)))
+                wraps(label)
+                    && (only_text && (line.len() < group.len() || line.iter().all(wraps))
+                        || group.iter().all(|entry| in_label(entry)))
                     || tight && only_text && line.len() < group.len()
             }
         }

@@ -41,6 +41,21 @@ fn the_line_numbers_of_a_double_spaced_filing_stay_out_of_its_sentences() {
 }
 
 #[test]
+fn a_dropped_capital_joins_its_word() {
+    let drawing =
+        page().styled("R", 30, 50, 312, "T").lines(70, 300, &[&FERRY[0][1..], FERRY[1]]).text(50, 324, FERRY[2]);
+    assert_eq!(read_page(drawing), [FERRY.join(" ")]);
+}
+
+#[test]
+fn numbers_on_every_fifth_line_are_dropped() {
+    let lines: Vec<&str> = FERRY.into_iter().cycle().take(30).collect();
+    let numbered =
+        (2..7).fold(page().lines(60, 200, &lines), |page, at| page.text(45, 188 + 60 * at, &(5 * at).to_string()));
+    assert_eq!(read_page(numbered).join(" "), lines.join(" "));
+}
+
+#[test]
 fn running_headers_and_page_numbers_are_dropped() {
     let texts = [FERRY, TICKETS, STORMS];
     let pages: Vec<_> = (1..)
@@ -104,6 +119,17 @@ fn sideways_notes_and_stamps_stay_out_of_sentences() {
         .raw("BT /R 10 Tf 0 1 -1 0 44 450 Tm (Keep this copy.) Tj ET")
         .raw("BT /R 40 Tf 0.7 0.7 -0.7 0.7 60 440 Tm (DRAFT) Tj ET");
     assert_eq!(read_page(drawing), [FERRY.join(" "), "Keep this copy.".into()]);
+}
+
+#[test]
+fn turned_labels_far_apart_are_not_read_as_one_line() {
+    let turned = |x: u32, y: u32, text: &str| format!("BT /R 10 Tf 0 1 -1 0 {x} {y} Tm ({text}) Tj ET");
+    let mut drawing = page().text(50, 60, "Both tables below name their columns in text that is turned on its side.");
+    for (y, first, second) in [(600, "Tickets sold", "on board"), (200, "Cars carried", "in winter")] {
+        drawing = drawing.raw(&turned(100, y, first)).raw(&turned(112, y, second));
+    }
+    let text = read_page(drawing).join(" ");
+    assert!(text.contains("Tickets sold on board") && text.contains("Cars carried in winter"), "{text}");
 }
 
 #[test]

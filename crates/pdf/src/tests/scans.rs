@@ -87,6 +87,15 @@ fn without_tesseract_a_scan_is_refused_and_a_scanned_page_is_named() {
 }
 
 #[test]
+fn a_page_whose_font_maps_to_no_characters_is_read_from_its_picture() {
+    let map =
+        stream("", "1 begincodespacerange <00> <ff> endcodespacerange 1 beginbfrange <21> <7e> <e000> endbfrange");
+    let font = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /ToUnicode 4 0 R >>";
+    let drawing = page().styled("X", 10, 20, 50, NOTICE[0]).entry("/CropBox [0 692 240 792]");
+    assert_eq!(pages(crate::read(&file(&[drawing], &[font, &map], ""), &options())), [[NOTICE[0]]]);
+}
+
+#[test]
 fn a_language_that_is_not_installed_is_named() {
     let options = Options { ocr_languages: "eng+zzz_old".into(), ..options() };
     let error = crate::read(&with_scan(&[]), &options).unwrap_err().to_string();

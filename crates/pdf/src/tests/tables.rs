@@ -1,6 +1,6 @@
 //! Tables with and without rules.
 
-use super::writer::{outline, page, read, read_page};
+use super::writer::{Drawing, outline, page, read, read_page};
 
 #[test]
 fn a_ruled_table_keeps_empty_and_wrapped_cells_in_their_rows() {
@@ -42,6 +42,28 @@ fn a_table_without_rules_is_found_between_paragraphs() {
     let rows =
         ["header Route|Fare|Note", "North|12.50|Runs only when the tide is high enough", "South||Closed", "West|9.00|"];
     assert_eq!(read_page(drawing), [&[sentence][..], &rows, &[sentence]].concat());
+}
+
+#[test]
+fn a_table_with_other_columns_after_a_heading_is_a_table_of_its_own() {
+    let drawing = (page().rows(&[50, 200, 300, 400], 200, &["Route|Adult|Child|Dog", "North|12|6|1", "South|14|7|2"]))
+        .rows(&[50, 200, 300, 400], 260, &["West|9|4|1"])
+        .text(50, 295, "Boats")
+        .rows(&[50, 130, 240, 340], 325, &["Boat|Seats|Crew|Age", "Tern|40|3|8", "Gull|25|2|11"]);
+    assert_eq!(read_page(drawing)[3..6], ["West|9|4|1", "Boats", "header Boat|Seats|Crew|Age"]);
+}
+
+#[test]
+fn justified_prose_with_stretched_spaces_is_not_a_table() {
+    // Courier's letters are six points wide, so both lines end at 320.
+    let line = |page: Drawing, y, words: [(u32, &str); 3]| {
+        words.into_iter().fold(page, |page, (x, word)| page.styled("M", 10, x, y, word))
+    };
+    let drawing = line(page(), 200, [(50, "The tide_table_for_harbour"), (236, "must"), (290, "first")]);
+    let drawing = line(drawing, 212, [(50, "be_signed_by_the_master_of"), (236, "each"), (290, "ferry")]);
+    let drawing = line(drawing, 224, [(50, "and_then_hung_in_the_cabin"), (236, "near"), (290, "exit.")]);
+    let text = "The tide_table_for_harbour must first be_signed_by_the_master_of each ferry and_then_hung_in_the_cabin near exit.";
+    assert_eq!(read_page(drawing), [text]);
 }
 
 #[test]

@@ -17,6 +17,8 @@ const BOLD: [&str; 9] = ["bold", "black", "heavy", "demi", "-medi", "cmbx", "sfb
 const MONOSPACE: [&str; 8] = ["courier", "mono", "monl", "consol", "menlo", "monaco", "cmtt", "sftt"];
 /// Forms inside forms are followed this deep for their fonts.
 const MAX_DEPTH: u8 = 8;
+/// Further fonts of a page are still read, but count as regular.
+const MAX_FONTS: usize = 512;
 
 #[derive(Default)]
 pub struct Face<'a> {
@@ -109,7 +111,7 @@ impl<'a> Fonts<'a> {
     }
 
     fn gather(&mut self, resources: &Resources<'a>, seen: &mut HashSet<u128>, depth: u8) {
-        for dict in resources.fonts.keys().filter_map(|name| resources.get_font(&name)) {
+        for dict in resources.fonts.keys().take(MAX_FONTS).filter_map(|name| resources.get_font(&name)) {
             let key = dict.cache_key();
             if seen.insert(key)
                 && let Some(font) = self.loaded.font(&dict, &self.settings.font_resolver, &self.settings.cmap_resolver)
@@ -121,7 +123,7 @@ impl<'a> Fonts<'a> {
         for form in resources.x_objects.keys().take(32).filter_map(|name| resources.get_x_object(&name)) {
             if let Some(inner) = form.dict().get::<Dict>("Resources")
                 && depth < MAX_DEPTH
-                && seen.len() < 512
+                && seen.len() < MAX_FONTS
                 && seen.insert(inner.cache_key())
             {
                 self.gather(&Resources::new(inner), seen, depth + 1);

@@ -20,7 +20,7 @@ use crate::sheet::{Sheet, Span};
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Coverage {
     Whole,
-    /// A little text beside large pictures, which may hold more.
+    /// A little text beside large pictures, which may hold more, or some words in a font without a map.
     Partial,
     /// Pictures or outlines, and no text to speak of.
     Missing,
@@ -48,9 +48,15 @@ impl<'a> TextLayer<'a> {
         let Canvas { mut sheet, mut glyphs, picture_area, curves, hidden_text, .. } = canvas;
         let unknown = share(glyphs.iter().filter(|glyph| glyph.text != " "), is_unknown);
         let garbled = unknown > 0.2 || is_noise(&glyphs);
+        // Single unknown glyphs are mostly bullets and signs; runs of them are words in a font without a map.
+        let runs = glyphs.split(|glyph| !is_unknown(glyph)).map(<[Glyph]>::len);
+        let lost_words = runs.filter(|&length| length >= 4).sum::<usize>() >= 12;
         // Where much is unknown, the rest is seldom right.
-        glyphs.retain(|glyph| !is_unknown(glyph) && !(garbled && !(0.2..0.5).contains(&unknown)));
+        if garbled && !(0.2..0.5).contains(&unknown) {
+            glyphs.clear();
+        }
         sheet.words = words::words(glyphs, &sheet.rules);
+        sheet.words.retain(|word| word.text.chars().any(|c| c != char::REPLACEMENT_CHARACTER));
         add_field_values(page, transform, &mut sheet);
 
         let (length, pictured) = (sheet.length(), picture_area / (width * height));
@@ -61,6 +67,7 @@ impl<'a> TextLayer<'a> {
             0 if pictured > 0.0 || curves > 50 || undecoded => Coverage::Missing,
             1..50 if !hidden_text && (pictured > 0.4 || curves > 2000) => Coverage::Missing,
             1..400 if !hidden_text && (pictured > 0.3 || curves > 5000) => Coverage::Partial,
+            _ if lost_words => Coverage::Partial,
             _ => Coverage::Whole,
         };
         (sheet, coverage)
@@ -101,7 +108,7 @@ fn add_field_values(page: &Page, transform: kurbo::Affine, sheet: &mut Sheet) {
             && sheet.words.iter().any(|word| area.contains(word.rect.turned(4 - word.turn).centre()));
         if !(is_button || is_secret || drawn || text.is_empty()) && area.touches(sheet.page) {
             let size = area.height().clamp(4.0, 10.0);
-            let (baseline, order) = (area.top + area.height().min(20.0) / 2.0 + 0.3 * size, sheet.words.len() as u32);
+            let (baseline, order) = (area.top + area.height().min(20.0) / 2.0 + 0.3 * size, sheet.next_order());
             let right = area.right.min(area.left + 0.5 * size * text.len() as f32);
             let rect = Span::frame(area.left, right, baseline, size);
             sheet.words.push(Span {

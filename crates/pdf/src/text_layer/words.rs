@@ -156,16 +156,22 @@ fn split(run: &[Glyph], rules: &[Rect], words: &mut Vec<Span>) {
             continue;
         }
         let raised = glyph.size < 0.85 * size && glyph.baseline < baseline - 0.2 * size;
-        let note = raised && !was_raised && glyph.text.starts_with(|c: char| c.is_ascii_digit());
+        let note = raised && !was_raised && glyph.text.starts_with(|c: char| c.is_ascii_digit() || c.is_lowercase());
         let word = words[start..].last_mut().filter(|word| {
             let walled = walls.iter().any(|x| (word.rect.right - 0.5..glyph.left + 0.5).contains(x));
             // A footnote's number is no part of the word that it follows, or of the one that follows it.
             spaced |= note && word.text.chars().rev().take(3).filter(char::is_ascii_alphabetic).count() == 3;
-            spaced |= was_raised && !raised && glyph.text.starts_with(char::is_alphabetic);
+            spaced |= was_raised
+                && !raised
+                && !word.text.ends_with(char::is_uppercase)
+                && glyph.text.starts_with(char::is_alphabetic);
             !spaced && !walled && glyph.left - word.rect.right <= widest * size.max(glyph.size)
         });
         if let Some(word) = word {
-            if note && word.text.ends_with(|c: char| c.is_ascii_digit()) {
+            if note
+                && glyph.text.starts_with(|c: char| c.is_ascii_digit())
+                && word.text.ends_with(|c: char| c.is_ascii_digit())
+            {
                 word.text.push('^');
             }
             word.text.push_str(&glyph.text);
