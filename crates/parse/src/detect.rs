@@ -8,8 +8,8 @@ use crate::outline::pattern;
 use crate::tidy;
 
 const BINARY_EXTENSIONS: &[&str] = &[
-    "pdf", "docx", "docm", "dotx", "pptx", "pptm", "ppsx", "xlsx", "xlsm", "xlsb", "odt", "ods", "odp", "epub", "ppt",
-    "pps", "dps", "png", "jpg", "jpeg", "tif", "tiff", "bmp", "webp", "gif",
+    "pdf", "docx", "docm", "dotx", "pptx", "pptm", "ppsx", "potx", "xlsx", "xlsm", "xlsb", "xltx", "odt", "ott", "ods",
+    "odp", "epub", "ppt", "pps", "dps", "png", "jpg", "jpeg", "jfif", "tif", "tiff", "bmp", "webp", "gif",
 ];
 /// Many programs export HTML or delimited text under the last four, which Office opens without complaint.
 const OTHER_EXTENSIONS: &[&str] = &[
@@ -49,6 +49,18 @@ pub enum TextFormat {
 pub fn is_document_name(name: &str) -> bool {
     let extension = extension(name);
     is_binary_extension(&extension) || OTHER_EXTENSIONS.contains(&extension.as_str())
+}
+
+/// Whether a file's first bytes are those of a PDF or an office file, whatever it is called.
+pub fn begins_like_a_document(start: &[u8]) -> bool {
+    // The name of a zip file's first entry stands at this offset.
+    let first_entry = start.get(30..).unwrap_or_default();
+    let office_entries = ["[Content_Types].xml", "_rels/", "docProps/", "word/", "xl/", "ppt/", "mimetype"];
+    match signature(start) {
+        Some(Signature::Pdf | Signature::Compound | Signature::Rtf) => true,
+        Some(Signature::Zip) => office_entries.iter().any(|entry| first_entry.starts_with(entry.as_bytes())),
+        _ => false,
+    }
 }
 
 pub fn is_binary_extension(extension: &str) -> bool {

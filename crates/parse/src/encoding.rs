@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{BIG5, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::refusal::Refusal;
 
@@ -114,12 +114,43 @@ fn guess(bytes: &[u8]) -> &'static Encoding {
     detector.feed(sample, first + sample.len() == bytes.len());
     let high = sample.iter().filter(|byte| !byte.is_ascii()).count();
     let in_runs = sample.windows(2).filter(|pair| !pair[0].is_ascii() && !pair[1].is_ascii()).count();
-    let region: Option<&[u8]> = match (high < SCANT_EVIDENCE, in_runs * 3 > high) {
-        (true, true) => Some(b"cn"),
-        (_, false) if in_runs * 10 < high || high < SCANT_EVIDENCE => Some(b"uk"),
-        _ => None,
+    let region: Option<&[u8]> = match high < SCANT_EVIDENCE {
+        true if has_only_accents(sample) => Some(b"uk"),
+        true if is_everyday_big5(sample) => return BIG5,
+        true if in_runs * 3 > high => Some(b"cn"),
+        true => Some(b"uk"),
+        false => (in_runs * 10 < high).then_some(b"uk"),
     };
     detector.guess(region, Utf8Detection::Deny)
+}
+
+/// Whether the bytes outside ASCII stand alone or in twos within Latin words, as in "Größe".
+fn has_only_accents(sample: &[u8]) -> bool {
+    let mut words = sample.split(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic()).filter(|word| !word.is_ascii());
+    words.all(|word| {
+        let accents = word.iter().filter(|byte| !byte.is_ascii()).count();
+        // The second byte of a Big5 character can be a letter, but the first is never this high in everyday text.
+        accents * 2 < word.len()
+            && word.iter().any(|&byte| byte > 0xc6)
+            && word.split(u8::is_ascii).all(|run| run.len() <= 2)
+    })
+}
+
+/// Both Big5 and GBK put their punctuation and everyday characters in a few rows, and text rarely leaves them.
+fn is_everyday_big5(sample: &[u8]) -> bool {
+    let (mut pairs, mut big5, mut gbk) = (0, 0, 0);
+    let mut bytes = sample.iter();
+    while let Some(lead) = bytes.find(|byte| !byte.is_ascii()) {
+        let pair = (*lead, bytes.next().copied().unwrap_or(0));
+        pairs += 1;
+        big5 += usize::from(matches!(pair, (0xa1..=0xc6, 0x40..=0x7e | 0xa1..=0xfe)));
+        gbk += usize::from(matches!(pair, (0xa1..=0xa3 | 0xb0..=0xd7, 0xa1..=0xfe)));
+    }
+    // A lone pair is as likely to be "°C".
+    pairs > 1
+        && big5 * 10 >= pairs * 9
+        && big5 > gbk
+        && sample.windows(2).any(|pair| pair.iter().all(|byte| !byte.is_ascii()))
 }
 
 /// One byte in nine of random data is a control character; text has next to none.
@@ -131,7 +162,7 @@ fn is_binary(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use encoding_rs::{BIG5, GB18030, WINDOWS_1251};
+    use encoding_rs::{GB18030, WINDOWS_1251};
 
     use super::*;
 
@@ -143,7 +174,11 @@ mod tests {
             (GB18030, "会议室在三楼，𠮷先生负责预订。"),
             (BIG5, "請假須於三天前提出申請。"),
             (BIG5, "姓名,部門\n陳大文,會計\n"),
+            (BIG5, "年假十天"),
+            (BIG5, "Hello 世界"),
             (WINDOWS_1252, "Tromsø"),
+            (WINDOWS_1252, "Größe"),
+            (WINDOWS_1252, "From 5 °C to 9 °C"),
             (WINDOWS_1252, "Genève costs €40 – “naïve” guests pay £5"),
             (WINDOWS_1252, "Größe;Maß\nMüller;3"),
             (

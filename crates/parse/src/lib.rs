@@ -28,7 +28,7 @@ mod xml;
 use ibid_proto::{Content, Failure};
 
 pub use chunker::CHUNKER_VERSION;
-pub use detect::is_document_name;
+pub use detect::{begins_like_a_document, is_document_name};
 pub use isolation::{Parser, work};
 pub use settings::Settings;
 

@@ -1,5 +1,9 @@
 //! White space and invisible characters, treated the same for every format.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// Where a line was wrapped to fit. It becomes a space, or nothing between two Chinese characters.
@@ -16,6 +20,12 @@ fn is_invisible(letter: char) -> bool {
         || (letter.is_control() && !letter.is_whitespace())
 }
 
+/// Text that was copied from a terminal, without the codes that coloured it.
+fn uncoloured(text: &str) -> Cow<'_, str> {
+    static CODE: LazyLock<Regex> = LazyLock::new(|| crate::outline::pattern(r"\x1b\[[0-9;]*[mK]"));
+    if text.contains('\u{1b}') { CODE.replace_all(text, "") } else { text.into() }
+}
+
 /// Trimmed text with single spaces and single line ends.
 pub fn lines(text: &str) -> String {
     collapse(text, '\n')
@@ -29,7 +39,7 @@ pub fn line(text: &str) -> String {
 fn collapse(text: &str, line_end: char) -> String {
     let mut tidy = String::with_capacity(text.len());
     let mut gap = None;
-    for letter in text.chars().filter(|&letter| !is_invisible(letter)) {
+    for letter in uncoloured(text).chars().filter(|&letter| !is_invisible(letter)) {
         if letter.is_whitespace() {
             gap = match (gap, letter) {
                 (Some('\n'), _) | (_, '\n' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}') => Some('\n'),
@@ -51,7 +61,7 @@ fn collapse(text: &str, line_end: char) -> String {
 
 /// Code with its relative indentation, and without blank lines at its ends.
 pub fn code(text: &str) -> String {
-    let text: String = text.chars().filter(|&letter| !is_invisible(letter)).collect();
+    let text: String = uncoloured(text).chars().filter(|&letter| !is_invisible(letter)).collect();
     let margin = text.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
     let lines: Vec<_> = text.lines().map(|line| dedent(line, margin).trim_end()).collect();
     lines.join("\n").trim().to_owned()

@@ -145,7 +145,7 @@ fn gather(key: String, value: Value, fields: &mut Vec<(String, String)>, rest: &
 /// Exports often hold JSON inside a string. Each level doubles the backslashes, which bounds the depth.
 fn unwrap(value: Value) -> Value {
     match &value {
-        Value::String(text) if text.starts_with("{\"") || text.starts_with("[{") => {
+        Value::String(text) if text.starts_with(['{', '[']) && text.contains("\":") => {
             serde_json::from_str(&strict(text)).unwrap_or(value)
         }
         _ => value,

@@ -1,6 +1,8 @@
 //! E-mail with its attachments, and web pages saved in the same format (MHTML).
 
-use mail_parser::{Address, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
+use mail_parser::{Address, Encoding, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 
 use super::{html, plain};
 use crate::draft::{Draft, Element};
@@ -23,16 +25,20 @@ pub fn read(bytes: &[u8], text: &str, reading: &Reading) -> Result<Draft, Refusa
     {
         return Err(Refusal::Encrypted);
     }
+    // Older programs write the subject and names in the body's encoding, without saying so.
+    let head = source.get(..message.root_part().offset_body as usize).unwrap_or_default();
+    let decoded = str::from_utf8(head).is_err().then(|| MessageParser::default().parse_headers(text)).flatten();
+    let headed = decoded.as_ref().unwrap_or(&message);
     let mut draft = Draft {
-        title: message.subject().map(str::to_owned),
+        title: headed.subject().map(str::to_owned),
         date: message.date().map(|date| date.to_rfc3339()),
         ..Draft::default()
     };
-    let mut elements = header(&message);
+    let mut elements = header(headed);
     // HTML comes first where there is a choice, because it keeps tables.
-    let mut bodies = read_bodies(message.html_bodies())?;
+    let mut bodies = read_bodies(message.html_bodies(), source)?;
     if bodies.iter().all(Draft::is_blank) {
-        bodies = read_bodies(message.text_bodies())?;
+        bodies = read_bodies(message.text_bodies(), source)?;
     }
     for mut body in bodies {
         draft.links.append(&mut body.links);
@@ -74,14 +80,31 @@ fn header(message: &Message) -> Vec<Element> {
     vec![Element::Heading(1, message.subject().unwrap_or_default().to_owned()), Element::Paragraph(lines.join("\n"))]
 }
 
-fn read_bodies<'a>(parts: impl Iterator<Item = &'a MessagePart<'a>>) -> Result<Vec<Draft>, Refusal> {
+fn read_bodies<'a>(parts: impl Iterator<Item = &'a MessagePart<'a>>, source: &[u8]) -> Result<Vec<Draft>, Refusal> {
     let read = |part: &MessagePart| match &part.body {
-        PartType::Html(page) => html::read_fragment(page),
+        PartType::Html(page) => html::read_fragment(&body_text(page, part, source)?),
         PartType::Text(text) if text.trim_start().starts_with("-----BEGIN PGP MESSAGE") => Err(Refusal::Encrypted),
-        PartType::Text(text) => Ok(plain::read(&unquoted(&encoding::decode(text.as_bytes())?))),
+        PartType::Text(text) => Ok(plain::read(&unquoted(&body_text(text, part, source)?))),
         _ => Ok(Draft::default()),
     };
     parts.map(read).collect()
+}
+
+/// `text` was decoded as the part declares. Where that went wrong, the bytes decide.
+fn body_text(text: &str, part: &MessagePart, source: &[u8]) -> Result<String, Refusal> {
+    let redone = || {
+        let raw = source.get(part.offset_body as usize..part.offset_end as usize)?;
+        let bytes = match part.encoding {
+            Encoding::None => raw.to_vec(),
+            Encoding::QuotedPrintable => quoted_printable_decode(raw)?,
+            Encoding::Base64 => base64_decode(raw)?,
+        };
+        encoding::decode(&bytes).ok()
+    };
+    let lost = |text: &str| text.matches(char::REPLACEMENT_CHARACTER).count();
+    // One character cut in half is no reason to doubt the rest.
+    let is_garbled = lost(text) * 10 > text.chars().filter(|letter| !letter.is_ascii()).count();
+    is_garbled.then(redone).flatten().map_or_else(|| encoding::decode(text.as_bytes()), Ok)
 }
 
 /// Without the `>` before quoted lines. A change of speaker starts a paragraph.

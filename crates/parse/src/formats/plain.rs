@@ -135,11 +135,15 @@ fn unwrap(lines: &[&str]) -> Vec<(usize, String)> {
     let mut joined: Vec<(usize, String)> = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let text = line.trim();
+        let hangs_under_item =
+            joined.last().is_some_and(|(indent, item)| tidy::indent(line) > *indent && list_marker(item).is_some());
         let continues = |above: &str| {
             let first_word = if text.starts_with(is_wide) { 2 } else { text.find(' ').unwrap_or(text.len()).min(20) };
             let is_full =
                 WRAP_COLUMNS.contains(&columns(above).max(widest)) && (columns(above) + first_word) * 10 >= widest * 8;
-            let is_mid_sentence = text.starts_with(char::is_lowercase) && !ends_sentence(above) && columns(above) >= 25;
+            let is_mid_sentence = text.starts_with(char::is_lowercase)
+                && !ends_sentence(above)
+                && (columns(above) >= 25 || hangs_under_item);
             let is_new = list_marker(text).is_some()
                 || rule(text).or(rule(above.trim())).is_some()
                 || outline::numbered_rank(text).or(outline::numbered_rank(above.trim())).is_some()

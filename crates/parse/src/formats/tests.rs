@@ -87,6 +87,20 @@ fn a_web_page_loses_its_furniture() {
 }
 
 #[test]
+fn unnamed_menus_around_the_prose_go_and_links_that_it_introduces_stay() {
+    let links = |words: [&str; 4]| words.map(|word| format!("<li><a href=/{word}>{word}</a>")).concat();
+    let prose = "The ferry leaves the north pier every hour from six in the morning until ten at night, all year.";
+    let page = format!(
+        "<div id=all><ul>{}</ul><div><p>{prose}</div><div class=sideMenu><a href=/login>Sign in</a></div>\
+         <div><p>{prose}<h2>Piers</h2><div><ul>{}</ul></div></div><ul>{}</ul></div>",
+        links(["Home", "News", "Jobs", "Shop"]),
+        links(["North", "South", "East", "West"]),
+        links(["Terms", "Press", "Legal", "Help"]),
+    );
+    assert_eq!(blocks("a.html", page), [prose, prose, "## Piers", "- North", "- South", "- East", "- West"]);
+}
+
+#[test]
 fn json_values_keep_their_names_and_spelling() {
     let text = r#"{"version": 1.10, // pinned
         "staff": [{"id": 123456789012345678901, "desk": {"floor": 2}, "tags": ["a", "b"], "note": "{\"by\": \"Ann\"}", "left": null},]}"#;
@@ -143,6 +157,19 @@ fn mail_is_read_with_its_attachments() {
 }
 
 #[test]
+fn mail_that_misstates_its_encoding_is_read_by_its_bytes() {
+    let message = "Subject: 会议安排\nContent-Type: text/plain; charset=utf-8\n\n明天上午九点开会，请准时参加。";
+    assert_eq!(blocks("a.eml", encoding_rs::GBK.encode(message).0), ["# 会议安排", "明天上午九点开会，请准时参加。"]);
+    let message = "Subject: Lunch\nContent-Transfer-Encoding: quoted-printable\n\nCaf=E9 at noon.";
+    assert_eq!(blocks("a.eml", message), ["# Lunch", "Café at noon."]);
+}
+
+#[test]
+fn a_terminals_colour_codes_are_not_text() {
+    assert_eq!(blocks("a.txt", "The build \x1b[1;32mpassed\x1b[0m."), ["The build passed."]);
+}
+
+#[test]
 fn a_book_is_read_in_the_order_of_its_spine() {
     let package = "<package><metadata><dc:title>Tides</dc:title></metadata><manifest><item id='a' href='a.xhtml'/><item id='b' href='text/b%20b.xhtml'/></manifest><spine><itemref idref='b'/><itemref idref='a'/></spine></package>";
     let book = zipped(&[
@@ -192,6 +219,21 @@ fn each_limit_refuses_with_its_own_code() {
         ("a.docx", zipped(&[("word/document.xml", &"<p>".repeat(9000))]), "nested_too_deep"),
     ] {
         assert_eq!(refusal(name, bytes, &tight), code, "{name}");
+    }
+}
+
+#[test]
+fn a_zip_that_understates_its_size_is_refused() {
+    let padding = format!("<workbook><sheets/>{}</workbook>", " ".repeat(2 << 20));
+    let links =
+        "<Relationships><Relationship Id='a' Type='a/officeDocument' Target='xl/workbook.xml'/></Relationships>";
+    for part in ["xl/workbook.xml", "word/document.xml"] {
+        let mut bytes = zipped(&[(part, &padding), ("_rels/.rels", links), ("xl/_rels/workbook.xml.rels", links)]);
+        let size = (padding.len() as u32).to_le_bytes();
+        while let Some(at) = bytes.windows(4).position(|field| field == size) {
+            bytes[at..at + 4].copy_from_slice(&100_u32.to_le_bytes());
+        }
+        assert_eq!(refusal("a", bytes, &Settings { max_unpacked_megabytes: 1, ..Settings::default() }), "damaged");
     }
 }
 

@@ -43,6 +43,8 @@ fn listen(read: Reader) -> io::Result<()> {
     limit(Resource::Data, settings.max_memory_megabytes.saturating_mul(MEGABYTE));
     // A core dump would leave the document on disk.
     limit(Resource::Core, 0);
+    // If the machine runs out of memory first, Linux is to end this process and not the service.
+    let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
 
     let (jobs, queue) = mpsc::sync_channel::<(Vec<u8>, Vec<u8>)>(1);
     let mut replies = socket.try_clone()?;

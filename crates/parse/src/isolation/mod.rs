@@ -23,6 +23,7 @@ use crate::{Settings, detect};
 const IDLE_TIME: Duration = Duration::from_secs(10);
 /// After a file or text of this many bytes the process is ended, because an allocator keeps much of what it was given.
 const BIG: usize = 4 << 20;
+const MOST_WORKERS: usize = 256;
 
 /// Hands files to a few child processes, which are started on demand and end when idle. Clones share them.
 #[derive(Clone)]
@@ -43,7 +44,7 @@ struct Pool {
 impl Parser {
     /// `program` with `arguments` must call [`work`].
     pub fn new(program: PathBuf, arguments: Vec<String>, settings: Settings) -> Self {
-        let workers = settings.workers.clamp(1, 256);
+        let workers = settings.workers.clamp(1, MOST_WORKERS);
         let (places, slow_places) = (Semaphore::new(workers), Semaphore::new((workers - 1).max(1)));
         Self(Arc::new(Pool {
             program,
@@ -54,6 +55,12 @@ impl Parser {
             idle: Mutex::default(),
             idle_time: IDLE_TIME,
         }))
+    }
+
+    /// How many files to hand over at once: more than there are workers, so that scans which wait for a place do not
+    /// keep small files from theirs.
+    pub fn appetite(&self) -> usize {
+        2 * self.0.settings.workers.clamp(1, MOST_WORKERS)
     }
 
     /// Like [`crate::read`], within the limits on time and memory. Dropping the future stops the work.

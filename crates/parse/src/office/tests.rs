@@ -189,6 +189,22 @@ fn a_workbook_shows_dates_percentages_and_merged_cells() {
 }
 
 #[test]
+fn a_formula_that_was_never_calculated_is_reported() {
+    let warnings = |cell: &str| {
+        let sheet = format!("<worksheet><sheetData><row><c><v>7</v></c>{cell}</row></sheetData></worksheet>");
+        let book = zipped(&[
+            ("_rels/.rels", &relations(&[("officeDocument", "xl/workbook.xml")])),
+            ("xl/workbook.xml", "<workbook><sheets><sheet name='Sums' r:id='worksheet'/></sheets></workbook>"),
+            ("xl/_rels/workbook.xml.rels", &relations(&[("worksheet", "worksheets/a.xml")])),
+            ("xl/worksheets/a.xml", &sheet),
+        ]);
+        content("a.xlsx", book).warnings.concat()
+    };
+    assert!(warnings("<c r='B1'><f>A1*2</f><v/></c>").contains("sheet Sums have no stored result"));
+    assert_eq!(warnings("<c><f>A1*2</f><v>14</v></c><c t='str'><f>T(A1)</f><v></v></c>"), "");
+}
+
+#[test]
 fn an_old_workbook_shows_its_number_formats() {
     let words = |words: &[u16]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
     let record = |kind: u16, body: Vec<u8>| [words(&[kind, body.len() as u16]), body].concat();

@@ -78,8 +78,11 @@ impl Grid {
         let mut widest = 0;
         for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.slots.len() > 1) {
             if let Some(above) = last_wide.replace(index) {
-                let gap =
-                    (above + 1..=index).find(|&at| index - at <= TITLE_ROWS && rows[at].index > rows[at - 1].index + 1);
+                let follows_gap =
+                    |at: usize| at > 0 && rows.get(at).is_some_and(|row| row.index > rows[at - 1].index + 1);
+                // Where every row has an empty one after it, that parts nothing.
+                let is_spaced = above + 1 == index && follows_gap(above) && follows_gap(index + 1);
+                let gap = (above + 1..=index).find(|&at| index - at <= TITLE_ROWS && follows_gap(at) && !is_spaced);
                 let below = &rows[index + 1..];
                 let opens = match gap {
                     // Words where the table above has figures, or columns that it does not have.

@@ -1,4 +1,6 @@
-use crate::testing::blocks;
+use proptest::prelude::*;
+
+use crate::testing::{blocks, content, seeded};
 
 fn csv(text: &str) -> Vec<String> {
     blocks("a.csv", text)
@@ -18,6 +20,57 @@ fn a_table_reads_the_same_however_it_was_saved() {
         "City, Cap\nOslo, 185\nCity, Cap\n\"Rome, IT\", \"140\"\n",
     ] {
         assert_eq!(csv(text), ["| City: Oslo | Cap: 185", "| City: Rome, IT | Cap: 140"], "{text}");
+    }
+}
+
+#[test]
+fn a_list_in_every_row_is_not_taken_for_the_delimiter() {
+    for mark in [";", "|"] {
+        let rows: String = ["Ann", "Bob", "Cy", "Di", "Ed"].map(|name| format!("{name},red{mark}blue\n")).concat();
+        assert_eq!(csv(&format!("Name,Tags\n{rows}"))[0], format!("| Name: Ann | Tags: red{mark}blue"));
+    }
+    assert_eq!(csv("Fleet, north\nMay, 2026\nVan;Rate\nAda;49,50\nBo;80,00\n")[2], "| Van: Ada | Rate: 49,50");
+}
+
+#[test]
+fn careless_quoting_neither_joins_rows_nor_parts_fields() {
+    for field in [r#""Say ""go, now"" twice""#, r#""Say \"go, now\" twice""#, r#""Say "go, now" twice""#] {
+        assert_eq!(
+            csv(&format!("Cue,Act\n{field},3\nBow,4\n"))[0],
+            r#"| Cue: Say "go, now" twice | Act: 3"#,
+            "{field}"
+        );
+    }
+    assert_eq!(
+        blocks("a.tsv", "Song\tYear\n\"Til dawn\t1977\nLow\t1978\nSay \"hi\"\t1980\n"),
+        ["| Song: \"Til dawn | Year: 1977", "| Song: Low | Year: 1978", "| Song: Say \"hi\" | Year: 1980"]
+    );
+}
+
+#[test]
+fn a_doubtful_line_is_named() {
+    let warnings = |text: &str| content("a.csv", text).warnings.concat();
+    assert!(warnings("Item,Note\nRope,long\nPipe,\"cut\nNail,short\nSaw,\"new\"\n").contains("line 3 has no partner"));
+    assert!(warnings("Item,Price\nNail,3\nRope,1,200\nSaw,20\n").contains("line 3 has more fields"));
+    assert_eq!(warnings("Stock,2026\nItem,Price,Bin\nNail,3,A\nRope,\"1,200\",B,\nSaw,20,C\n"), "");
+}
+
+proptest! {
+    #![proptest_config(seeded(128))]
+
+    #[test]
+    fn any_value_survives_a_csv_writer(
+        values in prop::collection::vec(r#"[a-c"\\,;|é ]{0,5}[a-c]\n?[a-c",]{0,3}"#, 3..8),
+        delimiter in prop::sample::select(&b",;\t"[..]),
+    ) {
+        let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
+        writer.write_record(["Number", "Note"]).unwrap();
+        let mut expected = Vec::new();
+        for (number, value) in values.iter().enumerate() {
+            writer.write_record([&number.to_string(), value]).unwrap();
+            expected.push(format!("| Number: {number} | Note: {}", crate::tidy::line(value)));
+        }
+        prop_assert_eq!(blocks("a.csv", writer.into_inner().unwrap()), expected);
     }
 }
 
@@ -55,6 +108,7 @@ fn an_empty_row_does_not_turn_data_into_a_header() {
         csv("Who,Team,Days\nAnn,Sales,4\nEd,Tax,2\n\nBob,Legal,n/a\nCy,Sales,3\n")[2],
         "| Who: Bob | Team: Legal | Days: n/a"
     );
+    assert_eq!(csv("Item,Price\n\nRope,5\n\nNail,free\n\nSaw,20\n\nAxe,30\n")[2], "| Item: Saw | Price: 20");
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Finds what is on a web page but not of it: menus, sidebars, footers, hidden text.
 //!
 //! Losing content costs more than keeping a menu, so nothing that holds much of the page's prose is ever dropped, and
-//! lists of links are dropped freely only outside the part of the page where the prose is.
+//! lists of links are dropped freely only outside the part of the page where the prose is, or above or below all of it.
 
 use std::collections::{HashMap, HashSet};
 
-use ego_tree::NodeId;
+use ego_tree::{NodeId, NodeRef};
 use ibid_language::width;
 use scraper::{ElementRef, Html, Node};
 
@@ -18,6 +18,9 @@ const BODY_SHARE: usize = 70;
 const SAFE_SHARE: usize = 40;
 /// Prose about as wide as a full sentence. Menus and their labels have less between two links.
 const SENTENCE: usize = 80;
+
+/// A row of this many links at the top or the foot of a page is a menu.
+const MENU_LINKS: usize = 4;
 
 /// Widths of the text under an element.
 #[derive(Debug, Clone, Copy, Default)]
@@ -36,6 +39,17 @@ struct Surroundings {
     in_body: bool,
     in_article: bool,
     in_data: bool,
+    /// No title or sentence comes before it, or none after it.
+    above_prose: bool,
+    below_prose: bool,
+    /// In a box without prose that follows a subheading.
+    under_heading: bool,
+}
+
+impl Amounts {
+    fn has_prose(self) -> bool {
+        self.has_title || self.longest >= SENTENCE
+    }
 }
 
 pub fn find(page: &Html) -> HashSet<NodeId> {
@@ -56,11 +70,15 @@ pub fn find(page: &Html) -> HashSet<NodeId> {
     let body = path.into_iter().rfind(|element| !is_part(element)).unwrap_or(body);
 
     let mut clutter = HashSet::new();
-    let mut pending = vec![(page.root_element(), Surroundings::default())];
+    let has_sentences = of(&page.root_element()).longest >= SENTENCE;
+    let edges = Surroundings { above_prose: has_sentences, below_prose: has_sentences, ..Surroundings::default() };
+    let mut pending = vec![(page.root_element(), edges)];
     while let Some((element, mut around)) = pending.pop() {
         let (name, own) = (element.value().name(), of(&element));
         around.in_body |= element == body && name != "body";
         around.in_data |= name == "table" && own.has_header_cell;
+        around.under_heading =
+            !own.has_prose() && (around.under_heading || follows(element, &["h2", "h3", "h4", "h5", "h6"]));
         let is_safe = matches!(name, "html" | "body") || total > 0 && own.prose * 100 >= total * SAFE_SHARE;
         let is_plain_menu = || name == "nav" && own.longest < SENTENCE;
         if is_plain_menu()
@@ -72,7 +90,15 @@ pub fn find(page: &Html) -> HashSet<NodeId> {
         }
         around.in_article |= matches!(name, "article" | "main" | "section" | "blockquote");
         if name != "pre" {
-            pending.extend(element.child_elements().map(|child| (child, around)));
+            let children: Vec<_> = element.children().collect();
+            let has_prose = |child: &NodeRef<Node>| amounts.get(&child.id()).is_some_and(|own| own.has_prose());
+            let (first, last) = (children.iter().position(has_prose), children.iter().rposition(has_prose));
+            for (index, child) in children.into_iter().enumerate() {
+                let above_prose = around.above_prose && first.is_none_or(|first| index <= first);
+                let below_prose = around.below_prose && last.is_none_or(|last| index >= last);
+                let around = Surroundings { above_prose, below_prose, ..around };
+                pending.extend(ElementRef::wrap(child).map(|child| (child, around)));
+            }
         }
     }
     clutter
@@ -92,8 +118,14 @@ fn measure(page: &Html) -> HashMap<NodeId, Amounts> {
                     .map(|word| width(word) + 1)
                     .sum();
                 own.longest = own.prose;
+                if own.has_prose() {
+                    amounts.insert(node.id(), own);
+                }
             }
-            Node::Element(element) if UNSEEN.contains(&element.name()) => continue,
+            Node::Element(element) if UNSEEN.contains(&element.name()) => {
+                amounts.remove(&node.id());
+                continue;
+            }
             Node::Element(element) => {
                 if element.name() == "a"
                     && element.attr("href").is_some_and(|target| !target.starts_with('#') || target == "#")
@@ -125,6 +157,13 @@ fn names(element: ElementRef<'_>) -> impl Iterator<Item = &str> {
     values.flat_map(|value| value.split(|letter: char| !letter.is_ascii_alphabetic()))
 }
 
+/// Also a name that is run together with another, such as `mainNav` or `footerlinks`.
+fn is_clutter_name(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    let is_joined = |part: &&str| lower.starts_with(part) || lower.ends_with(part);
+    CLUTTER.has(name) || lower.ends_with("nav") || ["menu", "footer", "sidebar", "breadcrumb"].iter().any(is_joined)
+}
+
 /// Tabs and folded answers are hidden only until a click.
 fn is_hidden(element: ElementRef) -> bool {
     let style = element.attr("style").unwrap_or_default().replace(' ', "").to_lowercase();
@@ -150,7 +189,7 @@ fn is_furniture(element: ElementRef, own: Amounts, around: Surroundings) -> bool
         "header" | "aside" if !around.in_article && own.links > 1 && !is_wordy => true,
         "button" => own.prose < 25 && !around.in_article,
         // Generators make ids from a section's title, so "cookies" or "related-work" says nothing by itself.
-        _ if names(element).any(|name| CLUTTER.has(name)) => {
+        _ if names(element).any(is_clutter_name) => {
             let is_edge = || names(element).any(|name| matches!(name, "footer" | "cookie" | "consent" | "printfooter"));
             let is_section = name == "section" || name.starts_with('h') && name.len() == 2;
             !is_section
@@ -167,15 +206,16 @@ fn is_furniture(element: ElementRef, own: Amounts, around: Surroundings) -> bool
 fn is_link_list(element: ElementRef, own: Amounts, around: Surroundings) -> bool {
     let name = element.value().name();
     let is_box = matches!(name, "div" | "ul" | "dl" | "table" | "section" | "center" | "aside" | "header" | "form");
-    let is_introduced = || {
-        let before = element.prev_siblings().find_map(ElementRef::wrap);
-        before.is_some_and(|before| matches!(before.value().name(), "p" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6"))
-    };
+    let is_at_edge = around.above_prose || around.below_prose && !around.in_article && name != "table";
     is_box
         && !around.in_data
-        && !around.in_body
-        && !around.in_article
+        && (!around.in_body && !around.in_article || is_at_edge && own.links >= MENU_LINKS)
         && own.longest < SENTENCE
         && own.linked > own.prose * 2
-        && !is_introduced()
+        && !around.under_heading
+        && !follows(element, &["p", "h1"])
+}
+
+fn follows(element: ElementRef, names: &[&str]) -> bool {
+    element.prev_siblings().find_map(ElementRef::wrap).is_some_and(|before| names.contains(&before.value().name()))
 }

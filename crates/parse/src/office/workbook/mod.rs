@@ -5,8 +5,10 @@ mod xls_formats;
 
 use std::fmt::Display;
 use std::io::Cursor;
+use std::sync::LazyLock;
 
 use calamine::{Data, Dimensions, Reader, SheetType, Xls, XlsError, Xlsb, Xlsx};
+use regex::bytes::Regex;
 
 pub use self::number_format::NumberFormat;
 use self::xls_formats::XlsFormats;
@@ -28,7 +30,7 @@ pub fn read_xlsx(bytes: &[u8], package: &Package, main: &str) -> Result<Draft, R
     let mut styles: Option<Vec<(NumberFormat, bool)>> = None;
     let mut draft = Draft::default();
     for (number, sheet) in (1..).zip(book.sheets_metadata().to_vec()) {
-        let mut grid = Grid::new(Shape::Sheet);
+        let (mut grid, mut has_blanks) = (Grid::new(Shape::Sheet), false);
         if sheet.typ == SheetType::WorkSheet {
             let mut cells = book.worksheet_cells_reader(&sheet.name).map_err(Refusal::damaged)?;
             let styles = styles.get_or_insert_with(|| cells.styles().iter().map(style).collect());
@@ -37,6 +39,7 @@ pub fn read_xlsx(bytes: &[u8], package: &Package, main: &str) -> Result<Draft, R
                 let text = shown(&cell.get_value().clone().into(), style.map(|(format, _)| format), is_1904);
                 // A shared string is stored once, however many cells show it.
                 package.reading.unpack(text.len() as u64)?;
+                has_blanks |= text.is_empty();
                 grid.put(row, column, &text, style.is_some_and(|&(_, is_bold)| is_bold));
             }
             drop(cells);
@@ -47,10 +50,27 @@ pub fn read_xlsx(bytes: &[u8], package: &Package, main: &str) -> Result<Draft, R
             listed.iter().find(|node| node.is("name", &sheet.name)).and_then(|node| relations.target(node, "id"))
         {
             remarks(package, part, &mut elements)?;
+            if has_blanks && has_uncalculated_formulas(&package.bytes(part)?.unwrap_or_default()) {
+                draft.warnings.push(format!(
+                    "formulas on the sheet {} have no stored result, so their cells are blank; open the file in a \
+                     spreadsheet program and save it",
+                    sheet.name
+                ));
+            }
         }
         draft.pages.push((Place::Sheet(number, sheet.name), elements));
     }
     Ok(draft)
+}
+
+/// Programs that write a workbook often leave its formulas for Excel to work out. An empty text is a result.
+fn has_uncalculated_formulas(sheet: &[u8]) -> bool {
+    static CELL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)<c( [^>]*)?><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>")
+            .expect("the pattern is valid")
+    });
+    CELL.captures_iter(sheet)
+        .any(|cell| cell.get(1).is_none_or(|own| !own.as_bytes().windows(3).any(|it| it == b"str")))
 }
 
 /// `records` is the file's workbook stream.
