@@ -152,6 +152,10 @@ async fn keys_are_listed_in_order_until_removed(bus: Bus) {
     assert_eq!((bucket.get(&keys[2]).await.unwrap(), bucket.count().await.unwrap()), (None, 40));
     assert_eq!(bucket.swap(&keys[2], 0, "again".into()).await.unwrap(), Some(42));
     assert_eq!(bucket.list().await.unwrap().pop().unwrap().1.value, "again");
+    for (after, limit, revisions) in [(0, 4, &[1, 2, 4, 5][..]), (2, 1, &[4]), (40, 9, &[41, 42]), (42, 9, &[])] {
+        let page = bucket.page(after, limit).await.unwrap();
+        assert_eq!(page.iter().map(|(_, entry)| entry.revision).collect::<Vec<_>>(), revisions);
+    }
     assert_eq!(bus.buckets().await.unwrap(), ["a-b"]);
     assert_eq!(Key::parse("a.>"), None);
 }
@@ -163,6 +167,7 @@ async fn blob_stores_are_kept_apart(bus: Bus) {
     bus.blobs().delete("same").await.unwrap();
     assert!(matches!(other.delete("*").await, Err(Error::BlobId)));
     assert_eq!(bus.blobs().list().await.unwrap(), []);
+    assert_eq!(bus.blob_stores().await.unwrap(), ["other"]);
     assert_eq!(other.list().await.unwrap()[0].id, "same");
     assert_eq!(other.get("same").await.unwrap().unwrap(), "other");
 }

@@ -44,6 +44,9 @@ pub trait Substrate: Send + Sync {
     /// Opens a store for other blobs, creating it if it is new.
     async fn blob_store(&self, name: &str) -> Result<Arc<dyn Blobs>>;
 
+    /// The names of the stores that hold blobs, but for the documents', in order. An empty one may be among them.
+    async fn blob_stores(&self) -> Result<Vec<String>>;
+
     /// Sends an event to whoever listens now. It is not stored.
     async fn publish(&self, topic: &str, body: Bytes) -> Result<()>;
 

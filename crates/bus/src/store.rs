@@ -59,6 +59,9 @@ pub trait Bucket: Send + Sync {
     /// Every key, or those joined to `under`, each with its revision, oldest first.
     async fn keys(&self, under: Option<&Key>) -> Result<Vec<(Key, u64)>>;
 
+    /// The first `limit` keys that were written after a revision, with their values, oldest first.
+    async fn page(&self, after: u64, limit: usize) -> Result<Vec<(Key, Entry)>>;
+
     /// Every key with its value, oldest first. For buckets that fit in memory.
     async fn list(&self) -> Result<Vec<(Key, Entry)>> {
         let mut entries = Vec::new();

@@ -65,6 +65,12 @@ impl NatsServer {
         self.listening().await;
     }
 
+    /// SIGTERM, on which a server hands over what it leads.
+    pub async fn stop(&mut self) {
+        Command::new(&*PROGRAM).arg("--signal").arg(format!("term={}", self.process.id())).output().unwrap();
+        eventually("nats-server has stopped", async || self.process.try_wait().unwrap().is_some()).await;
+    }
+
     /// `kill -9`
     pub fn kill(&mut self) {
         let _ = self.process.kill();

@@ -15,6 +15,11 @@ pub(super) struct Rows {
 }
 
 impl Rows {
+    pub(super) async fn stores(database: &Database) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT substr(id, 1, instr(id, '/') - 1) FROM blobs WHERE instr(id, '/') > 0 ORDER BY 1";
+        database.reader.run(move |connection| connection.prepare(sql)?.query_map([], |row| row.get(0))?.collect()).await
+    }
+
     fn row(&self, id: &str) -> Result<String> {
         check_id(id).map(|()| format!("{}{id}", self.prefix))
     }

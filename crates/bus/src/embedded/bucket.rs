@@ -113,6 +113,21 @@ impl Bucket for Table {
         self.database.reader.run(select).await
     }
 
+    async fn page(&self, after: u64, limit: usize) -> Result<Vec<(Key, Entry)>> {
+        let (name, limit) = (self.name.clone(), i64::try_from(limit).unwrap_or(i64::MAX));
+        let sql =
+            "SELECT revision, value, key FROM entries WHERE bucket = ?1 AND revision > ?2 ORDER BY revision LIMIT ?3";
+        let select = move |connection: &mut Connection| {
+            let row = |row: &Row| Ok(Key::parse(&row.get::<_, String>(2)?).zip(Some(entry(row)?)));
+            let mut select = connection.prepare_cached(sql)?;
+            select
+                .query_map(params![&*name, after.cast_signed(), limit], row)?
+                .filter_map(|row| row.transpose())
+                .collect()
+        };
+        self.database.reader.run(select).await
+    }
+
     async fn count(&self) -> Result<u64> {
         let name = self.name.clone();
         let sql = "SELECT count(*) FROM entries WHERE bucket = ?1";

@@ -65,6 +65,10 @@ impl Substrate for Embedded {
         Ok(Arc::new(Rows { database: self.database.clone(), prefix: format!("{name}/") }))
     }
 
+    async fn blob_stores(&self) -> Result<Vec<String>> {
+        Rows::stores(&self.database).await
+    }
+
     async fn publish(&self, topic: &str, body: Bytes) -> Result<()> {
         check_size(&body)?;
         if let Some(listeners) = lock(&self.listeners).get_mut(topic) {

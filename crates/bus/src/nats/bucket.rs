@@ -16,7 +16,7 @@ use tokio::sync::watch;
 
 use super::api::{Api, failed};
 use super::stream::Stream;
-use crate::{Bucket, Entry, Key, Result, check_size};
+use crate::{Bucket, Entry, Error, Key, Result, check_size};
 
 pub(super) const STREAM_PREFIX: &str = "KV_ibid-";
 
@@ -113,9 +113,11 @@ impl Bucket for KeyValue {
             Ok(stored) => Some(stored.sequence),
             Err(error) if !lost.contains(&error.error_code()) => return Err(failed(error)),
             // The write that came first may be this one, from a try whose answer was lost.
-            Err(_) if answer.repeated => {
-                self.get(key).await?.filter(|entry| entry.value == value).map(|entry| entry.revision)
-            }
+            Err(_) if answer.repeated => match self.get(key).await {
+                // A role that may only add to this bucket cannot tell.
+                Err(Error::Denied(_)) => None,
+                stored => stored?.filter(|entry| entry.value == value).map(|entry| entry.revision),
+            },
             Err(_) => None,
         };
         Ok(revision.map(|revision| self.hear(revision)))
@@ -136,6 +138,23 @@ impl Bucket for KeyValue {
         let mut keys: Vec<_> = latest.into_iter().collect();
         keys.sort_unstable_by_key(|(_, revision)| *revision);
         Ok(keys)
+    }
+
+    async fn page(&self, mut after: u64, limit: usize) -> Result<Vec<(Key, Entry)>> {
+        let keep = |message: StreamMessage| {
+            let key = Key::parse(message.subject.strip_prefix(&self.prefix)?)?;
+            Some((key, Entry { value: message.payload, revision: message.sequence }))
+        };
+        let (filter, last, mut page) = (format!("{}>", self.prefix), self.revision().await?, Vec::new());
+        while page.len() < limit && after < last {
+            // One request steps over any gap, and what follows it can be read in parts.
+            let Some(first) = self.stream.next(&filter, after).await? else { break };
+            let start = first.sequence;
+            page.extend(keep(first));
+            after = start.saturating_add((limit - page.len()) as u64).min(last);
+            page.extend(self.stream.range(&filter, (start, after), &keep).await?.into_iter().flatten());
+        }
+        Ok(page)
     }
 
     async fn count(&self) -> Result<u64> {

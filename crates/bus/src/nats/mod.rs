@@ -25,6 +25,8 @@ use blobs::Chunks;
 pub use connect::NatsOptions;
 use events::Events;
 
+const DOCUMENTS: &str = "documents";
+
 pub(crate) struct Nats {
     api: Api,
     replicas: usize,
@@ -36,8 +38,20 @@ impl Nats {
     pub(crate) async fn connect(options: &NatsOptions) -> Result<Self> {
         let (denials, replicas) = (broadcast::Sender::new(16), options.replicas.max(1));
         let api = Api { client: connect::connect(options, &denials).await?, denials };
-        let (documents, events) = (Chunks::new(&api, replicas, "documents"), Events::new(api.client.clone()));
+        let (documents, events) = (Chunks::new(&api, replicas, DOCUMENTS), Events::new(api.client.clone()));
         Ok(Self { api, replicas, documents, events })
+    }
+
+    /// What follows `prefix` in the names of the streams that begin with it, in order.
+    async fn streams_after(&self, prefix: &str) -> Result<Vec<String>> {
+        let mut streams = Vec::new();
+        loop {
+            let page: Names = self.api.call("STREAM.NAMES", json!({ "offset": streams.len() })).await?.required()?;
+            let Some(page) = page.streams.filter(|page| !page.is_empty()) else { break };
+            streams.extend(page);
+        }
+        streams.sort();
+        Ok(streams.iter().filter_map(|name| name.strip_prefix(prefix)).map(str::to_owned).collect())
     }
 }
 
@@ -57,14 +71,7 @@ impl Substrate for Nats {
     }
 
     async fn buckets(&self) -> Result<Vec<String>> {
-        let mut streams = Vec::new();
-        loop {
-            let page: Names = self.api.call("STREAM.NAMES", json!({ "offset": streams.len() })).await?.required()?;
-            let Some(page) = page.streams.filter(|page| !page.is_empty()) else { break };
-            streams.extend(page);
-        }
-        streams.sort();
-        Ok(streams.iter().filter_map(|name| name.strip_prefix(bucket::STREAM_PREFIX)).map(str::to_owned).collect())
+        self.streams_after(bucket::STREAM_PREFIX).await
     }
 
     fn blobs(&self) -> &dyn Blobs {
@@ -75,6 +82,11 @@ impl Substrate for Nats {
         let store = Chunks::new(&self.api, self.replicas, name);
         store.stream().await?;
         Ok(Arc::new(store))
+    }
+
+    async fn blob_stores(&self) -> Result<Vec<String>> {
+        let streams = self.streams_after("IBID_BLOBS_").await?;
+        Ok(streams.iter().map(|name| name.to_lowercase().replace('_', "-")).filter(|name| name != DOCUMENTS).collect())
     }
 
     async fn publish(&self, topic: &str, body: Bytes) -> Result<()> {

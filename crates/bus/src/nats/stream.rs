@@ -94,6 +94,10 @@ impl Stream {
         self.message(json!({ "last_by_subj": subject })).await
     }
 
+    pub(super) async fn next(&self, filter: &str, after: u64) -> Result<Option<StreamMessage>> {
+        self.message(json!({ "seq": after + 1, "next_by_subj": filter })).await
+    }
+
     /// What `keep` makes of each message under `filter`, after sequence `after` and up to `last`, in order.
     pub(super) async fn range<T>(
         &self,
@@ -105,7 +109,7 @@ impl Stream {
         let read = async |mut position: u64| {
             let (end, mut found) = ((position + length).min(last), Vec::new());
             while position < end {
-                let next = self.message(json!({ "seq": position + 1, "next_by_subj": filter })).await?;
+                let next = self.next(filter, position).await?;
                 let Some(message) = next.filter(|message| message.sequence <= end) else { break };
                 position = message.sequence;
                 found.push(keep(message));
