@@ -1,0 +1,34 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t ibid:0.1.0 .
+#
+#   --build-arg BAKE_MODELS=true   puts the four default models in the image, for a cluster with no way out
+#   --build-arg EXTRA_PACKAGES="libreoffice-writer libreoffice-impress libreoffice-calc"   reads .doc, .ppt and .rtf
+
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/source/target \
+    cargo build --release --locked && cp target/release/ibid /ibid
+
+FROM build AS models
+ARG BAKE_MODELS=false
+# Only the prepared weights are needed from here on.
+RUN mkdir /models && if [ "$BAKE_MODELS" = true ]; then \
+      IBID_MODELS_CACHE=/models /ibid doctor models && rm -rf /models/downloads; \
+    fi
+
+FROM debian:bookworm-slim
+ARG EXTRA_PACKAGES=""
+# Bubblewrap and Python are for the teams' sandbox.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends ca-certificates bubblewrap python3 \
+       tesseract-ocr tesseract-ocr-chi-sim tesseract-ocr-chi-tra $EXTRA_PACKAGES \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --home-dir /srv/ibid/data ibid \
+    && install -d -o ibid -g ibid /srv/ibid/data /srv/ibid/models
+COPY --from=models --chown=10001:10001 /models /srv/ibid/models
+COPY --from=build /ibid /usr/local/bin/ibid
+ENV IBID_DATA_DIR=/srv/ibid/data IBID_MODELS_CACHE=/srv/ibid/models IBID_LISTEN=0.0.0.0:8700
+USER 10001:10001
+EXPOSE 8700
+ENTRYPOINT ["ibid"]
+CMD ["serve"]

@@ -1,0 +1,10 @@
+global:
+  scrape_interval: 15s
+rule_files: [alerts.yml]
+scrape_configs:
+  - job_name: ibid
+    # By name, so that every replica of a scaled service is found.
+    dns_sd_configs:
+      - type: A
+        port: 8700
+        names: [gateway, router, retriever, generator, reviewer, doc-ops, chat, supervisor, worker]

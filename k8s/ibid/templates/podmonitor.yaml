@@ -1,0 +1,11 @@
+{{- if .Values.podMonitor }}
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  {{- include "ibid.metadata" (list . "roles") | nindent 2 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "ibid.selector" (list . "") | nindent 6 }}
+  podMetricsEndpoints: [{port: http}]
+{{- end }}

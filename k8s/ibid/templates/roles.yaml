@@ -1,0 +1,123 @@
+{{- $known := (.Files.Get "files/permissions.yaml" | fromYaml).roles }}
+{{- range $name, $role := .Values.roles }}
+{{- if not (hasKey $known $name) }}{{ fail (printf "roles.%s is not a role; use one of %s" $name (keys $known | sortAlpha | join ", ")) }}{{ end }}
+{{- $this := list $ $name }}
+{{- $hasModels := has $name (list "router" "retriever" "generator" "reviewer" "doc-ops") }}
+{{- $env := dict "IBID_DATA_DIR" "/srv/ibid/data" "IBID_LOG_FORMAT" "json" }}
+{{- if $hasModels }}{{ $_ := set $env "IBID_MODELS_CACHE" "/srv/ibid/models" }}{{ end }}
+{{- $env = mergeOverwrite $env $.Values.env ($role.env | default dict) }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "ibid.metadata" $this | nindent 2 }}
+spec:
+  {{- if or (eq (include "ibid.autoscaler" $) "none") (not $role.replicas) }}
+  replicas: {{ $role.replicas }}
+  {{- end }}
+  strategy: {rollingUpdate: {maxUnavailable: 0, maxSurge: 1}}
+  selector:
+    matchLabels:
+      {{- include "ibid.selector" $this | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "ibid.selector" $this | nindent 8 }}
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "8700"
+        {{- with $.Values.files }}
+        checksum/files: {{ toJson . | sha256sum }}
+        {{- end }}
+    spec:
+      {{- include "ibid.podSecurity" $ | nindent 6 }}
+      terminationGracePeriodSeconds: {{ $.Values.terminationGracePeriodSeconds }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "ibid.selector" $this | nindent 14 }}
+      {{- range $key := list "nodeSelector" "tolerations" }}
+      {{- with get $role $key }}
+      {{ $key }}: {{ toJson . }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: {{ $name }}
+          {{- include "ibid.image" $ | nindent 10 }}
+          args: [serve, --role, {{ $name }}, --listen, "0.0.0.0:8700"]
+          env:
+            {{- include "ibid.natsEnv" $this | nindent 12 }}
+            {{- range $key, $value := $env }}
+            - {name: {{ $key | quote }}, value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}}
+            {{- end }}
+            {{- if eq $name "gateway" }}
+            - name: IBID_ACCESS_ADMIN_KEY
+              valueFrom: {secretKeyRef: {name: {{ $.Values.secretName | quote }}, key: admin-key, optional: true}}
+            {{- else if ne $name "doc-ops" }}
+            - name: IBID_LLM_KEY
+              valueFrom: {secretKeyRef: {name: {{ $.Values.secretName | quote }}, key: llm-key, optional: true}}
+            {{- end }}
+          ports: [{name: http, containerPort: 8700}]
+          startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 300}
+          livenessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 5, failureThreshold: 6}
+          readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 3, timeoutSeconds: 3}
+          {{- if eq $name "gateway" }}
+          # Requests keep coming until every node has heard that this pod is leaving.
+          lifecycle: {preStop: {sleep: {seconds: 5}}}
+          {{- end }}
+          resources: {{ toJson $role.resources }}
+          securityContext:
+            {{- include "ibid.containerSecurity" $ | nindent 12 }}
+            {{- if and $.Values.workerSandbox (eq $name "worker") }}
+            seccompProfile: {type: Unconfined}
+            appArmorProfile: {type: Unconfined}
+            {{- end }}
+          volumeMounts:
+            {{- include "ibid.mounts" $ | nindent 12 }}
+            {{- if and $hasModels (not $.Values.models.baked) }}
+            - {name: models, mountPath: /srv/ibid/models}
+            {{- end }}
+            {{- if $.Values.files }}
+            - {name: config, mountPath: /srv/ibid/config, readOnly: true}
+            {{- end }}
+            {{- range $role.volumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
+      volumes:
+        {{- include "ibid.volumes" $ | nindent 8 }}
+        {{- if and $hasModels (not $.Values.models.baked) }}
+        {{- if $.Values.models.existingClaim }}
+        - {name: models, persistentVolumeClaim: {claimName: {{ $.Values.models.existingClaim | quote }}}}
+        {{- else }}
+        - {name: models, emptyDir: {}}
+        {{- end }}
+        {{- end }}
+        {{- if $.Values.files }}
+        - {name: config, configMap: {name: {{ include "ibid.name" $ }}-files}}
+        {{- end }}
+        {{- range $role.volumes }}
+        - {{ toJson . }}
+        {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "ibid.metadata" $this | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      {{- include "ibid.selector" $this | nindent 6 }}
+{{- end }}
+{{- with .Values.files }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "ibid.metadata" (list $ "files") | nindent 2 }}
+data:
+  {{- toYaml . | nindent 2 }}
+{{- end }}

@@ -1,0 +1,140 @@
+"""What a real API server makes of the chart. No kubelet runs, so no pod starts here."""
+
+import json
+import subprocess
+from collections.abc import Iterator
+
+import pytest
+from chart import CHART, ROLES, ROOT, Manifest, eventually, of_kind, parse, pod_template, render, run
+
+EVERYTHING: Manifest = {
+    "env": {"IBID_LLM_URL": "http://ollama.llm:11434/v1", "IBID_MAX_ATTEMPTS": 2, "IBID_LLM_JUDGE": False},
+    "files": {"policy.toml": "# nothing\n"},
+    "models": {"existingClaim": "models"},
+    "nats": {"tlsSecretName": "nats-tls", "storageClassName": "fast"},
+    "ingress": {"host": "ibid.example.com", "className": "nginx", "tlsSecretName": "web-tls"},
+    "networkPolicy": {"gatewayFrom": [{"namespaceSelector": {}}], "extraEgress": [{"ports": [{"port": 3128}]}]},
+    "sync": {"volume": {"persistentVolumeClaim": {"claimName": "files"}}, "readers": ["hr", "it"]},
+    "roles": {"retriever": {"nodeSelector": {"size": "large"}}, "worker": {"replicas": 0}},
+}
+EXTERNAL: Manifest = {
+    "nats": {"externalUrl": "tls://a.example.com:4443,tls://b.example.com"},
+    "models": {"baked": True},
+    "autoscaling": {"mode": "none"},
+}
+
+
+@pytest.fixture(scope="module")
+def kubeconfig(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
+    """Of an API server with a namespace `ibid` that enforces the `restricted` level."""
+    folder = tmp_path_factory.mktemp("api")
+    run("openssl", "genrsa", "-out", folder / "accounts.key", "2048")
+    (folder / "tokens.csv").write_text("test,test,test,system:masters\n")
+    config = {
+        "current-context": "test",
+        "clusters": [
+            {"name": "test", "cluster": {"server": "https://127.0.0.1:6443", "insecure-skip-tls-verify": True}}
+        ],
+        "users": [{"name": "test", "user": {"token": "test"}}],
+        "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test", "namespace": "ibid"}}],
+    }
+    (folder / "config").write_text(json.dumps({"apiVersion": "v1", "kind": "Config", **config}))
+    commands = [
+        "etcd --data-dir etcd --unsafe-no-fsync",
+        """kube-apiserver --etcd-servers=http://127.0.0.1:2379 --bind-address=127.0.0.1 --advertise-address=127.0.0.1
+        --endpoint-reconciler-type=none --cert-dir=certs --token-auth-file=tokens.csv --authorization-mode=RBAC
+        --service-account-key-file=accounts.key --service-account-signing-key-file=accounts.key
+        --service-account-issuer=https://127.0.0.1:6443 --service-cluster-ip-range=10.96.0.0/24""",
+    ]
+    with (folder / "log").open("w") as log:
+        servers = [subprocess.Popen(command.split(), cwd=folder, stdout=log, stderr=log) for command in commands]
+    option = f"--kubeconfig={folder / 'config'}"
+
+    def is_ready() -> bool:
+        assert all(server.poll() is None for server in servers), (folder / "log").read_text()
+        return not subprocess.run(
+            ["kubectl", option, "get", "--raw=/readyz"], capture_output=True, check=False
+        ).returncode
+
+    try:
+        eventually("the API server is ready", is_ready)
+        run("kubectl", option, "create", "namespace", "ibid")
+        levels = [f"pod-security.kubernetes.io/{mode}=restricted" for mode in ("enforce", "warn")]
+        run("kubectl", option, "label", "namespace", "ibid", *levels)
+        run("kubectl", option, "create", "serviceaccount", "default")
+        yield option
+    finally:
+        for server in servers:
+            server.kill()
+            server.wait()
+
+
+def admit(kubeconfig: str, manifests: list[Manifest]) -> None:
+    """Offers the manifests, and a pod of each workload: a workload that breaks the level is only warned of."""
+    pods = []
+    for number, manifest in enumerate(manifests):
+        if template := pod_template(manifest):
+            claims = [claim["metadata"]["name"] for claim in manifest["spec"].get("volumeClaimTemplates", [])]
+            volumes = template["spec"]["volumes"] + [{"name": name, "emptyDir": {}} for name in claims]
+            spec = template["spec"] | {"volumes": volumes}
+            pods.append({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": f"pod-{number}"}, "spec": spec})
+    offered = json.dumps({"apiVersion": "v1", "kind": "List", "items": manifests + pods})
+    run("kubectl", kubeconfig, "create", "--dry-run=server", "--warnings-as-errors", "-f", "-", given=offered)
+
+
+@pytest.mark.parametrize("values", [{}, EVERYTHING, EXTERNAL], ids=["default", "everything", "external"])
+def test_the_chart_is_accepted_at_the_restricted_level(kubeconfig: str, values: Manifest) -> None:
+    manifests = render(values)
+    assert set(of_kind(manifests, "Deployment")) == ROLES <= set(of_kind(manifests, "PodDisruptionBudget"))
+    admit(kubeconfig, manifests)
+
+
+def test_the_worker_sandbox_is_what_the_restricted_level_refuses(kubeconfig: str) -> None:
+    with pytest.raises(RuntimeError, match='violates PodSecurity "restricted'):
+        admit(kubeconfig, render({"workerSandbox": True}))
+
+
+def test_helm_installs_upgrades_and_removes_it(kubeconfig: str) -> None:
+    run("kubectl", kubeconfig, "create", "--dry-run=server", "-f", "-", given=run(ROOT / "k8s/make-secret"))
+    run("helm", kubeconfig, "install", "search", CHART)
+    assert "search-ibid-init" in run("kubectl", kubeconfig, "get", "jobs")
+    # With no kubelet the hook's job would never end.
+    run("helm", kubeconfig, "upgrade", "search", CHART, "--no-hooks", "--set=sync.volume.configMap.name=files")
+    assert "search-ibid-sync" in run("kubectl", kubeconfig, "get", "cronjobs")
+    run("helm", kubeconfig, "uninstall", "search")
+
+
+def test_init_is_a_hook_whenever_nats_is_there_before() -> None:
+    for manifests in render(EXTERNAL), render({}, "--is-upgrade"):
+        assert of_kind(manifests, "Job")["init-hook"]["metadata"]["annotations"]["helm.sh/hook"]
+
+
+def test_agents_scale_on_their_queues_where_there_is_keda() -> None:
+    assert set(of_kind(render({}), "HorizontalPodAutoscaler")) == ROLES
+    manifests = render({}, "--api-versions=keda.sh/v1alpha1")
+    assert set(of_kind(manifests, "ScaledObject")) == ROLES - {"gateway"}
+    assert set(of_kind(manifests, "HorizontalPodAutoscaler")) == {"gateway"}
+
+
+def test_pods_may_reach_the_ports_that_their_settings_name() -> None:
+    for values, ports in (EVERYTHING, {443, 11434}), (EXTERNAL, {443, 4443, 4222}):
+        rule = of_kind(render(values), "NetworkPolicy")["roles"]["spec"]["egress"][3]
+        assert {port["port"] for port in rule["ports"]} == ports
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"roles": {"retreiver": {"replicas": 3}}}, "retreiver is not a role"),
+        ({"autoscaling": {"mode": "on"}}, "must be auto, keda, cpu or none"),
+        (EXTERNAL | {"autoscaling": {"mode": "keda"}}, "needs nats.externalMonitor"),
+    ],
+)
+def test_a_wrong_value_is_named(values: Manifest, message: str) -> None:
+    with pytest.raises(RuntimeError, match=message):
+        render(values)
+
+
+def test_the_plain_manifests_are_the_charts() -> None:
+    committed = parse((ROOT / "k8s/manifests.yaml").read_text())
+    assert committed == render({}), "run: k8s/generate > k8s/manifests.yaml"
