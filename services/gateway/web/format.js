@@ -14,8 +14,8 @@ export function percent(share) {
 
 /** @param {number} millis */
 export function duration(millis) {
-  const [value, unit] = millis < 1000 ? [millis, "millisecond"] : [millis / 1000, "second"];
-  return number(value, { style: "unit", unit, unitDisplay: "narrow", maximumFractionDigits: 1 });
+  const [per, unit] = millis < 1000 ? [1, "millisecond"] : millis < 120_000 ? [1000, "second"] : [60_000, "minute"];
+  return number(millis / per, { style: "unit", unit, unitDisplay: "narrow", maximumFractionDigits: 1 });
 }
 
 /** @param {number} bytes */

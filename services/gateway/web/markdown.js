@@ -79,16 +79,33 @@ function blocks(lines, cite, depth) {
       found.push(list);
     } else if (atTable()) {
       const [head, , ...rows] = take((next) => next.includes("|")).map(cells);
-      /** @param {"th" | "td"} tag @param {string[]} texts */
-      const row = (tag, texts) => h("tr", {}, ...texts.map((text) => h(tag, {}, inline(text, cite))));
-      const body = h("tbody", {}, ...rows.map((texts) => row("td", texts)));
-      found.push(scroller(t.ask.table, h("table", {}, h("thead", {}, row("th", head)), body)));
+      found.push(table(head, rows, cite));
     } else {
       const paragraph = [lines[at++], ...take((next) => !isBlank(next) && !atBlock())];
-      found.push(h("p", {}, inline(paragraph.join("\n").trim(), cite)));
+      found.push(quotedRows(paragraph, cite) ?? h("p", {}, inline(paragraph.join("\n").trim(), cite)));
     }
   }
   return found;
+}
+
+/** @param {string[]} head @param {string[][]} rows @param {Cite} cite */
+function table(head, rows, cite) {
+  /** @param {"th" | "td"} tag @param {string[]} texts */
+  const row = (tag, texts) => h("tr", {}, ...texts.map((text) => h(tag, {}, inline(text, cite))));
+  const body = h("tbody", {}, ...rows.map((texts) => row("td", texts)));
+  return scroller(t.ask.table, h("table", {}, h("thead", {}, row("th", head)), body));
+}
+
+/**
+ * A table's row is quoted as one line, `City: Oslo | Cap: 185`. Such lines become a table again.
+ * @param {string[]} lines @param {Cite} cite
+ */
+function quotedRows(lines, cite) {
+  const rows = lines.map((line) => line.split(" | ").map((cell) => /^([^*`]+?): (.+)$/.exec(cell.trim())));
+  const head = rows[0].map((cell) => cell?.[1] ?? "");
+  const fits = rows.every((row) => row.length === head.length && row.every((cell, at) => cell?.[1] === head[at]));
+  const values = rows.map((row) => row.map((cell) => cell?.[2] ?? ""));
+  return fits && head.length > 1 ? table(head, values, cite) : null;
 }
 
 /** @param {string} line */

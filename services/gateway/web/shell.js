@@ -42,7 +42,6 @@ export function showShell(me, signedIn, signal, restart) {
   const closeDrawer = () => showDrawer(false);
   matchMedia("(width > 48rem)").addEventListener("change", closeDrawer, { signal });
   addEventListener("keydown", (event) => event.key === "Escape" && closeDrawer(), { signal });
-  side.addEventListener("click", ({ target }) => target instanceof Element && target.closest("a") && closeDrawer());
 
   let visit = new AbortController();
   const route = () => {
@@ -61,6 +60,10 @@ export function showShell(me, signedIn, signal, restart) {
     (first instanceof HTMLElement ? first : main).focus();
   };
   addEventListener("hashchange", route, { signal });
+  // A link to the present address changes no hash, and must still start afresh.
+  side.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest("a")?.hash === location.hash) route();
+  });
 
   const skip = button(t.skip, () => main.focus(), { class: "skip" });
   const bar = h("header", { class: "bar" }, skip, opener, wordmark());

@@ -8,9 +8,9 @@ use ibid_proto::LoggedQuestion;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The cosine from which two questions ask for the same. With the default embedder, rewordings and translations are
-/// mostly above it, and different questions on one subject mostly below.
-const SAME_MEANING: f32 = 0.72;
+/// The cosine from which two questions ask for the same. Chosen on 43 model-written wordings of 14 questions, in both
+/// languages: with the default embedder it joins 33 of the 45 pairs that belong together, and 10 of the other 858.
+const SAME_MEANING: f32 = 0.65;
 /// The share of search terms in common that does as well, for questions that have no vector.
 const SAME_WORDS: f32 = 0.6;
 /// Each wording is compared with each group, so only the latest are looked at.
