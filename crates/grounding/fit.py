@@ -2,8 +2,8 @@
 """Fits data/weights.txt, and prints balanced accuracy both as fitted and under cross-validation.
 
 SETS holds review-en/cases.jsonl and review-zh/cases.jsonl, each line with `answer`, `passages`, `question` and
-`supported`. The minimal pairs in data/pairs.txt are always added. An answer passes when its weakest claim does, so the
-model is a logistic regression over a soft minimum of its claims' scores.
+`supported`. The minimal pairs in data/pairs.txt are always added. The odds against an answer are the sum of the odds
+against its claims, so the model is a logistic regression over a soft minimum of its claims' scores.
 """
 
 import argparse
@@ -28,7 +28,6 @@ SIGNALS = {
 }
 FOLDS = 5
 RIDGE = 1.0
-SHARPNESS = 3.0
 STEPS = 200
 
 
@@ -98,9 +97,9 @@ def fit_route(route: str, cases: list[Case]) -> list[float]:
         for case, bag in zip(usable, bags, strict=True):
             scores = [dot(weights, claim) for claim in bag]
             lowest = min(scores)
-            shares = [math.exp(SHARPNESS * (lowest - score)) for score in scores]
+            shares = [math.exp(lowest - score) for score in scores]
             total = sum(shares)
-            error = 1 / (1 + math.exp(math.log(total) / SHARPNESS - lowest)) - case.supported
+            error = 1 / (1 + math.exp(math.log(total) - lowest)) - case.supported
             for share, claim in zip(shares, bag, strict=True):
                 slope = [part + error * share / total * x for part, x in zip(slope, claim, strict=True)]
         for at, part in enumerate(slope):
@@ -116,7 +115,8 @@ def fit(cases: list[Case]) -> Weights:
 
 
 def approves(weights: Weights, case: Case) -> bool:
-    return not case.refused and all(dot(weights[route], row(route, signals)) > 0 for route, signals in case.claims)
+    doubt = sum(math.exp(-dot(weights[route], row(route, signals))) for route, signals in case.claims)
+    return not case.refused and doubt < 1
 
 
 def report(title: str, verdicts: list[tuple[Case, bool]]) -> None:
@@ -154,9 +154,7 @@ def main() -> None:
 
     weights = fit(cases)
     report("fitted", [(case, approves(weights, case)) for case in cases])
-    text = (
-        "# Written by fit.py. A claim is supported when the bias and its weighted signals add up to more than zero.\n"
-    )
+    text = "# Written by fit.py. The bias and a claim's weighted signals add up to the log odds that it is supported.\n"
     for route, names in SIGNALS.items():
         terms = zip(["bias", *names], weights[route], strict=True)
         text += f"\n[{route}]\n" + "".join(f"{name} {weight:.4f}\n" for name, weight in terms)

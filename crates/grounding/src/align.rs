@@ -39,6 +39,9 @@ pub(crate) fn align(claim: &Sentence, sources: &Sources, question: &Sentence) ->
     };
     if !aligned.translated {
         aligned.compare_clauses(claim, sources, &nearest);
+        if sources.only_ask(claim, &premise, &nearest) {
+            aligned.fault = Some(Fault::Unstated);
+        }
     }
     if let Some(absent) = absent(claim, sources, question, aligned.translated) {
         // What the source has in its place makes the better reason, so long as no model can overrule it.

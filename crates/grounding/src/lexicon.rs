@@ -8,6 +8,7 @@ use ibid_language::{WordKind, WordList, is_han, words};
 const MARKERS: &str = include_str!("../data/markers.txt");
 pub(crate) static SYMMETRIC: WordList = WordList::new(MARKERS, "symmetric");
 pub(crate) static PARTIES: WordList = WordList::new(MARKERS, "parties");
+pub(crate) static REPLIES: WordList = WordList::new(MARKERS, "replies");
 pub(crate) static TITLES: WordList = WordList::new(MARKERS, "titles");
 
 static CONNECTIVES: LazyLock<HashSet<String>> = LazyLock::new(|| {

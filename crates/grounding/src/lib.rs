@@ -95,10 +95,17 @@ impl Grounding {
     }
 
     /// The same for one sentence and the quotes that were picked for it. However long they are, they hold little by
-    /// chance, so the weights for short sources apply, which forgive less.
+    /// chance, so the weights for short sources apply, which forgive less. An English sentence must also be more likely
+    /// entailed than not: one that fails only gives way to its quote.
     pub async fn review_sentence(&self, text: &str, quotes: &[String], question: &str) -> Result<Vec<Checked>, Error> {
         let measured = self.measure_as(text, quotes, question, SHORT_SOURCES).await?;
-        Ok(measured.into_iter().map(|claim| claim.checked).collect())
+        let strictly = |Measured { checked, signals, .. }| {
+            let is_doubted = signals.get("entailed").is_some_and(|odds| *odds < 0.0);
+            let doubt = || is_doubted.then(|| Fault::Unstated.reason(Language::of(&checked.text)));
+            let reason = checked.reason.clone().or_else(doubt);
+            Checked { supported: reason.is_none(), reason, ..checked }
+        };
+        Ok(measured.into_iter().map(strictly).collect())
     }
 
     #[doc(hidden)]
@@ -128,6 +135,7 @@ impl Grounding {
         let (mut findings, sources) =
             reading.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
         weigh::weigh(&self.models, &sources, &mut findings).await?;
+        score::reject_the_doubtful(&mut findings);
         Ok(findings.into_iter().map(Finding::conclude).collect())
     }
 }
@@ -196,8 +204,7 @@ impl Finding {
     }
 
     fn conclude(self) -> Measured {
-        let fault = self.fault.or_else(|| self.open.as_ref()?.decide());
-        let reason = fault.map(|fault| fault.reason(Language::of(&self.text)));
+        let reason = self.fault.map(|fault| fault.reason(Language::of(&self.text)));
         Measured {
             checked: Checked { text: self.text, supported: reason.is_none(), reason },
             route: self.open.as_ref().filter(|open| open.standing_fault().is_none()).map(|open| open.weights.0),

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use ibid_language::WordList;
 
+use crate::Finding;
+
 pub(crate) type Signals = BTreeMap<&'static str, f32>;
 
 /// Which signals can be had for a claim.
@@ -43,10 +45,31 @@ impl Weights {
         lines.filter_map(|line| line.split_once(' ').and_then(|(name, weight)| Some((name, weight.parse().ok()?))))
     }
 
-    /// Above zero for a claim that is supported.
+    /// The log odds that a claim is supported.
     pub fn score(self, signals: &Signals) -> f32 {
         self.terms()
             .map(|(name, weight)| weight * if name == "bias" { 1.0 } else { signals.get(name).copied().unwrap_or(0.0) })
             .sum()
+    }
+}
+
+/// Doubts add up: from the best supported claim down, each is accepted while those accepted are likelier than not to
+/// be supported all together. A claim that a rule has settled adds no doubt.
+pub(crate) fn reject_the_doubtful(findings: &mut [Finding]) {
+    let mut doubtful = Vec::new();
+    for Finding { fault, open, .. } in findings {
+        let Some(open) = open else { continue };
+        *fault = open.standing_fault();
+        if fault.is_none() {
+            doubtful.push(((-open.weights.score(&open.signals)).exp(), fault, &*open));
+        }
+    }
+    doubtful.sort_by(|left, right| left.0.total_cmp(&right.0));
+    let mut odds_against = 0.0;
+    for (doubt, fault, open) in doubtful {
+        odds_against += doubt;
+        if odds_against >= 1.0 {
+            *fault = Some(open.weakness());
+        }
     }
 }

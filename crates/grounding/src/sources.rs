@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use ibid_language::{fold, sentences, terms, width};
 
-use crate::lexicon::Sense;
+use crate::lexicon::{REPLIES, Sense};
 use crate::sentence::{Sentence, Token, share, weight};
 
 /// A longer sentence is cut, in bytes. Comparing two sentences takes the product of their lengths.
@@ -14,6 +14,8 @@ const NEAREST: usize = 8;
 /// The most that a model reads for one claim, in `width`: about 140 tokens.
 const PREMISE_WIDTH: usize = 600;
 const PREMISE_SENTENCES: usize = 4;
+/// A sentence that holds this share of a claim may state it.
+const STATED: f32 = 0.7;
 /// How many different quantities are searched for one in another unit. Those with the same number are always found.
 const MOST_CONVERTED: usize = 2000;
 
@@ -23,6 +25,8 @@ pub(crate) struct Sources {
     pub width: usize,
     /// The sentences in the form of `bare`.
     verbatim: HashSet<String>,
+    /// The sentences that a yes or a no follows.
+    settled: HashSet<usize>,
     /// The sentences that hold each term.
     by_term: HashMap<String, Vec<usize>>,
     pairs: HashSet<(String, String)>,
@@ -50,6 +54,17 @@ pub(crate) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+fn is_question(text: &str) -> bool {
+    text.trim_end().ends_with(['?', '？'])
+}
+
+fn is_yes_or_no(text: &str) -> bool {
+    let first = bare(text);
+    let first = first.split([',', '，']).next().unwrap_or_default();
+    let first = first.rsplit([':', '：']).next().unwrap_or_default().trim();
+    REPLIES.lines().flat_map(|line| line.split(", ")).any(|reply| reply == first)
+}
+
 /// A sentence without what copying it may change.
 fn bare(text: &str) -> String {
     fold(text.trim_end_matches(['.', '。', '!', '！']))
@@ -64,6 +79,9 @@ impl Sources {
         let mut sources = Self::default();
         let mut common = HashSet::new();
         for text in texts.iter().flat_map(|text| sentences(text).into_iter().flat_map(|range| pieces(&text[range]))) {
+            if is_yes_or_no(text) {
+                sources.settled.extend(sources.sentences.len().checked_sub(1));
+            }
             if sources.verbatim.insert(bare(text)) {
                 let sentence = Sentence::new(text);
                 let is_common = |token: &&Token| !token.name && !text[token.range.clone()].contains(char::is_uppercase);
@@ -173,6 +191,15 @@ impl Sources {
         }
         chosen.sort_unstable();
         chosen
+    }
+
+    /// Whether the claim is only what one of their questions asks. A question that a yes or no follows is a statement.
+    pub fn only_ask(&self, claim: &Sentence, premise: &[usize], nearest: &[usize]) -> bool {
+        let asks = |index: &usize| is_question(&self.sentences[*index].text) && !self.settled.contains(index);
+        let states = |index: &usize| {
+            !asks(index) && share(&claim.tokens, |token| token.is_in(&self.sentences[*index].tokens)) >= STATED
+        };
+        !is_question(&claim.text) && premise.iter().all(asks) && !nearest.iter().any(states)
     }
 
     pub fn text(&self, chosen: &[usize]) -> String {

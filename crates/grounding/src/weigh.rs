@@ -102,11 +102,9 @@ impl Open {
         self.fault.clone().filter(stands).or(replaced.filter(|_| !above("entailed", OVERRULES)))
     }
 
-    pub(crate) fn decide(&self) -> Option<Fault> {
-        self.standing_fault().or_else(|| {
-            let contradicted = self.signals.get("contradicted").is_some_and(|&chance| chance > 0.9);
-            let fault = if contradicted { Fault::Contradicted(self.premise.clone()) } else { Fault::Unstated };
-            (self.weights.score(&self.signals) <= 0.0).then_some(fault)
-        })
+    /// The reason to give when the score is too low.
+    pub(crate) fn weakness(&self) -> Fault {
+        let contradicted = self.signals.get("contradicted").is_some_and(|&chance| chance > 0.9);
+        if contradicted { Fault::Contradicted(self.premise.clone()) } else { Fault::Unstated }
     }
 }
