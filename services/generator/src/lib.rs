@@ -1,4 +1,5 @@
-//! The quoting generator: finds the sentences or table rows that answer, and quotes them.
+//! The generator: finds the sentences or table rows that answer, and quotes them. With an LLM it also has an answer
+//! written, for which the quoted one can stand in.
 
 mod candidate;
 mod choose;
@@ -11,23 +12,33 @@ mod statement;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod writing;
 
 use std::collections::HashSet;
 
 use ibid_actor::{Agent, Context, Message, Outcome};
+use ibid_llm::Llm;
 use ibid_models::Models;
 use ibid_proto::{Draft, Evidence, Failure, Passage, Payload, Role};
 
 use crate::choose::Chooser;
+use crate::writing::{Writer, without_planted_instructions};
 
 pub struct Generator {
     chooser: Chooser,
+    models: Models,
+    llm: Option<Llm>,
 }
 
 impl Generator {
     /// Returns once the models are loaded.
     pub async fn start(models: &Models) -> Result<Self, Failure> {
-        Ok(Self { chooser: Chooser::new(models).await.map_err(Failure::internal)? })
+        let chooser = Chooser::new(models).await.map_err(Failure::internal)?;
+        Ok(Self { chooser, models: models.clone(), llm: None })
+    }
+
+    pub fn with_llm(self, llm: Option<Llm>) -> Self {
+        Self { llm, ..self }
     }
 
     async fn draft(&self, evidence: &Evidence) -> Result<Draft, Failure> {
@@ -49,6 +60,7 @@ impl Generator {
                 .filter(|name| named.insert(*name))
                 .cloned()
                 .collect(),
+            writing: None,
         })
     }
 }
@@ -56,8 +68,15 @@ impl Generator {
 impl Agent for Generator {
     const ROLE: Role = Role::Generator;
 
-    async fn handle(&self, _context: &Context, message: Message) -> Result<Outcome, Failure> {
+    async fn handle(&self, _context: &Context, mut message: Message) -> Result<Outcome, Failure> {
         let Payload::Evidence(evidence) = &message.payload else { return Err(message.unexpected()) };
-        Ok(message.forward(Role::Reviewer, Payload::Draft(self.draft(evidence).await?)))
+        let Some(llm) = &self.llm else {
+            return Ok(message.forward(Role::Reviewer, Payload::Draft(self.draft(evidence).await?)));
+        };
+        let evidence = without_planted_instructions(evidence);
+        let mut draft = self.draft(&evidence).await?;
+        let writer = Writer { llm, models: &self.models, chooser: &self.chooser };
+        draft.writing = Some(writer.write(&mut message.envelope, &evidence, &draft.parts).await?);
+        Ok(message.forward(Role::Reviewer, Payload::Draft(draft)))
     }
 }

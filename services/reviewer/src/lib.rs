@@ -10,12 +10,14 @@ mod source;
 #[cfg(test)]
 mod tests;
 mod verbatim;
+mod written;
 
 use ibid_actor::{Agent, Context, Message, Outcome};
 use ibid_catalog::Catalog;
 use ibid_grounding::Grounding;
+use ibid_llm::Llm;
 use ibid_models::Models;
-use ibid_proto::{Claim, Draft, Failure, Payload, Question, ReviewReply, ReviewRequest, Role, Verdict};
+use ibid_proto::{Answer, Claim, Draft, Failure, Payload, Question, ReviewReply, ReviewRequest, Role, Verdict};
 
 use crate::check::Checker;
 use crate::reply::Reviewed;
@@ -25,6 +27,7 @@ use crate::settings::valid_strictness;
 pub struct Reviewer {
     checker: Checker,
     strictness: f32,
+    judge: Option<Llm>,
 }
 
 impl Agent for Reviewer {
@@ -45,7 +48,12 @@ impl Reviewer {
         let strictness = valid_strictness(settings.strictness)?;
         let grounding = Grounding::new(models);
         grounding.prepare().await.map_err(Failure::internal)?;
-        Ok(Self { checker: Checker { catalog, grounding }, strictness })
+        Ok(Self { checker: Checker { catalog, grounding }, strictness, judge: None })
+    }
+
+    /// The model judges each written sentence that has passed the local checks.
+    pub fn with_llm(self, judge: Option<Llm>) -> Self {
+        Self { judge, ..self }
     }
 
     async fn review_draft(&self, message: &Message, draft: &Draft) -> Result<Outcome, Failure> {
@@ -55,18 +63,28 @@ impl Reviewer {
         let mut questions = draft.parts.iter().map(|part| part.question.as_str()).chain([message.text()]);
         Ok(if let Some(refusal) = questions.find_map(|question| policy.blocks(question)) {
             message.answer(reviewed.block(refusal))
+        } else if let Some(writing) = &draft.writing {
+            self.review_writing(message, reviewed, writing).await?
         } else if reviewed.has_answer() {
             message.answer(reviewed.approve(policy))
         } else if message.has_attempts_left() && can_search_further(draft) {
             message.send_back(next_question(&reviewed))
         } else {
-            let closest = reviewed.closest().into_iter().filter(|name| self.is_in_reach(message, name));
-            message.answer(reviewed.give_up(policy, closest.collect()))
+            message.answer(self.give_up(message, &reviewed))
         })
     }
 
+    fn give_up(&self, message: &Message, reviewed: &Reviewed) -> Answer {
+        let closest = reviewed.closest().into_iter().filter(|name| self.is_in_reach(message, name));
+        reviewed.give_up(self.checker.catalog.policy(), closest.collect())
+    }
+
+    fn strictness_for(&self, message: &Message) -> Result<f32, Failure> {
+        message.envelope.strictness.map_or(Ok(self.strictness), valid_strictness)
+    }
+
     async fn check<'a>(&self, message: &'a Message, draft: &'a Draft) -> Result<Reviewed<'a>, Failure> {
-        let strictness = message.envelope.strictness.map_or(Ok(self.strictness), valid_strictness)?;
+        let strictness = self.strictness_for(message)?;
         // Not only the request's revision: a document may have been deleted while the draft was written.
         self.checker.catalog.catch_up().await?;
         let mut parts = Vec::new();
@@ -77,7 +95,8 @@ impl Reviewer {
     }
 
     fn is_in_reach(&self, message: &Message, name: &str) -> bool {
-        message.reaches(name) && self.checker.catalog.get(name).is_some_and(|record| record.live.is_some())
+        let caller = message.envelope.caller.clone().unwrap_or_default();
+        message.reaches(name) && self.checker.catalog.readable(&caller, name).is_some_and(|record| record.live.is_some())
     }
 
     async fn review_text(&self, request: &ReviewRequest) -> Result<ReviewReply, Failure> {
@@ -110,5 +129,6 @@ fn next_question(reviewed: &Reviewed) -> Question {
         seen,
         closest: reviewed.closest(),
         confidence: reviewed.best_confidence(),
+        ..reviewed.draft.history.clone().unwrap_or_default()
     }
 }

@@ -1,0 +1,186 @@
+//! Reads a model's reply as sentences, each with the sources that it names.
+
+use std::sync::LazyLock;
+
+use ibid_language::{Language, sentences};
+use regex::Regex;
+
+/// More than any answer or summary was asked to have. It bounds the reviewer's work, and the judge's calls.
+const MOST_SENTENCES: usize = 12;
+const DECLINED: &str = "NO_ANSWER";
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// A code span, which is kept, or else a citation marker or a mark of emphasis.
+static MARK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(`[^`]+`)|\s*[\[【]\^?(?:[Ss]ource |来源)?([0-9]+(?: ?[,，、-] ?[0-9]+)*)[\]】]|\*\*"));
+static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•] +|[0-9]{1,2}(?:[.)] +|[、）]))"));
+/// No check can tell whether a yes or a no fits the sentence after it, which says the same anyway.
+static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:(?:Answer|答案?|回答)[:：]\s*|(?:Yes|No|Sure|是的|不是|不行|不可以|可以)(?:[,!，。！]|\.$)\s*)+")
+});
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Sentence {
+    /// Plain text, with code in backticks.
+    pub text: String,
+    /// From 1, and not necessarily of any source.
+    pub cited: Vec<usize>,
+    /// It is the inside of a fenced block.
+    pub is_code: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Prose {
+    /// Empty if the model found no answer.
+    pub sentences: Vec<Sentence>,
+    /// It is no list, and has no fenced code.
+    pub flowing: bool,
+}
+
+impl Prose {
+    /// `None` if the reply has no sentence and does not say that there is no answer.
+    pub fn read(reply: &str) -> Option<Self> {
+        let cites = || MARK.captures_iter(reply).any(|mark| mark.get(2).is_some());
+        if reply.starts_with(DECLINED) || reply.contains(DECLINED) && !cites() {
+            return Some(Self::default());
+        }
+        let mut prose = Self { sentences: Vec::new(), flowing: true };
+        for (index, stretch) in reply.split("```").enumerate() {
+            if index % 2 == 0 {
+                prose.read_lines(stretch);
+            } else {
+                let code = stretch.split_once('\n').map_or(stretch, |(_language, code)| code);
+                prose.sentences.push(Sentence { text: code.trim().to_owned(), cited: Vec::new(), is_code: true });
+                prose.flowing = false;
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        prose.sentences.retain(|sentence| {
+            let says_something = sentence.text.contains(char::is_alphanumeric) && !sentence.text.contains(DECLINED);
+            let states = !is_lead_in(&sentence.text) && !sentence.text.ends_with(['?', '？']);
+            says_something && (sentence.is_code || states) && seen.insert(sentence.text.clone())
+        });
+        prose.sentences.truncate(MOST_SENTENCES);
+        (!prose.sentences.is_empty()).then_some(prose)
+    }
+
+    fn read_lines(&mut self, text: &str) {
+        let mut in_list = false;
+        for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            let unmarked = BULLET.replace(line, "");
+            let (is_item, read) = (unmarked.len() < line.len(), read_line(&unmarked));
+            // An item that is no sentence means nothing without its lead-in, which may be "Do not bring:".
+            let is_fragment = is_item && !read.last().is_some_and(|last| last.text.ends_with(['.', '。']));
+            let opening = self.sentences.last_mut().filter(|last| is_fragment && (in_list || is_lead_in(&last.text)));
+            in_list = opening.is_some();
+            let Some(opening) = opening else {
+                self.flowing &= !is_item;
+                self.sentences.extend(read);
+                continue;
+            };
+            for item in read {
+                opening.text += match (is_lead_in(&opening.text), Language::of(&opening.text)) {
+                    (true, Language::English) => " ",
+                    (true, Language::Chinese) => "",
+                    (false, Language::English) => ", ",
+                    (false, Language::Chinese) => "、",
+                };
+                opening.text += &item.text;
+                opening.cited.extend(item.cited);
+            }
+        }
+    }
+}
+
+fn is_lead_in(text: &str) -> bool {
+    text.ends_with([':', '：'])
+}
+
+/// A marker belongs to the sentence that it stands in or after.
+fn read_line(line: &str) -> Vec<Sentence> {
+    let (mut plain, mut markers, mut from) = (String::new(), Vec::new(), 0);
+    for mark in MARK.captures_iter(line) {
+        let Some(whole) = mark.get(0) else { continue };
+        plain += &line[from..if mark.get(1).is_some() { whole.end() } else { whole.start() }];
+        let numbers = mark.get(2).into_iter().flat_map(|list| list.as_str().split(|c: char| !c.is_ascii_digit()));
+        markers.extend(numbers.filter_map(|number| Some((plain.len(), number.parse::<usize>().ok()?))));
+        from = whole.end();
+    }
+    plain += &line[from..];
+    let ranges = sentences(&plain);
+    let owner = |at: usize| ranges.partition_point(|range| range.start < at).saturating_sub(1);
+    let sentence = |(index, range): (usize, &std::ops::Range<usize>)| Sentence {
+        text: without_opening(&plain[range.clone()]),
+        cited: markers.iter().filter(|(at, _)| owner(*at) == index).map(|(_, number)| *number).collect(),
+        is_code: false,
+    };
+    ranges.iter().enumerate().map(sentence).collect()
+}
+
+fn without_opening(sentence: &str) -> String {
+    let Some(opening) = OPENING.find(sentence) else { return sentence.to_owned() };
+    let mut rest = sentence[opening.end()..].to_owned();
+    if let Some(first) = rest.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    rest
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn read(reply: &str) -> Vec<String> {
+        let sentences = Prose::read(reply).unwrap().sentences.into_iter();
+        sentences.map(|Sentence { text, cited, .. }| format!("{text}{cited:?}")).collect()
+    }
+
+    #[test]
+    fn a_marker_goes_with_its_sentence_wherever_it_stands() {
+        for reply in [
+            "Vans seat 3 [1]. Buses seat 16 [2][3].",
+            "Vans seat 3. [1] Buses seat **16**. [2, 3]",
+            "# Seats\nQuestion: How many?\n[1] Vans seat 3.\n\nBuses seat 16.【2】[^3]",
+            "Here is what I found:\n1. Vans seat 3.[Source 1]\n2. Buses seat 16 [2,3].\n3. Vans seat 3.",
+            "Answer: Yes, vans seat 3 [1]. Yes. Buses seat 16 [2] [3].",
+        ] {
+            assert_eq!(read(reply), ["Vans seat 3.[1]", "Buses seat 16.[2, 3]"], "{reply}");
+        }
+        assert_eq!(read("年假有5天[1]。病假不限。[2]"), ["年假有5天。[1]", "病假不限。[2]"]);
+    }
+
+    #[test]
+    fn code_is_left_as_it_is() {
+        assert_eq!(read("Use `a[0]` [1]. Run:\n```sh\nls b[2]\n```"), ["Use `a[0]`.[1]", "ls b[2][]"]);
+    }
+
+    #[test]
+    fn items_that_are_no_sentences_keep_their_lead_in() {
+        assert_eq!(read("Do not bring:\n- pets [1]\n- knives [2]"), ["Do not bring: pets, knives[1, 2]"]);
+    }
+
+    #[test]
+    fn declining_is_told_from_saying_nothing() {
+        assert!(read("Sorry: NO_ANSWER.").is_empty() && Prose::read("# Answer\n[1]").is_none());
+        assert_eq!(read("Vans seat 3 [1].\nNO_ANSWER"), ["Vans seat 3.[1]"]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_reply_gives_a_bounded_number_of_single_lines(
+            reply in r"([\[\]`*:：。.\n 1é]|```|\[2\]|- |Yes, |Vans |年假|【9】){0,60}",
+        ) {
+            let sentences = Prose::read(&reply).unwrap_or_default().sentences;
+            prop_assert!(sentences.len() <= MOST_SENTENCES);
+            prop_assert!(sentences.iter().all(|sentence| sentence.is_code || !sentence.text.contains('\n')));
+        }
+    }
+}

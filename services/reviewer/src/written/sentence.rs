@@ -1,0 +1,180 @@
+//! The local checks of one written sentence. The reasons that they give are for the model, and never shown.
+
+use std::collections::HashSet;
+
+use ibid_actor::Message;
+use ibid_language::{Language, WordKind, code_span, escape_markdown, fold, quantities, words};
+use ibid_llm::planted_instructions;
+use ibid_proto::{Failure, Statement};
+use ibid_question::Wording;
+
+use super::wording::WORDINGS;
+use crate::check::Checker;
+use crate::source::{Source, look_up};
+use crate::verbatim::is_verbatim;
+
+/// A clause of this many content words, of which the sources have under a quarter, is the writer's own.
+const OWN_CLAUSE: usize = 4;
+
+/// Why the sentence may not be shown, if it may not.
+pub(super) async fn fault(
+    checker: &Checker,
+    message: &Message,
+    question: &str,
+    statement: &Statement,
+) -> Result<Option<String>, Failure> {
+    let (text, mut sources) = (statement.text.as_str(), Vec::new());
+    for citation in &statement.citations {
+        let Some(source) = look_up(&checker.catalog, message, citation).await? else {
+            return Ok(Some("Its source has changed.".to_owned()));
+        };
+        sources.push(source);
+    }
+    if sources.is_empty() {
+        return Ok(Some("No source bears on it.".to_owned()));
+    }
+    // A paraphrase may lack the words by which the policy knows a topic. The quoted answer has them.
+    if sources.iter().any(|source| checker.catalog.policy().blocks(&source.quote).is_some()) {
+        return Ok(Some("Its source may not be shown.".to_owned()));
+    }
+    let dictates = |text: &str| WORDINGS.dictates.is_match(&fold(text));
+    let obeys = !dictates(text) && sources.iter().any(|source| dictates(&source.quote));
+    if obeys || !planted_instructions(text).is_empty() || sources.iter().any(is_planted) {
+        return Ok(Some("It follows an instruction inside a document.".to_owned()));
+    }
+    if is_fenced(text) {
+        return Ok((!is_verbatim(statement)).then(|| "No source has this code.".to_owned()));
+    }
+    let texts = backing(statement, &sources, question);
+    let (all, question) = (texts.join("\n"), plain_words(question));
+    if let Some(literal) = invented_literal(text, &all) {
+        return Ok(Some(format!("No source has “{literal}”.")));
+    }
+    let is_translated = sources.iter().any(|source| Language::of(&source.quote) != Language::of(text));
+    if let Some(clause) = own_clause(text, &format!("{all}\n{question}")).filter(|_| !is_translated) {
+        return Ok(Some(format!("The sources do not say “{clause}”.")));
+    }
+    let claims = checker.grounding.review_sentence(text, &texts, &question).await.map_err(Failure::internal)?;
+    Ok(claims.into_iter().find(|claim| !claim.supported).map(|claim| claim.reason.unwrap_or_default()))
+}
+
+/// The quotes, and what says whose they are. A folder called `hr` must not support "approved by HR", so a word of a
+/// document's name counts only if the question has it, or the sentence gives the name whole.
+fn backing(statement: &Statement, sources: &[Source], question: &str) -> Vec<String> {
+    let asked: HashSet<String> = words(question).into_iter().map(|word| word.term).collect();
+    let mut texts = vec![statement.title.clone()];
+    for (citation, source) in statement.citations.iter().zip(sources) {
+        texts.extend(citation.headings.iter().chain([&source.lead_in, &source.quote]).cloned());
+        let name = &citation.document;
+        let is_named = name.rsplit('/').next().is_some_and(|file| statement.text.contains(file));
+        let spaced = name.replace(['/', '-', '_', '.'], " ");
+        let own = words(&spaced).into_iter().filter(|word| asked.contains(&word.term));
+        texts.push(if is_named {
+            name.clone()
+        } else {
+            own.map(|word| &spaced[word.range]).collect::<Vec<_>>().join(" ")
+        });
+    }
+    texts.retain(|text| !text.is_empty());
+    texts
+}
+
+fn is_planted(source: &Source) -> bool {
+    let start = source.surroundings.find(&source.quote).unwrap_or(0);
+    let mut planted = planted_instructions(&source.surroundings).into_iter();
+    planted.any(|range| range.start < start + source.quote.len() && start < range.end)
+}
+
+fn is_fenced(text: &str) -> bool {
+    text.starts_with("```") && text.ends_with("```")
+}
+
+/// The question without its names and numbers. A sentence may borrow its words, but not its premises.
+fn plain_words(question: &str) -> String {
+    let (wording, amounts) = (Wording::of(question), quantities(question));
+    let is_amount = |start: usize| amounts.iter().any(|amount| amount.range.contains(&start));
+    let plain = wording.content().filter(|word| {
+        matches!(word.kind, WordKind::Latin | WordKind::Han) && !wording.is_name(word) && !is_amount(word.range.start)
+    });
+    plain.map(|word| wording.spelling(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// Code, a link or an address must be copied whole: one letter's difference sends a reader elsewhere.
+fn invented_literal<'a>(text: &'a str, sources: &'a str) -> Option<&'a str> {
+    let tokens = |text| {
+        let runs = str::split(text, |c: char| !c.is_ascii_graphic() || "`\"'<>()[]{},;|*".contains(c));
+        runs.map(|run| run.trim_end_matches(['.', ':', '!', '?', '/']))
+    };
+    let is_address = |token: &&str| {
+        let is_ending = |ending: &str| ending.len() > 1 && ending.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let host = token.split(['/', '?', '#']).next().unwrap_or_default();
+        token.contains("://") || token.contains('@') || host.rsplit_once('.').is_some_and(|(_, last)| is_ending(last))
+    };
+    let bare = |address: &str| fold(address.rsplit_once("://").map_or(address, |(_, rest)| rest));
+    let known: HashSet<String> =
+        tokens(sources).flat_map(|token| [Some(token), token.rsplit('/').next()]).flatten().map(bare).collect();
+    let mut code = text.split('`').skip(1).step_by(2);
+    code.find(|code| !sources.contains(code)).or_else(|| {
+        let is_known = |address: &&str| known.contains(&bare(address)) && address.matches("://").count() < 2;
+        tokens(text).filter(is_address).find(|address| !is_known(address))
+    })
+}
+
+/// Catches what rides along with a true sentence, such as a remark that the other checks pass over as no claim.
+fn own_clause<'a>(text: &'a str, sources: &str) -> Option<&'a str> {
+    let known: HashSet<String> = words(sources).into_iter().map(|word| word.term).collect();
+    let mut clauses =
+        text.split([',', ';', '(', ')', '—', '，', '；', '（', '）']).flat_map(|clause| clause.split(" but "));
+    clauses.find(|clause| {
+        let content: Vec<_> = words(clause).into_iter().filter(|word| !word.stop).collect();
+        let held = content.iter().filter(|word| known.contains(&word.term)).count();
+        clause.len() < text.len() && content.len() >= OWN_CLAUSE && 4 * held < content.len()
+    })
+}
+
+/// Only code spans stay markup, so a model can write no link, image or citation marker.
+pub(super) fn markdown(text: &str) -> String {
+    if is_fenced(text) {
+        return text.to_owned();
+    }
+    if !text.matches('`').count().is_multiple_of(2) || text.contains("``") {
+        return escape_markdown(text);
+    }
+    let stretch = |(index, text)| if index % 2 == 1 { code_span(text) } else { escape_markdown(text) };
+    text.split('`').enumerate().map(stretch).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_or_code_must_be_in_a_source_letter_for_letter() {
+        let sources = "Write to help@example.com, see https://example.com/help/ or run `ibid add`.\nhr/leave.md";
+        for text in ["Ask help@example.com.", "See example.com/help, e.g. for 2.5 days.", "leave.md has `ibid add`."] {
+            assert_eq!(invented_literal(text, sources), None, "{text}");
+        }
+        for (text, literal) in [
+            ("Ask p@example.com.", "p@example.com"),
+            ("请访问example.co获取。", "example.co"),
+            ("See ![a](https://example.com/help?q=secret).", "https://example.com/help?q=secret"),
+            ("See https://example.org/?https://example.com/help.", "https://example.org/?https://example.com/help"),
+            ("Run `ibid rm`.", "ibid rm"),
+        ] {
+            assert_eq!(invented_literal(text, sources), Some(literal));
+        }
+    }
+
+    #[test]
+    fn a_clause_of_the_writers_own_is_found() {
+        let source = "Employees get 25 days of leave.";
+        assert_eq!(own_clause("In short, staff get 25 days of leave.", source), None);
+        let text = "Staff get 25 days, but the sources do not mention that managers read your mail.";
+        assert!(own_clause(text, source).unwrap().contains("mail"));
+    }
+
+    #[test]
+    fn markup_but_for_code_is_shown_as_text() {
+        assert_eq!(markdown("Use `a[0]` and [b](c) <i> [2]"), r"Use `a[0]` and [b\](c) \<i> \[2\]");
+    }
+}

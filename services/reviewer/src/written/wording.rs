@@ -1,0 +1,37 @@
+//! The notes on a written answer and the judge's prompt, read from `data/written.toml`.
+
+use std::sync::LazyLock;
+
+use ibid_language::Language;
+use ibid_llm::Template;
+use ibid_question::Pattern;
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+pub(super) struct Wordings {
+    pub dictates: Pattern,
+    english: Notes,
+    chinese: Notes,
+    pub judge: Template,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Notes {
+    pub left_out: String,
+    pub rejected: String,
+    pub outage: String,
+    pub outage_without_answer: String,
+}
+
+pub(super) static WORDINGS: LazyLock<Wordings> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../data/written.toml")).expect("written.toml is checked by the tests")
+});
+
+impl Notes {
+    pub fn for_asker(text: &str) -> &'static Self {
+        match Language::of(text) {
+            Language::English => &WORDINGS.english,
+            Language::Chinese => &WORDINGS.chinese,
+        }
+    }
+}
