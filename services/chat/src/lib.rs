@@ -1,14 +1,26 @@
-//! The chat agent: answers greetings, thanks and questions about ibid itself, from a file of replies.
+//! The chat agent: answers greetings, thanks and questions about ibid itself, from a file of replies or with a model.
+
+mod harmless;
 
 use std::collections::HashMap;
 
 use ibid_actor::{Agent, Context, Message, Outcome};
 use ibid_language::Language;
+use ibid_llm::{Llm, Template};
 use ibid_proto::{Answer, Failure, Intent, Payload, Reply, Role, Status};
 use serde::Deserialize;
 
+use crate::harmless::harmless;
+
+/// Their replies say what ibid is, can do or has done, which a model does not know.
+const FIXED_TOPICS: [&str; 4] = ["identity", "abilities", "acknowledgement", "complaint"];
+/// No small talk is longer.
+const MOST_CHARACTERS: usize = 400;
+
 pub struct Chat {
     replies: Replies,
+    prompt: Template,
+    llm: Option<Llm>,
 }
 
 #[derive(Deserialize)]
@@ -27,7 +39,25 @@ struct Wording {
 
 impl Chat {
     pub fn new() -> Self {
-        Self { replies: toml::from_str(include_str!("../data/replies.toml")).expect("the built-in replies are valid") }
+        Self {
+            replies: toml::from_str(include_str!("../data/replies.toml")).expect("the built-in replies are valid"),
+            prompt: toml::from_str(include_str!("../data/llm.toml")).expect("the built-in prompt is valid"),
+            llm: None,
+        }
+    }
+
+    pub fn with_llm(self, llm: Option<Llm>) -> Self {
+        Self { llm, ..self }
+    }
+
+    /// What the model says, less whatever could be a fact. It sees no earlier turn, as those hold the documents' facts.
+    async fn converse(&self, llm: &Llm, message: &mut Message) -> Result<String, ibid_llm::Error> {
+        let heard: String = message.text().chars().take(MOST_CHARACTERS).collect();
+        let language = if language(message) == Language::Chinese { "Chinese" } else { "English" };
+        let mut session = llm.session(&message.envelope);
+        let said = session.complete(|_| self.prompt.fill(&[("language", language), ("message", &heard)])).await;
+        session.close(&mut message.envelope);
+        Ok(harmless(&said?, &heard))
     }
 }
 
@@ -40,14 +70,20 @@ impl Default for Chat {
 impl Agent for Chat {
     const ROLE: Role = Role::Chat;
 
-    async fn handle(&self, _context: &Context, message: Message) -> Result<Outcome, Failure> {
+    async fn handle(&self, _context: &Context, mut message: Message) -> Result<Outcome, Failure> {
         let Payload::SmallTalk(talk) = &message.payload else { return Err(message.unexpected()) };
         let wording = self.replies.by_topic.get(&talk.topic).unwrap_or(&self.replies.other);
-        let text = match language(&message) {
+        let said = match self.llm.as_ref().filter(|_| !FIXED_TOPICS.contains(&talk.topic.as_str())) {
+            Some(llm) => self.converse(llm, &mut message).await,
+            None => Ok(String::new()),
+        };
+        let fallback = said.as_ref().err().map(ToString::to_string);
+        let text = said.ok().filter(|said| !said.is_empty()).unwrap_or_else(|| match language(&message) {
             Language::English => wording.english.clone(),
             Language::Chinese => wording.chinese.clone(),
-        };
-        let reply = Reply { intent: Intent::Chat.into(), status: Status::Done.into(), text, ..Reply::default() };
+        });
+        let reply =
+            Reply { intent: Intent::Chat.into(), status: Status::Done.into(), text, fallback, ..Reply::default() };
         Ok(message.answer(Answer { reply: Some(reply), ..Answer::default() }))
     }
 }

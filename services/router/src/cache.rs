@@ -96,7 +96,7 @@ mod tests {
     }
 
     fn weights() -> Weights {
-        Weights { features: vec![7], familiar: vec![3], values: vec![0.5; 16] }
+        Weights { features: vec![7], familiar: vec![3], values: vec![0.5; 16], probe: vec![1.0] }
     }
 
     #[test]

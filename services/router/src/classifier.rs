@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
+use ibid_llm::Session;
 use ibid_models::{Embedder, Priority};
 use ibid_proto::{Action, Failure, Intent};
 
+use crate::asking::asks;
 use crate::cache::Entry;
 use crate::label::{LABELS, Label, Scores, chance_of};
+use crate::opinion::intent_of;
 use crate::phrases::Phrase;
 use crate::tokens::{Token, after_opening, lead_in, tokens};
 use crate::training::train;
@@ -18,6 +21,13 @@ const SURE: f32 = 0.6;
 /// For a verdict on part of a message. A new document is saved with no confirmation, and a fragment of small talk
 /// ("thanks, that settles it") leans towards a question.
 const VERY_SURE: f32 = 0.8;
+/// A model chooses only among the intents that have this probability, so a poor one does little harm.
+const POSSIBLE: f32 = 0.15;
+
+/// Embedded at each start. The same weights under a changed engine may give other vectors, and the id cannot show it.
+const PROBE: &str = "Which forms does a new colleague need? 新同事需要哪些表格？";
+/// Rounding, which differs between processors, leaves the cosine above this.
+const SAME_VECTOR: f32 = 0.998;
 
 const ADD: Label = Label::Order(Action::Add);
 
@@ -35,16 +45,21 @@ impl Classifier {
         Ok(Self { embedder, weights })
     }
 
-    pub async fn classify(&self, text: &str) -> Result<Label, Failure> {
+    pub async fn classify(&self, text: &str, llm: Option<&mut Session<'_>>) -> Result<Label, Failure> {
         // The text that follows an order to save it may read like anything, so the order is judged alone.
         let lead = lead_in(text).filter(|lead| may_be_order(lead));
-        if let Some(lead) = lead {
+        if let Some(lead) = lead.filter(|lead| !asks(lead)) {
             let chances = self.chances(lead).await?;
             if decide(&chances) == ADD && chance_of(Intent::DocMgmt, &chances) >= VERY_SURE {
                 return Ok(ADD);
             }
         }
-        let label = decide(&self.chances(text).await?);
+        let chances = self.chances(text).await?;
+        let mut label = decide(&chances);
+        if let Some(session) = llm.filter(|_| label == Label::Question && chance_of(Intent::KbQuery, &chances) < SURE) {
+            let intent = intent_of(text, session).await.filter(|intent| chance_of(*intent, &chances) >= POSSIBLE);
+            label = likeliest(&chances, |label| Some(label.intent()) == intent);
+        }
         let is_question = match (label, after_opening(text)) {
             (ADD, _) => lead.is_some(),
             // A greeting dominates the vector of a short message, and can hide the question that follows it.
@@ -56,11 +71,13 @@ impl Classifier {
 
     async fn chances(&self, text: &str) -> Result<Scores, Failure> {
         // Embedded unchanged, so that the retriever finds the same vector in the embedder's cache.
-        let vectors =
-            self.embedder.embed(vec![text.to_owned()], Priority::Question).await.map_err(Failure::internal)?;
-        let vector = vectors.first().ok_or_else(|| Failure::internal("the embedder gave no vector"))?;
-        Ok(self.weights.predict(&tokens(text), vector))
+        Ok(self.weights.predict(&tokens(text), &vector_of(text, &self.embedder).await?))
     }
+}
+
+async fn vector_of(text: &str, embedder: &Embedder) -> Result<Vec<f32>, Failure> {
+    let mut vectors = embedder.embed(vec![text.to_owned()], Priority::Question).await.map_err(Failure::internal)?;
+    vectors.pop().ok_or_else(|| Failure::internal("the embedder gave no vector"))
 }
 
 /// Rules out a mere tag, as in "Update: it still fails", and the first line of a question that was wrapped.
@@ -70,14 +87,17 @@ fn may_be_order(lead: &str) -> bool {
 }
 
 async fn recall(entry: &Entry, phrases: Vec<Phrase>, embedder: &Embedder) -> Result<Weights, Failure> {
-    if let Some(weights) = entry.read() {
+    let probe = vector_of(PROBE, embedder).await?;
+    let is_current =
+        |weights: &Weights| weights.probe.iter().zip(&probe).map(|(a, b)| a * b).sum::<f32>() >= SAME_VECTOR;
+    if let Some(weights) = entry.read().filter(is_current) {
         return Ok(weights);
     }
     let _turn = entry.take_turn().await;
-    if let Some(weights) = entry.read() {
+    if let Some(weights) = entry.read().filter(is_current) {
         return Ok(weights);
     }
-    let weights = learn(phrases, embedder).await?;
+    let weights = Weights { probe, ..learn(phrases, embedder).await? };
     if let Err(error) = entry.write(&weights) {
         tracing::warn!(%error, "cannot keep the router's weights, so each start trains; make `models.cache` writable");
     }
@@ -93,6 +113,32 @@ async fn learn(phrases: Vec<Phrase>, embedder: &Embedder) -> Result<Weights, Fai
 
 /// The likeliest label of the intent that is sure, if one is.
 pub fn decide(chances: &Scores) -> Label {
-    let sure = LABELS.into_iter().zip(chances).filter(|(label, _)| chance_of(label.intent(), chances) >= SURE);
-    sure.max_by(|a, b| a.1.total_cmp(b.1)).map_or(Label::Question, |(label, _)| label)
+    likeliest(chances, |label| chance_of(label.intent(), chances) >= SURE)
+}
+
+/// A question if no label is among them.
+fn likeliest(chances: &Scores, is_among: impl Fn(Label) -> bool) -> Label {
+    let among = LABELS.into_iter().zip(chances).filter(|(label, _)| is_among(*label));
+    among.max_by(|a, b| a.1.total_cmp(b.1)).map_or(Label::Question, |(label, _)| label)
+}
+
+#[cfg(test)]
+mod tests {
+    use ibid_models::Models;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn weights_made_from_other_vectors_are_trained_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let embedder = Models::new(&ibid_models::Settings::default()).embedder().await.unwrap();
+        let phrases: Vec<_> = crate::phrases::load(None).unwrap().into_iter().step_by(100).collect();
+        let entry = Entry::new(folder.path(), &phrases, embedder.id());
+        let trained = recall(&entry, phrases.clone(), &embedder).await.unwrap();
+        let marked = Weights { familiar: vec![1], ..trained.clone() };
+        entry.write(&marked).unwrap();
+        assert!(recall(&entry, phrases.clone(), &embedder).await.unwrap() == marked);
+        entry.write(&Weights { probe: vector_of("Other words", &embedder).await.unwrap(), ..marked }).unwrap();
+        assert_eq!(recall(&entry, phrases, &embedder).await.unwrap().familiar, trained.familiar);
+    }
 }

@@ -1,10 +1,12 @@
 //! The router: names a message's intent and sends it down one of three paths.
 
+mod asking;
 mod cache;
 mod classifier;
 mod consent;
 mod features;
 mod label;
+mod opinion;
 mod phrases;
 #[cfg(test)]
 mod tests;
@@ -15,6 +17,7 @@ mod weights;
 use std::path::PathBuf;
 
 use ibid_actor::{Agent, Context, Message, Outcome};
+use ibid_llm::{Llm, Session};
 use ibid_models::Models;
 use ibid_proto::{Action, Failure, Order, Payload, Question, Role, SmallTalk};
 use serde::Deserialize;
@@ -33,6 +36,7 @@ pub struct Settings {
 pub struct Router {
     classifier: Classifier,
     consent: ConsentWords,
+    llm: Option<Llm>,
 }
 
 impl Router {
@@ -45,16 +49,22 @@ impl Router {
         Ok(Self {
             classifier: Classifier::prepare(phrases, embedder, cache.as_deref()).await?,
             consent: ConsentWords::built_in().map_err(Failure::internal)?,
+            llm: None,
         })
     }
 
-    async fn label(&self, message: &Message) -> Result<Label, Failure> {
+    /// The model is asked only when the classifier is unsure.
+    pub fn with_llm(self, llm: Option<Llm>) -> Self {
+        Self { llm, ..self }
+    }
+
+    async fn label(&self, message: &Message, llm: Option<&mut Session<'_>>) -> Result<Label, Failure> {
         let awaiting = message.envelope.awaiting.as_ref();
         Ok(match (self.consent.read(message.text(), awaiting), awaiting) {
             (Some(Consent::Yes), Some(_)) => Label::Order(Action::Confirm),
             (Some(Consent::No), Some(_)) => Label::Order(Action::Cancel),
             (Some(_), None) => Label::ACKNOWLEDGEMENT,
-            (None, _) => self.classifier.classify(message.text()).await?,
+            (None, _) => self.classifier.classify(message.text(), llm).await?,
         })
     }
 }
@@ -62,9 +72,14 @@ impl Router {
 impl Agent for Router {
     const ROLE: Role = Role::Router;
 
-    async fn handle(&self, _context: &Context, message: Message) -> Result<Outcome, Failure> {
+    async fn handle(&self, _context: &Context, mut message: Message) -> Result<Outcome, Failure> {
         let Payload::Classify(_) = message.payload else { return Err(message.unexpected()) };
-        Ok(match self.label(&message).await? {
+        let mut session = self.llm.as_ref().map(|llm| llm.session(&message.envelope));
+        let label = self.label(&message, session.as_mut()).await?;
+        if let Some(session) = session {
+            session.close(&mut message.envelope);
+        }
+        Ok(match label {
             Label::Question => message.forward(Role::Retriever, Payload::Question(Question::default())),
             Label::Order(action) => message.forward(Role::DocOps, Payload::Order(Order { action: action.into() })),
             Label::Chat(topic) => message.forward(Role::Chat, Payload::SmallTalk(SmallTalk { topic: topic.into() })),

@@ -1,6 +1,7 @@
 //! The router with the real embedder, on messages that are not among its phrases.
 
 use ibid_proto::{Classify, Confirmation, Intent};
+use ibid_testing::{Scripted, ScriptedLlm};
 use tokio::sync::OnceCell;
 
 use super::*;
@@ -27,7 +28,7 @@ async fn assert_labels(cases: &[(Label, &str)]) {
     let mut misses = Vec::new();
     for &(expected, texts) in cases {
         for text in texts.split('|') {
-            let label = router().await.label(&message(text)).await.unwrap();
+            let label = router().await.label(&message(text), None).await.unwrap();
             if label != expected {
                 misses.push(format!("{text}: {label:?}"));
             }
@@ -54,6 +55,10 @@ async fn orders_get_their_action() {
         (Label::Order(Action::List), "show me which files you have|列出你的所有文档"),
         (Label::Order(Action::Count), "how many docs do you hold?|现在一共有几个文档"),
         (Label::Order(Action::Delete), "delete hiring.md|Hi, please remove hr/Rota.XLSX|删除招聘流程.md|把 a.pdf 删掉"),
+        (
+            Label::Order(Action::Delete),
+            "delete the remote work policy|remove the parental leave guide|删除远程办公制度",
+        ),
         (Label::Order(Action::Add), "upload hiring.pdf|how do I upload a file to you?|我要添加一个文档"),
         (Label::Order(Action::Describe), "is hiring.md indexed?|hiring.md 上传成功了没"),
     ])
@@ -73,6 +78,14 @@ async fn a_file_name_and_a_colon_do_not_make_an_order_to_save() {
     let texts = "I added this to package.json: x. Why does it fail?|Can you check n.md: is it correct?|\
                  Error when I upload data.csv: invalid header|n.md 里写着：八点开门，对吗？";
     assert_labels(&[(Label::Question, texts)]).await;
+}
+
+#[tokio::test]
+async fn a_question_about_saving_saves_nothing() {
+    let asks = "Should I update README.md with: a new intro|Hi, can we save this as n.md: is that allowed?|\
+                How do I add this to n.md: a table|Is it wise to replace n.md with: nothing|要不要把 a.md 更新为：新内容";
+    let orders = "Can you save this as n.md: lunch is at noon|save what follows as n.md: lunch is at noon";
+    assert_labels(&[(Label::Question, asks), (Label::Order(Action::Add), orders)]).await;
 }
 
 #[tokio::test]
@@ -109,14 +122,43 @@ async fn a_yes_or_no_goes_to_doc_ops_only_while_an_order_waits() {
 }
 
 #[tokio::test]
+async fn a_model_is_asked_only_about_what_the_classifier_is_unsure_of() {
+    #[allow(deprecated, reason = "the provider that the binary uses")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let endpoint = ScriptedLlm::start().await;
+    let settings = toml::from_str(&format!("url = '{}'", endpoint.url)).unwrap();
+    let llm = Llm::for_agents(&settings, &ibid_telemetry::Metrics::default()).unwrap().remove(&Role::Router);
+    let router = Router::start(&Settings::default(), &models(), &context()).await.unwrap().with_llm(llm);
+    let route = async |text: &str, reply: &Scripted| {
+        endpoint.play([reply.clone()]);
+        let next = router.handle(&context(), message(text)).await.unwrap().into_message().envelope;
+        (next.to_agent(), next.usage.is_some())
+    };
+    let chat = Scripted::says("{intent: 'chat'}");
+    assert_eq!(route("Who approves a refund?", &chat).await, (Role::Retriever, false));
+    assert_eq!(route("delete hiring.md", &chat).await, (Role::DocOps, false));
+
+    // Which of these lie on the border depends on the phrases.
+    let borderline = "nite|what a week|coffee time|long day ahead|any news|happy friday|is it lunch yet|so tired|\
+                      how is the weather|ta very much|big day tomorrow|下班了|周一真难|吃什么好|今天好冷|放假了";
+    let mut settled = Vec::new();
+    for text in borderline.split('|') {
+        settled.extend((route(text, &chat).await == (Role::Chat, true)).then_some(text));
+    }
+    for useless in [Scripted::says("It is chat [1]."), Scripted::says(r#"{"intent": 3}"#), Scripted::error(401, "")] {
+        assert_eq!(route(settled[0], &useless).await, (Role::Retriever, true));
+    }
+}
+
+#[tokio::test]
 async fn an_operators_phrases_change_the_route() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "[doc_mgmt.list]\nstocktake\n[kb_query]\nwho is your boss\n").unwrap();
     let settings = Settings { phrases: Some(file.path().to_owned()) };
     let taught = Router::start(&settings, &models(), &context()).await.unwrap();
     for (text, expected) in [("Stocktake!", Label::Order(Action::List)), ("Who is your boss?", Label::Question)] {
-        assert_ne!(router().await.label(&message(text)).await.unwrap(), expected);
-        assert_eq!(taught.label(&message(text)).await.unwrap(), expected);
+        assert_ne!(router().await.label(&message(text), None).await.unwrap(), expected);
+        assert_eq!(taught.label(&message(text), None).await.unwrap(), expected);
     }
 }
 

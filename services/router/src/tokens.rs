@@ -6,7 +6,7 @@ use ibid_language::{fold, is_han};
 const EXTENSIONS: &str = include_str!("../data/extensions.txt");
 
 /// The intent shows in a message's opening; this many characters of it are read.
-const MAX_CHARACTERS: usize = 400;
+pub const MAX_CHARACTERS: usize = 400;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Token {

@@ -54,7 +54,7 @@ pub fn train(phrases: &[Phrase], vectors: Vec<Vec<f32>>) -> Weights {
         .collect();
     let features = distinct(wordings.iter().flatten().map(|&(hash, _)| hash).collect());
     let values = vec![0.0; (features.len() + dimensions) * LABELS.len()];
-    let mut weights = Weights { features, familiar: distinct(uses.into_keys().collect()), values };
+    let mut weights = Weights { features, familiar: distinct(uses.into_keys().collect()), values, probe: Vec::new() };
     let inputs = examples.iter().zip(&wordings);
     let inputs = inputs.map(|(example, wording)| (weights.input(wording, &example.vector), example.label)).collect();
     descend(&mut weights, inputs, &mut random);

@@ -15,6 +15,9 @@ pub struct Weights {
     /// Rows of a weight for each label: one row for each of `features`, then one for each dimension of the vector.
     #[prost(float, repeated, tag = "3")]
     pub values: Vec<f32>,
+    /// A fixed text's vector when these were trained.
+    #[prost(float, repeated, tag = "4")]
+    pub probe: Vec<f32>,
 }
 
 /// A message as rows of [`Weights::values`], each with the number that multiplies it.
