@@ -1,23 +1,27 @@
 //! Answers a `Question` with `Evidence`: how deep each attempt searches, and which passages it hands on.
 
-use ibid_language::terms;
+use ibid_language::{Language, terms};
 use ibid_proto::{AgentMessage, Content, Evidence, Failure, FindingKind, Lookup, Passage, Question};
 
 use crate::index::{Document, Query};
-use crate::question::{Part, Request, understand};
-use crate::ranking::{Effort, Ranked, Ranking};
+use crate::question::{Adviser, Part, Request, keyword_query, understand};
+use crate::ranking::{Ranked, Ranking};
 use crate::{Sources, passage};
 
-const FIRST_WAVE: usize = 2;
+// On samples of four question sets, these hand on the answer 0 to 5 points less often than reranking eight passages does,
+// for a fifth to a third of the tokens.
 const WAVE: usize = 2;
 /// The most passages that one attempt reranks in waves.
-const DEPTH: usize = 8;
+const DEPTH: usize = 6;
 /// Reranking stops when the next candidate would need this relevance to come first.
-const CLEAR_LEAD: f32 = 3.0;
+const CLEAR_LEAD: f32 = 1.0;
 /// Another document is read, in case it disagrees, if its prior is within this of the leader's.
 const RIVAL_GAP: f32 = 1.5;
 /// Below this relevance a passage is not even on the subject.
-const REMOTE: f32 = -4.0;
+const REMOTE: f32 = -3.5;
+
+/// The question is translated if at least this share of the passages in view are in the other language.
+const FOREIGN_SHARE: f32 = 0.1;
 
 const MOST_PASSAGES: usize = 4;
 /// A passage that scores this much less than the best is not handed on.
@@ -28,32 +32,34 @@ pub async fn gather(
     envelope: &AgentMessage,
     history: &Question,
     sources: &Sources<'_>,
-    effort: &mut Effort,
+    adviser: &mut Adviser<'_>,
 ) -> Result<Evidence, Failure> {
-    let mut evidence = Evidence { history: Some(history.clone()), lookups: Vec::new(), exhausted: true };
-    match understand(envelope, sources).await? {
-        Request::Summary { question, document } => {
-            let mut lookup = Lookup { question, summary: true, ..Lookup::default() };
-            if let Some(document) = document {
+    let (mut evidence, mut next) = (Evidence { exhausted: true, ..Evidence::default() }, history.clone());
+    match understand(envelope, &mut next.reworded, sources, adviser).await? {
+        Request::Summary { question, documents } => {
+            let summary = Lookup { question, summary: true, ..Lookup::default() };
+            evidence.lookups.extend(documents.is_empty().then(|| summary.clone()));
+            for document in documents {
                 let content = sources.catalog.content(&document.catalog_version()).await?;
-                evidence.exhausted = content.is_some();
-                for content in content.iter() {
+                evidence.exhausted &= content.is_some();
+                let passages = content.iter().flat_map(|content| {
                     let spread = passage::spread(content, SUMMARY_PASSAGES).into_iter();
-                    lookup.passages.extend(spread.filter_map(|index| cut(&document, content, index, false, sources)));
-                }
+                    spread.filter_map(|index| cut(&document, content, index, false, sources))
+                });
+                evidence.lookups.push(Lookup { passages: passages.collect(), ..summary.clone() });
             }
-            evidence.lookups.push(lookup);
         }
         Request::Parts { parts, view, widens } => {
             let sources = &Sources { view, ..*sources };
             for part in &parts {
-                let (lookup, exhausted) = look_up(part, history, envelope.attempt, sources, effort).await?;
+                let (lookup, exhausted) = look_up(part, history, envelope.attempt, sources, adviser).await?;
+                next.searched.extend(lookup.searches.iter().filter(|own| !history.searched.contains(own)).cloned());
                 evidence.exhausted &= exhausted && !widens;
                 evidence.lookups.push(lookup);
             }
         }
     }
-    Ok(evidence)
+    Ok(Evidence { history: Some(next), ..evidence })
 }
 
 /// Also says whether another attempt would be in vain.
@@ -62,19 +68,22 @@ async fn look_up(
     history: &Question,
     attempt: u32,
     sources: &Sources<'_>,
-    effort: &mut Effort,
+    adviser: &mut Adviser<'_>,
 ) -> Result<(Lookup, bool), Failure> {
-    let query = query(part, history, sources).await?;
-    let narrowed = !query.required.is_empty();
-    let mut ranking = Ranking::new(part, query, sources, effort).await?;
-    ranking.rerank_next(FIRST_WAVE).await?;
+    let other = if Language::of(part.text()) == Language::Chinese { Language::English } else { Language::Chinese };
+    let into = Some(other).filter(|&other| sources.view.share_in(other) >= FOREIGN_SHARE);
+    let searches = adviser.searches(part.text(), into, history).await;
+    let context = context(part, history, sources).await?;
+    let mut ranking = Ranking::new(part.with_synonyms(), &context, &searches, sources).await?;
+    ranking.rerank_next(WAVE).await?;
     let is_retry = attempt > 1;
-    let (depth, clear) = if is_retry && !narrowed { (2 * DEPTH, 2.0 * CLEAR_LEAD) } else { (DEPTH, CLEAR_LEAD) };
+    let goes_deeper = is_retry && (context.required.is_empty() || !searches.is_empty());
+    let (depth, clear) = if goes_deeper { (2 * DEPTH, CLEAR_LEAD + 4.0) } else { (DEPTH, CLEAR_LEAD) };
     while ranking.ranked.len() < depth && ranking.lead().is_some_and(|lead| lead < clear) {
         ranking.rerank_next(WAVE).await?;
     }
     if ranking.best_relevance() > REMOTE {
-        ranking.rerank_rival(RIVAL_GAP).await?;
+        ranking.rerank_rival(if part.compares() { CLOSE } else { RIVAL_GAP }).await?;
         if is_retry || ranking.best_relevance() < CLEAR_LEAD {
             ranking.follow_graph(0).await?;
         }
@@ -89,22 +98,26 @@ async fn look_up(
         Some(Passage { relevance: *relevance, similarity, keyword_score, ..passage })
     });
     let keywords = part.keywords(&sources.view).await?;
-    let lookup = Lookup { question: part.text().to_owned(), passages: passages.collect(), summary: false, keywords };
     let nothing_left = ranking.waiting.is_empty() && chosen.len() == ranking.ranked.len();
-    Ok((lookup, !ranking.stale && (nothing_left || is_retry || ranking.best_relevance() <= REMOTE)))
+    // A model may think of other words, for as long as it has new ones.
+    let has_ideas = adviser.is_at_hand() && (!is_retry || searches.iter().any(|own| !history.searched.contains(own)));
+    let is_in_vain = nothing_left || !has_ideas && (is_retry || ranking.best_relevance() <= REMOTE);
+    let (question, passages, vector) = (part.text().to_owned(), passages.collect(), ranking.vector().to_vec());
+    Ok((Lookup { question, passages, summary: false, keywords, vector, searches }, is_in_vain && !ranking.stale))
 }
 
-/// On a retry, the question's terms that the last draft's source lacked are required, if any passage has them all.
-async fn query(part: &Part, history: &Question, sources: &Sources<'_>) -> Result<Query, Failure> {
-    let query = part.query();
+/// What is searched for besides the question's own words: a little of the conversation and, on a retry, the terms that
+/// the last draft's source lacked. Those are required, if any passage has them all.
+async fn context(part: &Part, history: &Question, sources: &Sources<'_>) -> Result<Query, Failure> {
+    let (own, context) = (keyword_query(&part.with_synonyms()), part.conversation());
     let findings = history.findings.iter().filter(|finding| finding.kind() == FindingKind::MissingTerms);
     let mut missing: Vec<_> = findings.flat_map(|finding| &finding.terms).flat_map(|word| terms(word)).collect();
-    missing.retain(|term| query.terms.contains_key(term));
+    missing.retain(|term| own.terms.contains_key(term));
     if missing.is_empty() {
-        return Ok(query);
+        return Ok(context);
     }
     let required = if sources.view.has_together(missing.clone()).await? { missing.clone() } else { Vec::new() };
-    Ok(Query { required, ..query.with(missing, 2.0) })
+    Ok(Query { required, ..context.with(missing, 2.0) })
 }
 
 /// The best few, with a place kept for the best from another document, which may disagree.

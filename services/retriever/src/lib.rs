@@ -1,30 +1,28 @@
 //! The retriever: finds the passages that bear on a question. It writes no answers.
 
 mod evidence;
-mod index;
+pub mod index;
 mod passage;
 mod question;
 mod ranking;
 mod search;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use ibid_actor::{Agent, Context, Message, Outcome};
 use ibid_catalog::Catalog;
+use ibid_llm::Llm;
 use ibid_models::{Embedder, Models, Reranker};
 use ibid_proto::{AgentMessage, Failure, FailureKind, Order, Payload, Role, now_millis};
-use quick_cache::sync::Cache;
 use serde::Deserialize;
 use tracing::Instrument;
-use tracing::field::Empty;
 
 use crate::index::{Index, View};
-use crate::question::Glossary;
-use crate::ranking::Effort;
+use crate::question::{Adviser, Glossary};
 
-/// Enough for the retries of the questions in flight, which meet the same passages again.
-const REMEMBERED_RELEVANCES: usize = 2048;
 /// For a message that carries no deadline.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
@@ -35,16 +33,13 @@ pub struct Settings {
     pub glossary: Option<PathBuf>,
 }
 
-/// The reranker's logits, by a hash of question and text.
-type Relevances = Cache<[u8; 32], f32>;
-
 pub struct Retriever {
     catalog: Catalog,
     index: Index,
     embedder: Embedder,
     reranker: Reranker,
     glossary: Glossary,
-    relevances: Relevances,
+    llm: Option<Llm>,
 }
 
 /// What one request draws on.
@@ -54,7 +49,6 @@ struct Sources<'a> {
     embedder: &'a Embedder,
     reranker: &'a Reranker,
     glossary: &'a Glossary,
-    relevances: &'a Relevances,
 }
 
 impl Retriever {
@@ -70,7 +64,11 @@ impl Retriever {
         catalog.catch_up().await?;
         let reranker = async { models.reranker().await.map_err(Failure::internal) };
         let (index, reranker) = tokio::try_join!(Index::start(catalog.clone(), embedder.id(), context), reranker)?;
-        Ok(Self { catalog, index, embedder, reranker, glossary, relevances: Cache::new(REMEMBERED_RELEVANCES) })
+        Ok(Self { catalog, index, embedder, reranker, glossary, llm: None })
+    }
+
+    pub fn with_llm(self, llm: Option<Llm>) -> Self {
+        Self { llm, ..self }
     }
 
     /// Waits for the index to show every write that the request must see.
@@ -79,40 +77,41 @@ impl Retriever {
         let revision = envelope.catalog_revision.max(if envelope.attempt > 1 { self.catalog.revision() } else { 0 });
         let left = Duration::from_millis(envelope.deadline.saturating_sub(now_millis()).max(0).unsigned_abs());
         let wait = if envelope.deadline == 0 { LONGEST_WAIT } else { left };
-        let view = tokio::time::timeout(wait, self.index.view(revision, &envelope.within)).await.map_err(|_| {
-            let message = "the retriever is still indexing the latest changes to the documents; try again shortly";
-            Failure::new(FailureKind::Timeout, "timeout", message)
-        })??;
-        let Self { catalog, embedder, reranker, glossary, relevances, .. } = self;
-        Ok(Sources { view, catalog, embedder, reranker, glossary, relevances })
+        let caller = envelope.caller.clone().unwrap_or_default();
+        let view = tokio::time::timeout(wait, self.index.view(revision, &caller, &envelope.within)).await.map_err(
+            |_| {
+                let message = "the retriever is still indexing the latest changes to the documents; try again shortly";
+                Failure::new(FailureKind::Timeout, "timeout", message)
+            },
+        )??;
+        let Self { catalog, embedder, reranker, glossary, .. } = self;
+        Ok(Sources { view, catalog, embedder, reranker, glossary })
     }
 }
 
 impl Agent for Retriever {
     const ROLE: Role = Role::Retriever;
 
-    async fn handle(&self, _: &Context, message: Message) -> Result<Outcome, Failure> {
+    async fn handle(&self, _: &Context, mut message: Message) -> Result<Outcome, Failure> {
         let sources = self.sources(&message.envelope).await?;
-        let mut effort = Effort::default();
-        let span = tracing::info_span!("search", keyword = Empty, vector = Empty, graph = Empty, reranked = Empty);
-        let outcome = match &message.payload {
+        let span = tracing::info_span!("search");
+        match &message.payload {
             Payload::Question(history) => {
                 let order =
                     question::order(message.text(), &sources.view).map(|action| Order { action: action.into() });
                 if let Some(referral) = order.and_then(|order| message.refer(Role::DocOps, Payload::Order(order))) {
                     return Ok(referral);
                 }
-                let evidence = evidence::gather(&message.envelope, history, &sources, &mut effort);
-                message.forward(Role::Generator, Payload::Evidence(evidence.instrument(span.clone()).await?))
+                let mut adviser = Adviser::new(self.llm.as_ref(), &message.envelope);
+                let evidence = evidence::gather(&message.envelope, history, &sources, &mut adviser);
+                let evidence = evidence.instrument(span).await?;
+                adviser.close(&mut message.envelope);
+                Ok(message.forward(Role::Generator, Payload::Evidence(evidence)))
             }
             Payload::Search(request) => {
-                let found = search::search(request, &sources, &mut effort).instrument(span.clone()).await?;
-                message.reply(Payload::Found(found))
+                Ok(message.reply(Payload::Found(search::search(request, &sources).instrument(span).await?)))
             }
-            _ => return Err(message.unexpected()),
-        };
-        let Effort { keyword, vector, graph, reranked } = effort;
-        span.record("keyword", keyword).record("vector", vector).record("graph", graph).record("reranked", reranked);
-        Ok(outcome)
+            _ => Err(message.unexpected()),
+        }
     }
 }

@@ -119,3 +119,24 @@ pub fn spread(content: &Content, count: usize) -> Vec<usize> {
     chosen.sort_unstable();
     chosen
 }
+
+/// A sentence or a table row, by its place in the passage.
+pub struct Unit {
+    pub range: Range<usize>,
+    pub is_row: bool,
+}
+
+pub fn units(content: &Content, chunk: &Chunk) -> Vec<Unit> {
+    let blocks = content.pages.get(chunk.page as usize).map_or(&[][..], |page| &page.blocks);
+    let (mut units, mut last_row) = (Vec::<Unit>::new(), None);
+    for range in sentences(content.text_of(chunk)) {
+        let at = blocks.partition_point(|block| block.end as usize <= chunk.start as usize + range.start);
+        let row = blocks.get(at).is_some_and(|block| block.kind() == BlockKind::Row).then_some(at);
+        match units.last_mut() {
+            Some(unit) if row.is_some() && row == last_row => unit.range.end = range.end,
+            _ => units.push(Unit { range, is_row: row.is_some() }),
+        }
+        last_row = row;
+    }
+    units
+}

@@ -3,9 +3,9 @@
 use ibid_proto::{Chunk, Content, Failure, Hit, SearchReply, SearchRequest};
 
 use crate::Sources;
-use crate::index::Match;
+use crate::index::{Match, Query};
 use crate::question::Part;
-use crate::ranking::{Effort, Ranking};
+use crate::ranking::Ranking;
 
 const DEFAULT_LIMIT: u32 = 10;
 /// How many passages are reranked, whatever the limit, so that a longer list begins with the shorter one.
@@ -13,14 +13,10 @@ const DEPTH: usize = 12;
 /// How many of the best passages lead on to their neighbours in the graph.
 const SEEDS: usize = 2;
 
-pub async fn search(
-    request: &SearchRequest,
-    sources: &Sources<'_>,
-    effort: &mut Effort,
-) -> Result<SearchReply, Failure> {
+pub async fn search(request: &SearchRequest, sources: &Sources<'_>) -> Result<SearchReply, Failure> {
     let limit = request.limit.unwrap_or(DEFAULT_LIMIT) as usize;
     let part = Part::of_query(&request.query, sources).await?;
-    let mut ranking = Ranking::new(&part, part.query(), sources, effort).await?;
+    let mut ranking = Ranking::new(part.with_synonyms(), &Query::default(), &[], sources).await?;
     ranking.rerank_next(DEPTH).await?;
     for rank in 0..SEEDS {
         ranking.follow_graph(rank).await?;

@@ -1,8 +1,11 @@
 //! What the index keeps in memory for one version of one document. Its text stays in the catalog.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ibid_proto::{Vectors, Version};
+
+use super::sketches::Sketch;
 
 /// Stored beside the document's passages and in the same commit, so the two always agree.
 #[derive(Clone, prost::Message)]
@@ -28,12 +31,39 @@ pub struct Card {
 /// A document's vectors and the blob that they came from.
 pub(super) struct Embedded {
     pub blob: String,
-    pub vectors: Vectors,
+    vectors: Vectors,
+    pub sketches: Vec<Sketch>,
+}
+
+impl Embedded {
+    /// `None` unless there is one vector for each of the document's `passages`.
+    pub fn new(blob: String, vectors: Vectors, passages: usize) -> Option<Self> {
+        let dimensions = vectors.dimensions as usize;
+        let fits = dimensions > 0 && vectors.scales.len() == passages && vectors.values.len() == passages * dimensions;
+        fits.then(|| Self { blob, sketches: vectors.values.chunks(dimensions).map(Sketch::of).collect(), vectors })
+    }
+}
+
+/// A query's vector in the form of the stored ones.
+pub(super) struct Direction {
+    values: Vec<i8>,
+    scale: f32,
+    pub sketch: Sketch,
+}
+
+impl Direction {
+    pub fn of(vector: &[f32]) -> Self {
+        let scale = vector.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
+        let values: Vec<_> = vector.iter().map(|value| (value / scale).round() as i8).collect();
+        let bytes: Vec<_> = values.iter().map(|value| value.cast_unsigned()).collect();
+        Self { values, scale, sketch: Sketch::of(&bytes) }
+    }
 }
 
 pub struct Document {
     card: Card,
     pub(super) length: u64,
+    pub(super) chinese_passages: usize,
     /// Filled in place, so that vectors arrive without a commit or a new snapshot.
     embedded: Mutex<Option<Arc<Embedded>>>,
 }
@@ -41,7 +71,8 @@ pub struct Document {
 impl Document {
     pub(super) fn new(card: Card) -> Self {
         let length = card.lengths.iter().copied().map(u64::from).sum();
-        Self { card, length, embedded: Mutex::default() }
+        let chinese_passages = card.chinese.iter().filter(|&&chinese| chinese).count();
+        Self { card, length, chinese_passages, embedded: Mutex::default() }
     }
 
     /// Enough of the catalog's record to fetch the content.
@@ -49,9 +80,25 @@ impl Document {
         Version { number: self.version, content: self.content.clone(), ..Version::default() }
     }
 
+    /// Whether most of its passages are.
+    pub fn is_chinese(&self) -> bool {
+        2 * self.chinese_passages > self.chinese.len()
+    }
+
     /// The same on every replica, and shared with no other version.
     pub fn passage_id(&self, passage: usize) -> String {
         format!("{}#{passage}", self.content)
+    }
+
+    /// The cosine of each of these passages. Empty without vectors.
+    pub(super) fn similarities(&self, direction: &Direction, passages: Range<usize>) -> Vec<f32> {
+        let width = direction.values.len();
+        let Some(embedded) = self.embedded().filter(|own| own.vectors.dimensions as usize == width) else {
+            return Vec::new();
+        };
+        let Vectors { values, scales, .. } = &embedded.vectors;
+        let products = ibid_models::dot_rows(&direction.values, &values[passages.start * width..passages.end * width]);
+        products.into_iter().zip(&scales[passages]).map(|(sum, scale)| sum as f32 * scale * direction.scale).collect()
     }
 
     pub(super) fn embedded(&self) -> Option<Arc<Embedded>> {

@@ -15,14 +15,14 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::document::{Document, Embedded};
+use super::document::{Card, Document, Embedded};
 use super::keywords::Keywords;
-use super::snapshot::Snapshot;
+use super::snapshot::{Listed, Snapshot};
 use super::vectors::VectorFiles;
 use super::{Error, Published, blocking};
 
 /// Raise this when what is stored for a document changes.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 3;
 /// Its terms go into the stamp, so that a change in how text becomes terms rebuilds the index.
 const PROBE: &str = "The cafés' policies were running on db.t3-micro since 2026. 員工請假須經ＨＲ批准";
 /// How long changes wait for others to share a commit with, while no request needs them.
@@ -38,7 +38,7 @@ pub struct Follower {
     folder: PathBuf,
     keywords: Arc<Keywords>,
     files: Arc<VectorFiles>,
-    documents: BTreeMap<String, Arc<Document>>,
+    documents: BTreeMap<String, Listed>,
     next_key: u64,
     /// The catalog revision that `documents` reflects.
     revision: u64,
@@ -55,13 +55,13 @@ impl Follower {
         let root = folder.clone();
         let (keywords, files, documents, snapshot) = blocking(move || {
             let (keywords, cards) = Keywords::open(&root.join("keywords"), &stamp)?;
-            let documents: BTreeMap<_, _> =
-                cards.into_iter().map(|card| (card.name.clone(), Arc::new(Document::new(card)))).collect();
+            // Readers come from the catalog, before anything is published.
+            let documents: BTreeMap<_, _> = cards.into_iter().map(|card| listed(card, &[])).collect();
             let snapshot = keywords.snapshot(documents.values().cloned().collect())?;
             Ok((Arc::new(keywords), Arc::new(VectorFiles::open(root.join("vectors"))?), documents, Arc::new(snapshot)))
         })
         .await?;
-        let next_key = documents.values().map(|document| document.key + 1).max().unwrap_or(0);
+        let next_key = documents.values().map(|listed| listed.document.key + 1).max().unwrap_or(0);
         let mut follower = Self {
             catalog,
             embedder,
@@ -88,7 +88,7 @@ impl Follower {
         self.catch_up().await?;
         self.commit().await?;
         let blobs: Vec<_> =
-            self.documents.values().filter_map(|document| Some(document.embedded()?.blob.clone())).collect();
+            self.documents.values().filter_map(|listed| Some(listed.document.embedded()?.blob.clone())).collect();
         let files = self.files.clone();
         blocking(move || files.sweep(&blobs)).await
     }
@@ -165,34 +165,40 @@ impl Follower {
     async fn index_keywords(&mut self, records: &[Arc<CatalogRecord>]) -> Result<bool, Error> {
         let mut fetches = Vec::new();
         for record in records {
-            let indexed = self.documents.get(&record.name).map(|document| (&document.content, document.version));
-            if indexed == record.live.as_ref().map(|live| (&live.content, live.number)) {
+            if let (Some(Listed { document, readers }), Some(live)) =
+                (self.documents.get_mut(&record.name), &record.live)
+                && (&document.content, document.version) == (&live.content, live.number)
+            {
+                if **readers != record.readers {
+                    *readers = record.readers.as_slice().into();
+                    self.commit_due.get_or_insert_with(|| Instant::now() + COMMIT_DELAY);
+                }
                 continue;
             }
             self.remove(&record.name).await?;
-            fetches.extend(record.live.clone().map(|live| (self.catalog.clone(), record.name.clone(), live)));
+            fetches.extend(record.live.clone().map(|live| (self.catalog.clone(), record.clone(), live)));
         }
-        let fetch = |(catalog, name, live): (Catalog, String, Version)| async move {
-            (readable(catalog.content(&live).await), name, live)
+        let fetch = |(catalog, record, live): (Catalog, Arc<CatalogRecord>, Version)| async move {
+            (readable(catalog.content(&live).await), record, live)
         };
         let mut contents = stream::iter(fetches).map(fetch).buffered(FETCHES_AT_ONCE);
         let mut whole = true;
-        while let Some((content, name, live)) = contents.next().await {
+        while let Some((content, record, live)) = contents.next().await {
             let Some(content) = content? else {
                 whole = false;
                 continue;
             };
-            let (keywords, key) = (self.keywords.clone(), self.next_key);
+            let (keywords, key, name) = (self.keywords.clone(), self.next_key, record.name.clone());
             self.next_key += 1;
             let card = blocking(move || keywords.add(key, name, &live, &content)).await?;
-            self.documents.insert(card.name.clone(), Arc::new(Document::new(card)));
+            self.documents.extend([listed(card, &record.readers)]);
             self.commit_due.get_or_insert_with(|| Instant::now() + COMMIT_DELAY);
         }
         Ok(whole)
     }
 
     async fn remove(&mut self, name: &str) -> Result<(), Error> {
-        let Some(document) = self.documents.remove(name) else { return Ok(()) };
+        let Some(Listed { document, .. }) = self.documents.remove(name) else { return Ok(()) };
         self.commit_due.get_or_insert_with(|| Instant::now() + COMMIT_DELAY);
         let (keywords, files) = (self.keywords.clone(), self.files.clone());
         blocking(move || {
@@ -208,7 +214,9 @@ impl Follower {
     async fn load_vectors(&self, records: &[Arc<CatalogRecord>]) -> Result<(), Error> {
         let mut loads = Vec::new();
         for record in records {
-            let (Some(live), Some(document)) = (&record.live, self.documents.get(&record.name)) else { continue };
+            let (Some(live), Some(Listed { document, .. })) = (&record.live, self.documents.get(&record.name)) else {
+                continue;
+            };
             let usable = !live.vectors.is_empty() && live.embedder == self.embedder;
             if document.embedded().as_ref().map(|embedded| &embedded.blob) != usable.then_some(&live.vectors) {
                 loads.push(self.replace_vectors(document.clone(), usable.then(|| live.clone())));
@@ -222,16 +230,22 @@ impl Follower {
     }
 
     async fn replace_vectors(&self, document: Arc<Document>, version: Option<Version>) -> Result<(), Error> {
-        let mut embedded = None;
-        if let Some(version) = version {
-            let vectors = self.fetch_vectors(&version).await?.filter(|vectors| {
-                let passages = document.lengths.len();
-                vectors.scales.len() == passages && vectors.values.len() == passages * vectors.dimensions as usize
-            });
-            embedded = vectors.map(|vectors| Embedded { blob: version.vectors, vectors });
-        }
-        let (Some(old), files) = (document.set_embedded(embedded), self.files.clone()) else { return Ok(()) };
-        Ok(tokio::task::spawn_blocking(move || files.remove(&old.blob)).await?)
+        let vectors = match &version {
+            Some(version) => self.fetch_vectors(version).await?,
+            None => None,
+        };
+        let (files, snapshot) = (self.files.clone(), self.snapshot.clone());
+        blocking(move || {
+            let passages = document.lengths.len();
+            let embedded =
+                version.zip(vectors).and_then(|(live, vectors)| Embedded::new(live.vectors, vectors, passages));
+            if let Some(old) = document.set_embedded(embedded) {
+                files.remove(&old.blob);
+            }
+            snapshot.number_of(&document.name).into_iter().for_each(|number| snapshot.sketch(number));
+            Ok(())
+        })
+        .await
     }
 
     async fn fetch_vectors(&self, version: &Version) -> Result<Option<Vectors>, Error> {
@@ -257,6 +271,10 @@ impl Follower {
         self.commit_due = None;
         Ok(())
     }
+}
+
+fn listed(card: Card, readers: &[String]) -> (String, Listed) {
+    (card.name.clone(), Listed { document: Arc::new(Document::new(card)), readers: readers.into() })
 }
 
 /// A blob that can never be read costs its own document, and does not hold up the rest.

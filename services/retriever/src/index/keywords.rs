@@ -1,22 +1,23 @@
 //! The keyword index on disk. Each document is one entry a passage, and one entry for its card and labels.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use ibid_language::{Language, terms};
 use ibid_proto::{Content, Version};
 use prost::Message;
 use tantivy::directory::error::LockError;
-use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
+use tantivy::indexer::IndexWriterOptions;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value};
 use tantivy::tokenizer::WhitespaceTokenizer;
-use tantivy::{IndexReader, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, TantivyError, Term};
+use tantivy::{IndexReader, IndexWriter, ReloadPolicy, Searcher, SegmentReader, TantivyDocument, TantivyError, Term};
 
 use super::Error;
-use super::document::{Card, Document};
+use super::document::Card;
 use super::labels::{Label, without_extension};
-use super::snapshot::Snapshot;
+use super::merging::Purging;
+use super::snapshot::{Listed, Snapshot};
 
 pub const KEY: &str = "key";
 /// Passages count from 1 here; 0 is the card.
@@ -96,6 +97,12 @@ impl Keywords {
             return Err(Error::Unusable("is damaged"));
         }
         let keywords = Self::over(&index)?;
+        let searcher = keywords.reader.searcher();
+        // The last process may have ended before it had rewritten or removed the files of a deleted document.
+        if searcher.segment_readers().iter().any(SegmentReader::has_deletes) {
+            keywords.commit()?;
+        }
+        keywords.writer().garbage_collect_files().wait()?;
         let cards = keywords.cards(&keywords.reader.searcher())?;
         Ok((keywords, cards))
     }
@@ -103,10 +110,7 @@ impl Keywords {
     fn over(index: &tantivy::Index) -> Result<Self, Error> {
         index.tokenizers().register("spaces", WhitespaceTokenizer::default());
         let writer = index.writer_with_options(IndexWriterOptions::builder().num_merge_threads(1).build())?;
-        let mut merging = LogMergePolicy::default();
-        // Without this a large segment would keep its deleted passages for ever.
-        merging.set_del_docs_ratio_before_merge(0.3);
-        writer.set_merge_policy(Box::new(merging));
+        writer.set_merge_policy(Box::new(Purging::default()));
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
         Ok(Self { fields: schema().1, reader, writer: Mutex::new(writer) })
     }
@@ -149,7 +153,9 @@ impl Keywords {
             let text = content.text_of(chunk);
             all.extend(terms(text));
             card.lengths.push(all.len() as u32);
-            card.chinese.push(Language::of(text) == Language::Chinese);
+            // Code or a table under Chinese headings belongs with the Chinese around it.
+            let mut texts = chunk.headings.iter().map(String::as_str).chain([text]);
+            card.chinese.push(texts.any(|text| Language::of(text) == Language::Chinese));
             let mut passage = entry(index + 1);
             passage.add_text(self.fields.terms, all.join(" "));
             writer.add_document(passage)?;
@@ -173,7 +179,7 @@ impl Keywords {
     }
 
     /// What was last committed, given its documents in name order.
-    pub fn snapshot(&self, documents: Vec<Arc<Document>>) -> Result<Snapshot, Error> {
+    pub fn snapshot(&self, documents: Vec<Listed>) -> Result<Snapshot, Error> {
         Snapshot::new(&self.reader.searcher(), self.fields, documents)
     }
 }

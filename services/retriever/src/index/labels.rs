@@ -1,9 +1,11 @@
-//! The labels by which whole documents are looked up. Titles, paths and links are the graph's edges.
+//! The labels by which whole documents are looked up. Titles, paths, links and names are the graph's edges.
 
 use std::collections::BTreeSet;
 
 use ibid_language::{Word, fold, words};
 use ibid_proto::Content;
+
+use super::names::{names, unqualified};
 
 /// A longer run of letters is not a word that anyone mistypes.
 const LONGEST_SPELLING: usize = 24;
@@ -35,9 +37,20 @@ impl Label {
         Self(format!("l{}", without_extension(name)))
     }
 
-    /// Documents that have a word of exactly these lower-case letters.
+    /// Documents that have a word, or words joined by hyphens, of exactly these lower-case letters.
     pub fn spelling(word: &str) -> Self {
         Self(format!("w{word}"))
+    }
+
+    /// Documents that mention each of the names in this text.
+    pub fn names_in(text: &str) -> BTreeSet<Self> {
+        names(text).iter().map(|name| Self::name(name)).collect()
+    }
+
+    /// Documents that mention this name.
+    pub fn name(name: &str) -> Self {
+        let letters: String = name.chars().filter(|c| c.is_alphanumeric()).collect();
+        Self(format!("n{}", fold(&letters)))
     }
 
     pub(super) fn as_str(&self) -> &str {
@@ -46,8 +59,7 @@ impl Label {
 
     pub(super) fn all_of(name: &str, content: &Content) -> BTreeSet<Self> {
         let mut labels = BTreeSet::from([Self::file(name), Self(format!("p{}", without_extension(name)))]);
-        // "Mercury (planet)" is mentioned as "Mercury".
-        let unqualified = content.title.split(['(', '（', ',', '，']).next().unwrap_or_default();
+        let unqualified = unqualified(&content.title);
         let stem = without_extension(base_name(name)).replace(['-', '_'], " ");
         for title in [&content.title, unqualified, &stem] {
             let words = words(title);
@@ -57,7 +69,10 @@ impl Label {
         }
         labels.extend(link_targets(name, content).map(|path| Self(format!("l{path}"))));
         let texts = content.pages.iter().map(|page| page.text.as_str()).chain([content.title.as_str()]);
-        let spellings: BTreeSet<_> = texts.flat_map(|text| text.split(|c: char| !c.is_ascii_alphabetic())).collect();
+        labels.extend(texts.clone().flat_map(Self::names_in));
+        let compounds = texts.flat_map(|text| text.split(|c: char| !c.is_ascii_alphabetic() && c != '-'));
+        let spellings: BTreeSet<_> =
+            compounds.flat_map(|word| word.split('-').chain([word.trim_matches('-')])).collect();
         let spellings = spellings.into_iter().filter(|word| (3..=LONGEST_SPELLING).contains(&word.len()));
         labels.extend(spellings.map(|word| Self::spelling(&word.to_ascii_lowercase())));
         labels

@@ -1,31 +1,37 @@
-//! Scores every passage in view against a query: by BM25 over its terms, and by the cosine of its vector.
+//! Scores the passages in view against a query: by BM25 over its terms, and by the cosine of its vector.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Error;
-use super::document::Document;
+use super::document::{Direction, Document};
+use super::snapshot::Place;
 use super::view::{View, inverse_frequency};
 
 /// BM25's usual constants.
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.75;
+/// What a term that may stand for the one asked for counts as, in occurrences.
+const ALIKE: f32 = 0.6;
+/// How many passages each list of leaders holds. Reranking never goes deeper, and a search returns at most 100.
+const LEADERS: usize = 100;
+/// How many vectors in each language are compared exactly. The `scale` example measures what the cut loses.
+const SHORTLIST: usize = 10_000;
 
 #[derive(Clone, Default)]
 pub struct Query {
     /// With their weights.
     pub terms: BTreeMap<String, f32>,
+    /// For some of `terms`, others that may stand for them.
+    pub alike: BTreeMap<String, Vec<String>>,
     /// A passage must have all of these.
     pub required: Vec<String>,
     pub vector: Option<Vec<f32>>,
 }
 
 impl Query {
-    pub fn requiring(terms: Vec<String>) -> Self {
-        Self { required: terms.clone(), ..Self::default() }.with(terms, 1.0)
-    }
-
     /// Adds terms. One that is there already keeps the higher weight.
     pub fn with(mut self, terms: impl IntoIterator<Item = String>, weight: f32) -> Self {
         for term in terms {
@@ -64,151 +70,155 @@ impl Match {
     }
 }
 
-/// How many passages each list of leaders holds. Reranking never goes deeper, and a search returns at most 100.
-const LEADERS: usize = 100;
-
 pub struct Matches {
     view: View,
+    /// For each of the snapshot's passages, and each of its documents.
     keywords: Vec<f32>,
     document_keywords: Vec<f32>,
-    /// Not a number where there is no vector.
-    similarities: Vec<f32>,
-    /// The numbers of documents and of their passages.
-    leaders: Vec<(usize, usize)>,
+    direction: Option<Direction>,
+    /// Numbers of the snapshot's passages.
+    leaders: Vec<usize>,
 }
 
 impl Matches {
     pub(super) fn of(view: View, query: &Query) -> Result<Self, Error> {
-        let (documents, passages) = (view.snapshot.documents.len(), view.snapshot.lengths.len());
+        let among = if query.required.is_empty() { view.ranges() } else { view.with_all(&query.required)? };
         let mut matches = Self {
+            keywords: vec![0.0; view.snapshot.lengths.len()],
+            document_keywords: vec![0.0; view.snapshot.documents.len()],
             view,
-            keywords: vec![0.0; passages],
-            document_keywords: vec![0.0; documents],
-            similarities: vec![f32::NAN; passages],
+            direction: query.vector.as_deref().map(Direction::of),
             leaders: Vec::new(),
         };
-        matches.score_terms(&query.terms)?;
-        if let Some(vector) = &query.vector {
-            matches.score_vector(vector);
+        if !query.terms.is_empty() {
+            let _span = tracing::info_span!("keyword", terms = query.terms.len() as i64).entered();
+            matches.score_terms(query)?;
+            let mut best = Leaders::default();
+            among.iter().cloned().flatten().for_each(|passage| best.offer(matches.keywords[passage], passage));
+            matches.leaders.extend(best.passages());
         }
-        matches.choose_leaders(&query.required)?;
+        if let Some(direction) = &matches.direction {
+            let nearest = matches.nearest(direction, &among);
+            matches.leaders.extend(nearest.into_iter().flat_map(Leaders::passages));
+        }
+        matches.leaders.sort_unstable();
+        matches.leaders.dedup();
         Ok(matches)
     }
 
-    fn score_terms(&mut self, terms: &BTreeMap<String, f32>) -> Result<(), Error> {
-        let view = &self.view;
-        let saturate = |count: u32, length: f32, texts: usize| {
-            let relative = length * texts as f32 / view.length.max(1) as f32;
-            count as f32 * (SATURATION + 1.0) / (count as f32 + SATURATION * (1.0 + LENGTH_EFFECT * (relative - 1.0)))
+    fn score_terms(&mut self, Query { terms, alike, .. }: &Query) -> Result<(), Error> {
+        let (view, snapshot) = (&self.view, &self.view.snapshot);
+        // `usual` is the inverse of the mean length.
+        let saturate = |count: f32, length: f32, usual: f32| {
+            let relative = length * usual;
+            count * (SATURATION + 1.0) / (count + SATURATION * (1.0 + LENGTH_EFFECT * (relative - 1.0)))
         };
-        let (mut ideal, mut document_ideal) = (0.0, 0.0);
-        let mut counts = vec![0; self.document_keywords.len()];
-        for (term, weight) in terms {
-            let (mut passages, mut documents) = (Vec::new(), Vec::new());
-            view.snapshot.passages_with(term, &view.reached, |place, count| {
-                passages.push((place.passage as usize, count));
-                if counts[place.document as usize] == 0 {
-                    documents.push(place.document as usize);
+        let [usual, document_usual] = [view.passages, view.documents].map(|all| all as f32 / view.length.max(1) as f32);
+        let worths =
+            terms.iter().map(|(term, weight)| Ok(weight * inverse_frequency(view.count(term)?, view.passages)));
+        let worths = worths.collect::<Result<Vec<f32>, Error>>()?;
+        let (ideal, mut document_ideal) = (worths.iter().sum::<f32>(), 0.0);
+        let mut counts = vec![0.0; self.document_keywords.len()];
+        for ((term, weight), worth) in terms.iter().zip(worths) {
+            let (share, mut documents) = (worth / ideal, Vec::new());
+            let mut add = |place: Place, count: f32| {
+                let (passage, document) = (place.passage as usize, place.document as usize);
+                self.keywords[passage] += share * saturate(count, snapshot.lengths[passage] as f32, usual);
+                if counts[document] == 0.0 {
+                    documents.push(document);
                 }
-                counts[place.document as usize] += count;
-            })?;
-            let worth = weight * inverse_frequency(passages.len(), view.passages);
-            ideal += worth;
-            for (passage, count) in passages {
-                self.keywords[passage] += worth * saturate(count, view.snapshot.lengths[passage] as f32, view.passages);
+                counts[document] += count;
+            };
+            match alike.get(term) {
+                None => snapshot.passages_with(term, &view.reached, |place, count| add(place, count as f32))?,
+                Some(others) => blend(term, others, view)?.into_values().for_each(|(place, count)| add(place, count)),
             }
             let worth = weight * inverse_frequency(documents.len(), view.documents);
             document_ideal += worth;
             for document in documents {
-                let (count, length) = (std::mem::take(&mut counts[document]), view.snapshot.documents[document].length);
-                self.document_keywords[document] += worth * saturate(count, length as f32, view.documents);
+                let (count, length) = (std::mem::take(&mut counts[document]), snapshot.outlines[document].length);
+                self.document_keywords[document] += worth * saturate(count, length as f32, document_usual);
             }
         }
-        if ideal > 0.0 {
-            self.keywords.iter_mut().for_each(|score| *score /= ideal);
-            self.document_keywords.iter_mut().for_each(|score| *score /= document_ideal);
-        }
+        self.document_keywords.iter_mut().for_each(|score| *score /= document_ideal);
         Ok(())
     }
 
-    fn score_vector(&mut self, vector: &[f32]) {
-        let scale = vector.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
-        let query: Vec<_> = vector.iter().map(|value| (value / scale).round() as i8).collect();
+    /// The best in each language, so that one cannot crowd out the other.
+    fn nearest(&self, direction: &Direction, among: &[Range<usize>]) -> [Leaders; 2] {
+        let span = tracing::info_span!("vector", compared = tracing::field::Empty).entered();
         let snapshot = &self.view.snapshot;
-        for (number, document) in snapshot.documents.iter().enumerate().filter(|(at, _)| self.view.reached[*at]) {
-            let Some(embedded) = document.embedded().filter(|own| own.vectors.dimensions as usize == query.len())
-            else {
-                continue;
-            };
-            let products = ibid_models::dot_rows(&query, &embedded.vectors.values);
-            let similarities = self.similarities[snapshot.starts[number]..].iter_mut();
-            for ((similarity, product), own_scale) in similarities.zip(products).zip(&embedded.vectors.scales) {
-                *similarity = product as f32 * own_scale * scale;
+        let shortlist = snapshot.sketches().shortlist(&direction.sketch, among, SHORTLIST);
+        span.record("compared", shortlist.len() as i64);
+        let (mut best, mut rest) = (<[Leaders; 2]>::default(), shortlist.as_slice());
+        while let Some(&first) = rest.first() {
+            let number = snapshot.document_of(first);
+            let (document, Range { start, end }) = (&snapshot.documents[number], snapshot.passages_of(number));
+            let run = rest.iter().zip(first..end).take_while(|(listed, next)| *listed == next).count();
+            for (passage, similarity) in
+                (first..).zip(document.similarities(direction, first - start..first - start + run))
+            {
+                best[usize::from(document.chinese[passage - start])].offer(similarity, passage);
             }
+            rest = &rest[run..];
         }
+        best
     }
 
-    /// Keeps the best by keywords, and the best by vector in each language, so that one cannot crowd out the other.
-    fn choose_leaders(&mut self, required: &[String]) -> Result<(), Error> {
-        let View { snapshot, reached, .. } = &self.view;
-        let mut held = vec![0; if required.is_empty() { 0 } else { self.keywords.len() }];
-        for term in required {
-            snapshot.passages_with(term, reached, |place, _| held[place.passage as usize] += 1)?;
-        }
-        let (mut by_keywords, mut by_vector) = (Leaders::default(), [Leaders::default(), Leaders::default()]);
-        for (number, document) in snapshot.documents.iter().enumerate().filter(|(at, _)| reached[*at]) {
-            for (passage, &chinese) in document.chinese.iter().enumerate() {
-                let at = snapshot.starts[number] + passage;
-                if held.get(at).is_none_or(|&held| held == required.len()) {
-                    by_keywords.offer(self.keywords[at], (number, passage));
-                    by_vector[usize::from(chinese)].offer(self.similarities[at], (number, passage));
-                }
-            }
-        }
-        self.leaders = by_vector.into_iter().chain([by_keywords]).flat_map(|list| list.0).map(|(_, at)| at).collect();
-        self.leaders.sort_unstable();
-        self.leaders.dedup();
-        Ok(())
-    }
-
-    fn at(&self, number: usize, passage: usize) -> Match {
-        let at = self.view.snapshot.starts[number] + passage;
-        Match {
-            document: self.view.snapshot.documents[number].clone(),
-            passage,
-            keywords: self.keywords[at],
-            document_keywords: self.document_keywords[number],
-            similarity: Some(self.similarities[at]).filter(|similarity| !similarity.is_nan()),
-        }
+    fn at(&self, at: usize) -> Match {
+        let number = self.view.snapshot.document_of(at);
+        let document = self.view.snapshot.documents[number].clone();
+        let passage = at - self.view.snapshot.passages_of(number).start;
+        let similarity = self.direction.as_ref().and_then(|own| document.similarities(own, passage..passage + 1).pop());
+        let (keywords, document_keywords) = (self.keywords[at], self.document_keywords[number]);
+        Match { document, passage, keywords, document_keywords, similarity }
     }
 
     /// The passages that lead by either method, in name order.
     pub fn leaders(&self) -> impl Iterator<Item = Match> {
-        self.leaders.iter().map(|&(number, passage)| self.at(number, passage))
+        self.leaders.iter().map(|&passage| self.at(passage))
     }
 
     /// Every passage of a document in view, however it scored.
     pub fn within(&self, document: &Document) -> impl Iterator<Item = Match> {
-        let number = self.view.number_of(&document.name).filter(|&number| self.view.reached[number]);
-        number.into_iter().flat_map(move |number| {
-            (0..self.view.snapshot.documents[number].lengths.len()).map(move |passage| self.at(number, passage))
-        })
+        let number = self.view.number_of(&document.name);
+        number.into_iter().flat_map(|number| self.view.snapshot.passages_of(number)).map(|passage| self.at(passage))
     }
 }
 
-/// The passages with the highest positive scores, the worst on top. Among equals the earlier name wins.
+/// The passages that have a term or one like it, each with their occurrences taken together.
+fn blend(term: &String, others: &[String], view: &View) -> Result<BTreeMap<u32, (Place, f32)>, Error> {
+    let mut passages = BTreeMap::new();
+    for (term, weight) in std::iter::once((term, 1.0)).chain(others.iter().map(|other| (other, ALIKE))) {
+        view.snapshot.passages_with(term, &view.reached, |place, count| {
+            passages.entry(place.passage).or_insert((place, 0.0)).1 += weight * count as f32;
+        })?;
+    }
+    Ok(passages)
+}
+
+/// The passages with the highest positive scores, the worst on top.
 #[derive(Default)]
-struct Leaders(BinaryHeap<(Reverse<u32>, (usize, usize))>);
+struct Leaders {
+    heap: BinaryHeap<(Reverse<u32>, usize)>,
+    /// What a passage must beat to get in.
+    bar: f32,
+}
 
 impl Leaders {
-    fn offer(&mut self, score: f32, place: (usize, usize)) {
-        // The bits of positive numbers sort as the numbers do.
-        let entry = (Reverse(score.to_bits()), place);
-        if score > 0.0 && (self.0.len() < LEADERS || self.0.peek().is_some_and(|worst| entry < *worst)) {
-            self.0.push(entry);
-            if self.0.len() > LEADERS {
-                self.0.pop();
+    /// Passages come in order, so among equals the earlier name wins.
+    fn offer(&mut self, score: f32, passage: usize) {
+        if score > self.bar {
+            // The bits of positive numbers sort as the numbers do.
+            self.heap.push((Reverse(score.to_bits()), passage));
+            if self.heap.len() > LEADERS {
+                self.heap.pop();
+                self.bar = self.heap.peek().map_or(0.0, |(worst, _)| f32::from_bits(worst.0));
             }
         }
+    }
+
+    fn passages(self) -> impl Iterator<Item = usize> {
+        self.heap.into_iter().map(|(_, passage)| passage)
     }
 }

@@ -5,6 +5,9 @@ mod follower;
 mod keywords;
 mod labels;
 mod matches;
+mod merging;
+mod names;
+mod sketches;
 mod snapshot;
 mod vectors;
 mod view;
@@ -13,7 +16,7 @@ use std::sync::Arc;
 
 use ibid_actor::Context;
 use ibid_catalog::Catalog;
-use ibid_proto::Failure;
+use ibid_proto::{Caller, Failure};
 use tokio::sync::watch;
 use tokio_util::sync::DropGuard;
 
@@ -21,6 +24,7 @@ pub use document::Document;
 use follower::Follower;
 pub use labels::Label;
 pub use matches::{Match, Matches, Query};
+pub use names::unqualified;
 use snapshot::Snapshot;
 pub use view::View;
 
@@ -76,8 +80,8 @@ impl Index {
         Ok(Self { published, wanted, _following: stopping.drop_guard() })
     }
 
-    /// Waits for the catalog's `revision`, then gives the documents under any of the prefixes, or all if there is none.
-    pub async fn view(&self, revision: u64, within: &[String]) -> Result<View, Failure> {
+    /// Waits for the catalog's `revision`, then gives what the caller may read under any of the prefixes, if any.
+    pub async fn view(&self, revision: u64, caller: &Caller, within: &[String]) -> Result<View, Failure> {
         self.wanted.send_if_modified(|wanted| {
             let raised = revision > *wanted;
             *wanted = revision.max(*wanted);
@@ -88,8 +92,6 @@ impl Index {
             Ok(published) => published.snapshot.clone(),
             Err(_) => return Err(Failure::unavailable("the retriever is stopping; try again")),
         };
-        let within = within.to_vec();
-        let reaches = move |name: &str| within.is_empty() || within.iter().any(|prefix| name.starts_with(prefix));
-        Ok(blocking(move || Ok(View::new(snapshot, |_, document| reaches(&document.name)))).await?)
+        Ok(View::of(snapshot, caller, within))
     }
 }

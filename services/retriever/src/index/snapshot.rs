@@ -3,7 +3,8 @@
 //! The numbers hide how the index happens to be laid out on disk, so results are the same on every replica.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{InvertedIndexReader, Searcher, Term};
@@ -12,6 +13,7 @@ use super::Error;
 use super::document::Document;
 use super::keywords::{Fields, KEY, PASSAGE};
 use super::labels::Label;
+use super::sketches::Sketches;
 
 /// Whose an entry of the keyword index is.
 #[derive(Clone, Copy)]
@@ -29,22 +31,55 @@ struct Segment {
     places: Vec<Place>,
 }
 
+/// A document, and the groups that may read it.
+#[derive(Clone)]
+pub struct Listed {
+    pub document: Arc<Document>,
+    pub readers: Arc<[String]>,
+}
+
+/// What every request needs of every document, side by side in memory.
+pub struct Outline {
+    /// Their numbers among all passages.
+    pub passages: Range<usize>,
+    pub chinese_passages: usize,
+    /// The number of terms.
+    pub length: u64,
+    /// An index into the snapshot's audiences.
+    pub audience: usize,
+}
+
 pub struct Snapshot {
     fields: Fields,
     segments: Vec<Segment>,
     pub documents: Vec<Arc<Document>>,
-    /// The number of each document's first passage.
-    pub starts: Vec<usize>,
+    pub outlines: Vec<Outline>,
+    /// Each list of readers that some document has.
+    pub audiences: Vec<Arc<[String]>>,
     /// The number of terms in each passage.
     pub lengths: Vec<u32>,
+    /// Filled in place, as the documents' vectors are.
+    sketches: RwLock<Sketches>,
 }
 
 impl Snapshot {
-    pub(super) fn new(searcher: &Searcher, fields: Fields, documents: Vec<Arc<Document>>) -> Result<Self, Error> {
-        let (mut starts, mut lengths) = (Vec::with_capacity(documents.len()), Vec::new());
-        for document in &documents {
-            starts.push(lengths.len());
+    pub(super) fn new(searcher: &Searcher, fields: Fields, listed: Vec<Listed>) -> Result<Self, Error> {
+        let (mut documents, mut outlines, mut lengths) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut audiences, mut known) = (Vec::new(), HashMap::new());
+        for Listed { document, readers } in listed {
+            let audience = *known.entry(readers).or_insert_with_key(|readers| {
+                audiences.push(readers.clone());
+                audiences.len() - 1
+            });
+            let passages = lengths.len()..lengths.len() + document.lengths.len();
+            outlines.push(Outline {
+                passages,
+                chinese_passages: document.chinese_passages,
+                length: document.length,
+                audience,
+            });
             lengths.extend_from_slice(&document.lengths);
+            documents.push(document);
         }
         let numbers: HashMap<_, _> = documents.iter().enumerate().map(|(number, entry)| (entry.key, number)).collect();
         let mut segments = Vec::new();
@@ -56,13 +91,46 @@ impl Snapshot {
                 let (Some(&document), Some(passage)) = (document, passages.first(entry)) else {
                     return Err(Error::Unusable("holds a passage of no document"));
                 };
-                let passage = starts[document] + passage.saturating_sub(1) as usize;
+                let passage = outlines[document].passages.start + passage.saturating_sub(1) as usize;
                 places[entry as usize] = Place { document: document as u32, passage: passage as u32 };
             }
             let (terms, labels) = (reader.inverted_index(fields.terms)?, reader.inverted_index(fields.labels)?);
             segments.push(Segment { terms, labels, places });
         }
-        Ok(Self { fields, segments, documents, starts, lengths })
+        let sketches = RwLock::new(Sketches::new(lengths.len()));
+        let snapshot = Self { fields, segments, documents, outlines, audiences, lengths, sketches };
+        (0..snapshot.documents.len()).for_each(|number| snapshot.sketch(number));
+        Ok(snapshot)
+    }
+
+    /// Takes in the vectors that a document has now.
+    pub(super) fn sketch(&self, number: usize) {
+        let (document, first) = (&self.documents[number], self.outlines[number].passages.start);
+        let embedded = document.embedded();
+        let own = embedded.as_ref().map_or(&[][..], |embedded| &embedded.sketches);
+        self.sketches.write().unwrap_or_else(PoisonError::into_inner).set(first, &document.chinese, own);
+    }
+
+    pub(super) fn sketches(&self) -> RwLockReadGuard<'_, Sketches> {
+        self.sketches.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn number_of(&self, name: &str) -> Option<usize> {
+        self.documents.binary_search_by(|document| document.name.as_str().cmp(name)).ok()
+    }
+
+    /// The numbers of the documents whose names begin with `prefix`.
+    pub(super) fn under(&self, prefix: &str) -> Range<usize> {
+        let first = self.documents.partition_point(|document| document.name.as_str() < prefix);
+        first..first + self.documents[first..].partition_point(|document| document.name.starts_with(prefix))
+    }
+
+    pub(super) fn passages_of(&self, document: usize) -> Range<usize> {
+        self.outlines[document].passages.clone()
+    }
+
+    pub(super) fn document_of(&self, passage: usize) -> usize {
+        self.outlines.partition_point(|outline| outline.passages.end <= passage)
     }
 
     /// Visits each passage that has `term` and lies in a `reached` document, with the number of times it has it.
@@ -72,15 +140,29 @@ impl Snapshot {
         reached: &[bool],
         visit: impl FnMut(Place, u32),
     ) -> Result<(), Error> {
-        self.visit(self.fields.terms, term, reached, visit)
+        self.visit(&self.segments, self.fields.terms, term, reached, visit)
     }
 
     /// The numbers of the `reached` documents that have `label`, in order.
     pub(super) fn documents_with(&self, label: &Label, reached: &[bool]) -> Result<Vec<usize>, Error> {
         let mut documents = Vec::new();
-        self.visit(self.fields.labels, label.as_str(), reached, |place, _| documents.push(place.document as usize))?;
+        self.visit(&self.segments, self.fields.labels, label.as_str(), reached, |place, _| {
+            documents.push(place.document as usize)
+        })?;
         documents.sort_unstable();
         Ok(documents)
+    }
+
+    /// Whether any `reached` document has `label`.
+    pub(super) fn has(&self, label: &Label, reached: &[bool]) -> Result<bool, Error> {
+        let mut found = false;
+        for segment in self.segments.chunks(1) {
+            self.visit(segment, self.fields.labels, label.as_str(), reached, |_, _| found = true)?;
+            if found {
+                break;
+            }
+        }
+        Ok(found)
     }
 
     /// What follows `prefix` in each label that begins with it, if `wanted`. Deleted documents' labels may be there too.
@@ -98,13 +180,14 @@ impl Snapshot {
 
     fn visit(
         &self,
+        segments: &[Segment],
         field: Field,
         text: &str,
         reached: &[bool],
         mut visit: impl FnMut(Place, u32),
     ) -> Result<(), Error> {
         let term = Term::from_field_text(field, text);
-        for segment in &self.segments {
+        for segment in segments {
             let (index, record) = if field == self.fields.terms {
                 (&segment.terms, IndexRecordOption::WithFreqs)
             } else {

@@ -3,19 +3,22 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ibid_language::{WordKind, fold, is_han, words};
+use ibid_language::{WordKind, fold, is_han, terms, words};
 use ibid_proto::Failure;
 
-use super::phrases::{AFTER_FILE, BEFORE_FILE, CONTENTS, DOCUMENT, SUMMARY};
+use super::phrases::{AFTER_FILE, BEFORE_FILE, COMPARISON, CONTENTS, DOCUMENT, SUMMARY};
 use crate::index::{Document, Label, View};
 
 /// No file system allows a longer name.
 const LONGEST_NAME: usize = 255;
 const MOST_NAMES: usize = 8;
+const MOST_SUMMARIES: usize = 3;
 
 /// The files named in a message.
 pub struct Named {
     pub documents: Vec<Arc<Document>>,
+    /// How many names there were. One may fit several documents.
+    mentions: usize,
     /// The message without their names and the words that introduce them.
     pub rest: String,
     /// The message says to look in them, as with "according to". Otherwise it may only be about such a file.
@@ -23,7 +26,7 @@ pub struct Named {
 }
 
 pub async fn named(text: &str, view: &View) -> Result<Named, Failure> {
-    let mut named = Named { documents: Vec::new(), rest: String::new(), binding: false };
+    let mut named = Named { documents: Vec::new(), mentions: 0, rest: String::new(), binding: false };
     let mut copied = 0;
     for end in extension_ends(text).take(MOST_NAMES) {
         let Some((range, documents)) = name_ending_at(text, copied..end.max(copied), view).await? else { continue };
@@ -31,6 +34,7 @@ pub async fn named(text: &str, view: &View) -> Result<Named, Failure> {
         named.binding |= before.is_some() || after.is_some();
         named.rest.push_str(&text[copied..before.map_or(range.start, |before| copied + before.start)]);
         named.documents.extend(documents);
+        named.mentions += 1;
         copied = end + after.map_or(0, |after| after.end);
     }
     named.rest.push_str(&text[copied..]);
@@ -68,8 +72,8 @@ async fn name_ending_at(
 }
 
 pub enum Summary {
-    Of(Arc<Document>),
-    OfMissingFile,
+    /// Empty if the file that it names is not there.
+    Of(Vec<Arc<Document>>),
     /// Of a topic and not of a document, so it is searched for like a question.
     OfTopic(String),
 }
@@ -77,11 +81,15 @@ pub enum Summary {
 /// What the message asks a summary of, if it does. `cited` is the document that "it" would mean.
 pub async fn summary(named: &Named, cited: Option<&String>, view: &View) -> Result<Option<Summary>, Failure> {
     let asks_contents = !named.documents.is_empty() && CONTENTS.is_in(&named.rest);
-    let Some(topic) = asks_contents.then(String::new).or_else(|| SUMMARY.strip(&named.rest)) else { return Ok(None) };
+    // To compare whole files is to say what each holds.
+    let compared = COMPARISON.strip(&named.rest).filter(|rest| named.mentions > 1 && terms(rest).is_empty());
+    let topic = asks_contents.then(String::new).or(compared).or_else(|| SUMMARY.strip(&named.rest));
+    let Some(topic) = topic else { return Ok(None) };
     let mut subject = words(&topic);
     subject.retain(|word| !DOCUMENT.contains(&fold(&topic[word.range.clone()])));
-    let documents = if subject.iter().all(|word| word.stop) {
-        named.documents.first().cloned().or_else(|| view.document(cited?)).into_iter().collect()
+    let mut documents: Vec<_> = if subject.iter().all(|word| word.stop) {
+        let cited = cited.filter(|_| named.documents.is_empty()).and_then(|name| view.document(name));
+        named.documents.iter().cloned().chain(cited).collect()
     } else if named.documents.is_empty() {
         view.labelled(vec![Label::title(&subject)]).await?.concat()
     } else {
@@ -89,9 +97,6 @@ pub async fn summary(named: &Named, cited: Option<&String>, view: &View) -> Resu
     };
     let names_file = extension_ends(&topic).any(|end| topic[end..].chars().all(|c| !c.is_alphanumeric()))
         && subject.iter().filter(|word| !word.stop && word.kind != WordKind::Han).count() == 1;
-    Ok(Some(match documents.into_iter().next() {
-        Some(document) => Summary::Of(document),
-        None if names_file => Summary::OfMissingFile,
-        None => Summary::OfTopic(topic),
-    }))
+    documents.truncate(named.mentions.clamp(1, MOST_SUMMARIES));
+    Ok(Some(if documents.is_empty() && !names_file { Summary::OfTopic(topic) } else { Summary::Of(documents) }))
 }

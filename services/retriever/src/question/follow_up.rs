@@ -10,11 +10,14 @@ use ibid_proto::Failure;
 use super::Sources;
 use super::phrases::{CLAUSE_BREAK, ELLIPSIS, EMPTY_PRONOUN, POINTING, PRONOUN};
 use super::substitution::substitute;
+use super::typos::is_common;
 use super::wording::{Subject, Wording, qualified};
 use crate::index::Query;
 
 /// A passage elsewhere with this share of the keyword score makes a question ambiguous without its subject.
 const RIVAL: f32 = 0.7;
+/// A question with more words of substance says for itself what it is about, unless it points back.
+const FEW_WORDS: usize = 5;
 
 /// The question before this one.
 #[derive(Clone)]
@@ -32,20 +35,28 @@ pub async fn resolve(text: &str, earlier: &Earlier, sources: &Sources<'_>) -> Re
         .find(text)
         .filter(|lead| lead.start == 0 && lead.end < text.len())
         .map_or(text, |lead| &text[lead.end..]);
-    let Some(subject) = Wording::new(&earlier.question).subject(&title_terms(earlier, sources).await?) else {
+    // If the earlier question had an "it" of its own that nothing explained, its other words are not the subject.
+    let before = Wording::new(&earlier.question);
+    let subject = before.subject(&title_terms(earlier, sources).await?);
+    let Some(subject) = subject.filter(|subject| !subject.names.is_empty() || loose_pronoun(&before).is_none()) else {
         return Ok(text.to_owned());
     };
     let wording = Wording::new(text);
-    let has_name = (0..wording.words.len()).any(|at| wording.is_name(at));
+    // The first word has a capital in any case, but only a name is no word without it.
+    let opens_with_name = wording.words.first().is_some_and(|word| {
+        let written = &text[word.range.clone()];
+        !word.stop && written.starts_with(char::is_uppercase) && !is_common(&written.to_lowercase(), sources)
+    });
+    let has_name = opens_with_name || (0..wording.words.len()).any(|at| wording.is_name(at));
     let Subject { main, names } = subject;
-    let mut question = text.to_owned();
+    let (mut question, is_short) = (text.to_owned(), wording.phrases().into_iter().flatten().count() <= FEW_WORDS);
     let refers = match loose_pronoun(&wording) {
         Some(pronoun) if !mentions(text, &main) => {
             let owner = if is_possessive(&text[pronoun.clone()]) { "'s" } else { "" };
             question.replace_range(pronoun, &format!("{main}{owner}"));
             true
         }
-        _ if wording.phrases().is_empty() || POINTING.is_in(text) && !has_name && names.is_empty() => {
+        _ if wording.phrases().is_empty() || POINTING.is_in(text) && is_short && !has_name && names.is_empty() => {
             if !mentions(text, &main) {
                 question = qualified(text, None, &main);
             }
@@ -55,7 +66,7 @@ pub async fn resolve(text: &str, earlier: &Earlier, sources: &Sources<'_>) -> Re
     };
     // A name of its own takes the place of the earlier ones.
     for (preposition, name) in names.iter().filter(|_| !has_name) {
-        if !mentions(&question, name) && (refers || is_needed(text, name, sources).await?) {
+        if !mentions(&question, name) && (refers || is_short && is_needed(text, name, sources).await?) {
             question = qualified(&question, preposition.as_deref(), name);
         }
     }
@@ -75,7 +86,10 @@ fn is_possessive(pronoun: &str) -> bool {
 pub(super) fn loose_pronoun(wording: &Wording<'_>) -> Option<Range<usize>> {
     let text = wording.text;
     let pronoun = PRONOUN.find(text).filter(|found| &text[found.clone()] != "IT")?;
-    let is_empty = EMPTY_PRONOUN.find_all(text).iter().any(|phrase| phrase.contains(&pronoun.start));
+    // "Is it safe to" is a turn of phrase; "Is it Click to Pay" is not.
+    let is_empty = EMPTY_PRONOUN.find_all(text).iter().any(|phrase| {
+        phrase.contains(&pronoun.start) && !text[pronoun.end.min(phrase.end)..phrase.end].contains(char::is_uppercase)
+    });
     let first = wording.phrases().first().map(|run| wording.range(run).end).filter(|&end| end <= pronoun.start);
     let has_antecedent =
         first.is_some_and(|end| is_possessive(&text[pronoun.clone()]) || CLAUSE_BREAK.is_in(&text[end..pronoun.start]));

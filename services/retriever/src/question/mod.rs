@@ -1,5 +1,6 @@
 //! Turns a user's message into what is to be searched for.
 
+mod advice;
 mod files;
 mod follow_up;
 mod glossary;
@@ -14,11 +15,12 @@ use std::sync::Arc;
 use ibid_language::{WordKind, terms, words};
 use ibid_proto::{Action, AgentMessage, Content, Failure, Keyword};
 
+pub use self::advice::Adviser;
 use self::files::Summary;
 use self::follow_up::Earlier;
 pub use self::glossary::Glossary;
 use self::glossary::Glossed;
-use self::phrases::{DELETE_ORDER, LIST_ORDER};
+use self::phrases::{ALIKE, COMPARISON, DELETE_ORDER, LIST_ORDER};
 use self::wording::Wording;
 use crate::Sources;
 use crate::index::{Document, Query, View};
@@ -31,8 +33,8 @@ const IDENTIFIER_WEIGHT: f32 = 2.0;
 const EARLIER_WEIGHT: f32 = 0.15;
 
 pub enum Request {
-    /// `None` if the file that it names is not there.
-    Summary { question: String, document: Option<Arc<Document>> },
+    /// No `documents` if the file that it names is not there.
+    Summary { question: String, documents: Vec<Arc<Document>> },
     /// `widens` if a later attempt may look beyond `view`.
     Parts { parts: Vec<Part>, view: View, widens: bool },
 }
@@ -44,25 +46,33 @@ pub struct Part {
     earlier: String,
 }
 
-pub async fn understand(envelope: &AgentMessage, sources: &Sources<'_>) -> Result<Request, Failure> {
+/// `reworded` is how the model worded the message's parts. It is asked once, on the first attempt.
+pub async fn understand(
+    envelope: &AgentMessage,
+    reworded: &mut Vec<String>,
+    sources: &Sources<'_>,
+    adviser: &mut Adviser<'_>,
+) -> Result<Request, Failure> {
     let text = parts::plain(bounded(&envelope.original_query));
     let mut earlier = earlier(envelope);
     let named = files::named(&text, &sources.view).await?;
     let cited = earlier.as_ref().and_then(|earlier| earlier.documents.first());
     let narrows = !named.documents.is_empty() && (named.binding || envelope.attempt <= 1);
     let asked = match files::summary(&named, cited, &sources.view).await? {
-        Some(Summary::Of(document)) => return Ok(Request::Summary { question: text, document: Some(document) }),
-        Some(Summary::OfMissingFile) => return Ok(Request::Summary { question: text, document: None }),
+        Some(Summary::Of(documents)) => return Ok(Request::Summary { question: text, documents }),
         Some(Summary::OfTopic(topic)) if !terms(&topic).is_empty() => topic,
         _ if narrows && !terms(&named.rest).is_empty() => named.rest,
         _ => text,
     };
-    let view = if narrows { sources.view.only(&named.documents).await? } else { sources.view.clone() };
+    let view = if narrows { sources.view.only(&named.documents) } else { sources.view.clone() };
     let sources = &Sources { view, ..*sources };
-    let mut parts = Vec::new();
-    for part in parts::split(&asked) {
-        let mut question = typos::mend(&parts::plain(&part), sources).await?;
-        if let Some(earlier) = &earlier {
+    let (split, mut parts) = (parts::split(&asked), Vec::new());
+    if envelope.attempt <= 1 {
+        *reworded = adviser.reword(&asked, split.len(), envelope).await;
+    }
+    for part in if reworded.is_empty() { &split } else { &*reworded } {
+        let mut question = typos::mend(&parts::plain(part), sources).await?;
+        if let Some(earlier) = earlier.as_ref().filter(|_| reworded.is_empty()) {
             question = follow_up::resolve(&question, earlier, sources).await?;
         }
         let before = earlier.map_or_else(|| bounded(&envelope.conversation_summary).to_owned(), |turn| turn.question);
@@ -70,6 +80,16 @@ pub async fn understand(envelope: &AgentMessage, sources: &Sources<'_>) -> Resul
         earlier = Some(Earlier { question, documents: Vec::new() });
     }
     Ok(Request::Parts { parts, view: sources.view.clone(), widens: narrows && !named.binding })
+}
+
+pub fn keyword_query(text: &str) -> Query {
+    let identifiers = words(text).into_iter().filter(|word| word.kind == WordKind::Identifier && !word.stop);
+    let query = Query::default().with(terms(text), 1.0).with(identifiers.map(|word| word.term), IDENTIFIER_WEIGHT);
+    let alike = query.terms.keys().filter_map(|term| {
+        let group = ALIKE.iter().find(|group| group.contains(term))?;
+        Some((term.clone(), group.iter().filter(|other| !query.terms.contains_key(*other)).cloned().collect()))
+    });
+    Query { alike: alike.collect(), ..query }
 }
 
 fn bounded(text: &str) -> &str {
@@ -105,28 +125,19 @@ impl Part {
         &self.glossed.text
     }
 
+    pub fn compares(&self) -> bool {
+        COMPARISON.is_in(self.text())
+    }
+
     /// What the models are asked.
     pub fn with_synonyms(&self) -> String {
         let Glossed { text, also, .. } = &self.glossed;
         if also.is_empty() { text.clone() } else { format!("{text} ({})", also.join(", ")) }
     }
 
-    /// The keyword query, without the conversation.
-    pub fn own_query(&self) -> Query {
-        let identifiers = words(self.text()).into_iter().filter(|word| word.kind == WordKind::Identifier && !word.stop);
-        Query::default()
-            .with(terms(&self.with_synonyms()), 1.0)
-            .with(identifiers.map(|word| word.term), IDENTIFIER_WEIGHT)
-    }
-
-    pub fn query(&self) -> Query {
-        self.own_query().with(terms(&self.earlier), EARLIER_WEIGHT)
-    }
-
-    /// Whether there is more to it than identifiers and numbers, which mean nothing to an embedding.
-    pub fn has_meaning(&self) -> bool {
-        let words = words(self.text());
-        words.iter().any(|word| matches!(word.kind, WordKind::Latin | WordKind::Han))
+    /// The conversation's part in the keyword query.
+    pub fn conversation(&self) -> Query {
+        Query::default().with(terms(&self.earlier), EARLIER_WEIGHT)
     }
 
     pub async fn keywords(&self, view: &View) -> Result<Vec<Keyword>, Failure> {

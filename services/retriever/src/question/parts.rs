@@ -3,9 +3,10 @@
 use ibid_language::{Language, fold, words};
 
 use super::phrases::{AUXILIARY, COURTESY, ELLIPSIS, INTERROGATIVE, JOINT, TELLING};
+use super::wording::Wording;
 
 /// Each part costs a search of its own. What follows the last stays with it.
-const MOST_PARTS: usize = 3;
+pub const MOST_PARTS: usize = 3;
 const MOST_COURTESIES: usize = 6;
 
 /// The message without greetings, thanks and "could you tell me". One that is nothing else is left as it is.
@@ -18,7 +19,9 @@ pub fn plain(message: &str) -> String {
         }
     }
     if let Some(telling) = TELLING.find(&text) {
-        text.replace_range(telling, "What is");
+        let asks = INTERROGATIVE.find(text[telling.end..].trim_start()).is_some_and(|word| word.start == 0);
+        text =
+            if asks { text[telling.end..].trim_start().to_owned() } else { format!("What is{}", &text[telling.end..]) };
     }
     text
 }
@@ -66,7 +69,8 @@ fn opens_question(text: &str) -> bool {
 fn asks(text: &str) -> bool {
     // In Chinese the next clause must itself ask, or a comma inside one question would cut it.
     let clause = text.split(['，', '?', '？']).next().unwrap_or(text);
-    opens_question(clause) || ELLIPSIS.is_in(text)
+    // A bare "and where?" has nothing to be searched for by.
+    (opens_question(clause) || ELLIPSIS.is_in(text)) && !Wording::new(text).phrases().is_empty()
 }
 
 /// In "the rule which covers trains and which managers approve", the second "which" begins no question.
@@ -91,6 +95,8 @@ mod tests {
             ("Hello World is printed by which sample?", "Hello World is printed by which sample?"),
             ("Tell me about the bike scheme", "What is the bike scheme"),
             ("您好，請問健身房幾點開門？謝謝", "健身房幾點開門？"),
+            ("Tell me about how the gym is booked", "how the gym is booked"),
+            ("That sounds good. Who signs contracts?", "Who signs contracts?"),
             ("Hello!", "Hello!"),
         ] {
             assert_eq!(plain(message), question);
@@ -117,6 +123,7 @@ mod tests {
             "I lost my pass and where do I get one?",
             "如果丢了门卡，应该找谁？",
             "What? Where is the gym?",
+            "When is the audit held and where?",
         ] {
             assert_eq!(split(message), [message]);
         }

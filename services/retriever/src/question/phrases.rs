@@ -1,9 +1,9 @@
 //! The patterns and word lists of `data/phrases.txt`.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use ibid_language::{WordList, fold};
+use ibid_language::{WordList, fold, words};
 use regex::Regex;
 
 const PHRASES: &str = include_str!("../../data/phrases.txt");
@@ -13,7 +13,10 @@ pub static TELLING: Pattern = Pattern::new("telling");
 pub static INTERROGATIVE: Pattern = Pattern::new("interrogative");
 pub static AUXILIARY: Pattern = Pattern::new("auxiliary");
 pub static JOINT: Pattern = Pattern::new("joint");
+pub static COMPARISON: Pattern = Pattern::new("comparison");
+pub static MEASURE: Pattern = Pattern::new("measure");
 pub static ELLIPSIS: Pattern = Pattern::new("ellipsis");
+pub static CONDITION: Pattern = Pattern::new("condition");
 pub static PRONOUN: Pattern = Pattern::new("pronoun");
 pub static EMPTY_PRONOUN: Pattern = Pattern::new("empty pronoun");
 pub static POINTING: Pattern = Pattern::new("pointing");
@@ -29,8 +32,17 @@ pub static IDLE: WordList = WordList::new(PHRASES, "idle");
 pub static DOCUMENT: WordList = WordList::new(PHRASES, "document");
 pub static DOER: WordList = WordList::new(PHRASES, "doer");
 pub static HELPER: WordList = WordList::new(PHRASES, "helper");
+pub static PARTICIPLE: WordList = WordList::new(PHRASES, "participle");
+pub static PEOPLE: WordList = WordList::new(PHRASES, "people");
 pub static PLACE: WordList = WordList::new(PHRASES, "place");
+pub static CONFUSED: WordList = WordList::new(PHRASES, "confused");
 pub static ASKING: WordList = WordList::new(PHRASES, "asking");
+
+/// Groups of terms that may stand for one another.
+pub static ALIKE: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
+    static GROUPS: WordList = WordList::new(PHRASES, "alike");
+    GROUPS.lines().map(|line| words(line).into_iter().map(|word| word.term).collect()).collect()
+});
 
 /// Matches folded text, and answers with ranges of the text as it was written.
 pub struct Pattern {
@@ -86,7 +98,7 @@ mod tests {
     #[test]
     fn every_pattern_compiles_and_needs_some_text() {
         let wording = [&COURTESY, &TELLING, &INTERROGATIVE, &AUXILIARY, &JOINT, &ELLIPSIS, &CLAUSE_BREAK];
-        let references = [&PRONOUN, &EMPTY_PRONOUN, &POINTING];
+        let references = [&PRONOUN, &EMPTY_PRONOUN, &POINTING, &COMPARISON, &MEASURE, &CONDITION];
         let files = [&SUMMARY, &CONTENTS, &BEFORE_FILE, &AFTER_FILE, &DELETE_ORDER, &LIST_ORDER];
         for pattern in wording.into_iter().chain(references).chain(files) {
             assert!(!pattern.is_in(""), "{}", pattern.regex());

@@ -4,126 +4,194 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ibid_catalog::title_of;
-use ibid_language::{WordKind, fold, is_han, sentences, terms};
+use ibid_language::{Word, WordKind, fold, terms};
 use ibid_models::Priority;
 use ibid_proto::Failure;
 
 use super::Sources;
 use super::follow_up::loose_pronoun;
-use super::phrases::{AUXILIARY, ELLIPSIS, INTERROGATIVE};
-use super::wording::{Wording, qualified};
+use super::phrases::{AUXILIARY, CONDITION, ELLIPSIS, INTERROGATIVE, MEASURE};
+use super::wording::{Kind, Wording, qualified};
 use crate::index::Query;
+use crate::passage;
 
 /// In words. Anything longer says enough to be searched for as it is.
 const LONGEST_FRAGMENT: usize = 6;
-const LONGEST_COUNTERPART: usize = 4;
-const MOST_COUNTERPARTS: usize = 32;
+const MOST_PHRASES: usize = 2;
+const MOST_COUNTERPARTS: usize = 12;
 
-// A counterpart's fit is its cosine to the fragment plus the two bonuses below. They and the thresholds were set by
-// hand, on the cosines that the default embedder gives for places, roles, products and kinds of expense.
-/// The documents do not have the counterpart where they have the fragment.
-const ABSENT: f32 = 0.3;
-/// Both are names, or both are numbers.
-const SAME_KIND: f32 = 0.25;
-/// Enough after "what about" and the like, which say that the question goes on.
-const FITS: f32 = 0.55;
-/// Needed otherwise, since a few bare words may well be a new topic.
-const FITS_UNMARKED: f32 = 0.85;
+// A counterpart's fit is the share of it that the documents lack where they have the fragment, plus the following.
+// The weights only rank the kinds of evidence, and were set by hand.
+/// "Sick leave" and "annual leave" end alike.
+const SAME_HEAD: f32 = 2.0;
+/// Both are names, or numbers, or people.
+const SAME_KIND: f32 = 1.0;
+/// They are two columns of one row.
+const SAME_ROW: f32 = 0.6;
+/// In Chinese the topic comes before the asking word, and what follows it is mostly the verb.
+const TOPIC: f32 = 0.2;
+/// Times their cosine, which for lone words is little better than a tie-break.
+const SIMILARITY: f32 = 0.3;
+/// A fragment that fits no counterpart this well is added to the question.
+const FITS: f32 = 0.6;
 
 /// The earlier question, changed as `text` says; `None` if `text` is no such fragment.
 pub async fn substitute(text: &str, earlier: &str, sources: &Sources<'_>) -> Result<Option<String>, Failure> {
-    let markers = ELLIPSIS.find_all(text);
-    let (fragment, frame) = (Wording::new(text), Wording::new(earlier));
-    let in_marker = |at: usize| markers.iter().any(|marker| marker.contains(&fragment.words[at].range.start));
-    let meaningful: Vec<_> = fragment.phrases().into_iter().flatten().filter(|&at| !in_marker(at)).collect();
-    let phrases = fragment.runs(|at| meaningful.contains(&at));
-    let rest = ELLIPSIS.strip(text).unwrap_or_else(|| text.to_owned());
+    // Without its markers, or the dictionary would read 那夜宵 as 那夜 and 宵.
+    let (markers, rest) = (ELLIPSIS.find_all(text), ELLIPSIS.strip(text).unwrap_or_else(|| text.to_owned()));
+    if let Some(condition) = CONDITION.find(&rest).filter(|found| !markers.is_empty() || found.start > 0)
+        && !rest.contains(',')
+    {
+        return Ok(Some(format!("{} {}", earlier.trim_end_matches(['?', '.', ' ']), &rest[condition.start..])));
+    }
+    // A name that opens the rest still owes its capital to being one.
+    let spoken = if markers.is_empty() { rest.clone() } else { format!(", {rest}") };
+    let (fragment, frame) = (Wording::new(&spoken), Wording::new(earlier));
+    let meaningful: Vec<_> = fragment.phrases().into_iter().flatten().collect();
+    let phrases = fragment.phrases();
     let asking = INTERROGATIVE.find(&rest).map(|word| fold(&rest[word]));
     let is_clause = asking.is_some() || AUXILIARY.is_in(&rest);
+    let is_setting = phrases.iter().all(|phrase| fragment.preposition(phrase).is_some());
     // "And how long is it in Porto?" is a whole clause, yet asks what was asked before.
     let asks_again = phrases.len() == 1
         && asking.is_some_and(|word| fold(earlier).contains(&word))
-        && (!markers.is_empty() || loose_pronoun(&fragment).is_some());
-    if !(1..=LONGEST_FRAGMENT).contains(&meaningful.len()) || frame.phrases().is_empty() || is_clause && !asks_again {
+        && (!markers.is_empty() && (is_setting || !rest.is_ascii()) || loose_pronoun(&fragment).is_some());
+    // A few words with nothing that asks are a search of their own.
+    let is_search = markers.is_empty() && !is_setting && !text.ends_with(['?', '？']);
+    let mut counterparts = frame.nouns();
+    counterparts.truncate(MOST_COUNTERPARTS);
+    let is_short = (1..=LONGEST_FRAGMENT).contains(&meaningful.len()) && phrases.len() <= MOST_PHRASES;
+    if !is_short || is_search || counterparts.is_empty() || is_clause && !asks_again {
         return Ok(None);
     }
-    let is_marked = !markers.is_empty() && !is_clause;
-    let beside = terms_beside(&rest, earlier, sources).await?;
-    let counterparts = counterparts(&frame);
+    let site = Site::of(&rest, earlier, sources).await?;
     let texts =
         phrases.iter().map(|run| fragment.written(run)).chain(counterparts.iter().map(|run| frame.written(run)));
     let vectors = sources.embedder.embed(texts.map(str::to_owned).collect(), Priority::Question).await;
     let vectors = vectors.map_err(Failure::internal)?;
+    let mut free: Vec<_> = counterparts.into_iter().zip(vectors.iter().skip(phrases.len())).collect();
 
-    let (mut replaced, mut added) = (Vec::<(Range<usize>, &str)>::new(), Vec::new());
+    let chinese_asking =
+        INTERROGATIVE.find(earlier).filter(|word| !earlier[word.clone()].is_ascii()).map(|word| word.start);
+    let (mut replaced, mut added, mut changes_thing) = (Vec::new(), Vec::new(), false);
     for (phrase, vector) in phrases.iter().zip(&vectors) {
-        let own: Vec<_> = fragment.words[phrase.clone()].iter().map(|word| &word.term).collect();
-        let fit = |(run, other): (&Range<usize>, &Vec<f32>)| {
-            let differing: Vec<_> = frame.words[run.clone()].iter().filter(|word| !own.contains(&&word.term)).collect();
-            let absent = differing.iter().filter(|word| !beside.contains(&word.term)).count();
-            let same_kind = kind(&frame, run).is_some_and(|other| kind(&fragment, phrase) == Some(other));
-            let cosine: f32 = vector.iter().zip(other).map(|(a, b)| a * b).sum();
-            let absent = absent as f32 / differing.len().max(1) as f32;
-            (cosine + ABSENT * absent + SAME_KIND * f32::from(same_kind), frame.range(run))
-        };
-        let fits = counterparts.iter().zip(vectors.iter().skip(phrases.len())).map(fit);
-        let free = fits.filter(|(_, new)| replaced.iter().all(|(old, _)| old.end <= new.start || new.end <= old.start));
-        match free.max_by(|a, b| a.0.total_cmp(&b.0)) {
-            Some((fit, range)) if fit >= if is_marked { FITS } else { FITS_UNMARKED } => {
-                replaced.push((range, fragment.written(phrase)));
+        let fits = free.iter().enumerate().filter_map(|(at, (run, other))| {
+            let cosine: f32 = vector.iter().zip(*other).map(|(a, b)| a * b).sum();
+            let (fit, run) = fit((&fragment, phrase), (&frame, run.clone()), &site)?;
+            let is_topic = chinese_asking.is_some_and(|asking| frame.range(&run).end <= asking);
+            Some((fit + SIMILARITY * cosine + TOPIC * f32::from(is_topic), at, run))
+        });
+        match fits.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 >= FITS) {
+            Some((_, at, run)) => {
+                free.remove(at);
+                changes_thing |= frame.kind(&run) == Kind::Thing;
+                replaced.push((frame.range(&run), fragment.written(phrase)));
             }
-            _ if is_marked => added.push(fragment.written(phrase)),
-            _ => return Ok(None),
+            None => added.push((fragment.preposition(phrase), fragment.written(phrase))),
         }
+    }
+    // Without "what about" or the like, a few words are a new topic unless the documents bear the result out.
+    let borne_out = !free.is_empty() && free.iter().all(|(run, _)| site.lacks(&frame.words[run.clone()]) <= 0.5);
+    if (markers.is_empty() || is_clause) && !is_setting && !(borne_out && added.is_empty()) {
+        return Ok(None);
     }
     replaced.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
     let mut question = earlier.to_owned();
     for (range, phrase) in replaced {
         question.replace_range(range, phrase);
     }
-    Ok(Some(added.into_iter().fold(question, |question, phrase| qualified(&question, None, phrase))))
-}
-
-/// The short runs of the question's phrases that do not cut a name in two.
-fn counterparts(frame: &Wording<'_>) -> Vec<Range<usize>> {
-    let mut runs = Vec::new();
-    for phrase in frame.phrases() {
-        let is_edge =
-            |at: usize| at == phrase.start || at == phrase.end || !(frame.is_name(at - 1) && frame.is_name(at));
-        for start in phrase.clone().filter(|&at| is_edge(at)) {
-            runs.extend(
-                (start + 1..=phrase.end).filter(|&at| is_edge(at)).take(LONGEST_COUNTERPART).map(|end| start..end),
-            );
+    // Meals are paid by the day, not "a night at most" as hotels are. Kept, those words would lead back to the hotel.
+    if site.lacks(&meaningful.iter().map(|&at| fragment.words[at].clone()).collect::<Vec<_>>()) <= 0.5 {
+        for measure in MEASURE.find_all(&question).into_iter().rev() {
+            let written = &question[measure.clone()];
+            if changes_thing && !text.contains(written.trim()) && site.lacks(&Wording::new(written).words) > 0.5 {
+                question.replace_range(measure, "");
+            }
         }
     }
-    // A lone Han character inside a phrase is more often part of a word than a word.
-    let is_piece = |run: &Range<usize>| {
-        let written = frame.written(run);
-        written.chars().count() == 1 && written.starts_with(is_han) && !frame.phrases().contains(run)
-    };
-    runs.retain(|run| !is_piece(run));
-    runs.truncate(MOST_COUNTERPARTS);
-    runs
+    for (preposition, phrase) in added {
+        question = qualified(&question, preposition.as_deref(), phrase);
+    }
+    Ok(Some(question))
 }
 
-fn kind(wording: &Wording<'_>, run: &Range<usize>) -> Option<WordKind> {
-    let first = wording.words[run.start].kind;
-    (first == WordKind::Number || run.clone().all(|at| wording.is_name(at))).then_some(first)
+/// How well a phrase of the fragment stands for a run of the earlier question, and for which of the run's words.
+fn fit(
+    (fragment, phrase): (&Wording<'_>, &Range<usize>),
+    (frame, mut run): (&Wording<'_>, Range<usize>),
+    site: &Site,
+) -> Option<(f32, Range<usize>)> {
+    let own = &fragment.words[phrase.clone()];
+    let head = own.last()?;
+    let ends_alike = |word: &Word| {
+        word.term == head.term || word.kind == WordKind::Han && word.term.chars().last() == head.term.chars().last()
+    };
+    let shared = run.clone().rfind(|&at| ends_alike(&frame.words[at]));
+    run.end = shared.map_or(run.end, |at| at + 1);
+    let is_title = own.iter().all(|word| site.title.contains(&word.term));
+    let affinity = match (fragment.kind(phrase), frame.kind(&run)) {
+        _ if shared.is_some() => SAME_HEAD,
+        (Kind::Thing, Kind::Name) if is_title || fragment.preposition(phrase).is_some() => SAME_KIND,
+        (Kind::Thing, Kind::Name) => -SAME_KIND / 2.0,
+        (Kind::Thing, _) if fragment.preposition(phrase).is_some() && frame.preposition(&run).is_none() => return None,
+        // The "office" of "Porto office" goes with the name.
+        (Kind::Thing, Kind::Thing) if run.start > 0 && frame.is_name(run.start - 1) => 0.0,
+        (Kind::Thing, Kind::Thing) if site.is_row && site.lacks(&frame.words[run.clone()]) == 0.0 => SAME_ROW,
+        (one, other) if one == other && one != Kind::Thing => SAME_KIND,
+        (Kind::Thing | Kind::Identifier, Kind::Thing | Kind::Identifier) => 0.0,
+        (Kind::Name, Kind::Identifier) | (Kind::Identifier, Kind::Name) => 0.0,
+        (Kind::Name, Kind::Thing) if frame.preposition(&run).is_some() => 0.0,
+        _ => return None,
+    };
+    // Words at either edge that go with the fragment too are kept: "kept" in "invoices kept".
+    let is_kept = |at: usize| {
+        let word = &frame.words[at];
+        Some(at) != shared && site.unit.contains(&word.term) && own.iter().all(|own| own.term != word.term)
+    };
+    let first = run.clone().find(|&at| !is_kept(at) && Some(at) != shared);
+    if let Some((first, last)) = first.zip(run.clone().rfind(|&at| !is_kept(at))) {
+        run = first..last + 1;
+    }
+    Some((affinity + site.lacks(&frame.words[run.clone()]), run))
 }
 
-/// The terms of the sentence or row, with its headings, that best matches the fragment and the earlier question together.
-async fn terms_beside(fragment: &str, earlier: &str, sources: &Sources<'_>) -> Result<HashSet<String>, Failure> {
-    let own = terms(fragment);
-    // The fragment outweighs all of the earlier question, which only chooses among the places that have it.
-    let query = Query::default().with(terms(earlier), 0.1).with(own, 1.0);
-    let Some((best, content)) = sources.best_by_keywords(query.clone()).await? else { return Ok(HashSet::new()) };
-    let Some(chunk) = content.passages.get(best.passage) else { return Ok(HashSet::new()) };
-    let (text, above) =
-        (content.text_of(chunk), format!("{} {}", title_of(&best.document.name, &content), chunk.headings.join(" ")));
-    let held =
-        sentences(text).into_iter().map(|sentence| HashSet::from_iter(terms(&format!("{above} {}", &text[sentence]))));
-    let worth = |held: &HashSet<String>| {
-        query.terms.iter().filter(|(term, _)| held.contains(*term)).map(|(_, weight)| weight).sum::<f32>()
-    };
-    Ok(held.max_by(|a, b| worth(a).total_cmp(&worth(b))).unwrap_or_default())
+/// The terms around the place in the documents that best matches the fragment and the earlier question together.
+#[derive(Default)]
+struct Site {
+    /// Of its sentence or row.
+    unit: HashSet<String>,
+    is_row: bool,
+    headings: HashSet<String>,
+    title: HashSet<String>,
+}
+
+impl Site {
+    async fn of(fragment: &str, earlier: &str, sources: &Sources<'_>) -> Result<Self, Failure> {
+        // The fragment outweighs all of the earlier question, which only chooses among the places that have it.
+        let query = Query::default().with(terms(earlier), 0.1).with(terms(fragment), 1.0);
+        let Some((best, content)) = sources.best_by_keywords(query.clone()).await? else { return Ok(Self::default()) };
+        let Some(chunk) = content.passages.get(best.passage) else { return Ok(Self::default()) };
+        let set = |text: &str| HashSet::from_iter(terms(text));
+        let (title, headings) = (set(&title_of(&best.document.name, &content)), set(&chunk.headings.join("\n")));
+        let worth = |held: &HashSet<String>| -> f32 {
+            let present = query.terms.iter().filter(|(term, _)| held.contains(*term) || title.contains(*term));
+            present.map(|(_, weight)| weight).sum()
+        };
+        let units =
+            passage::units(&content, chunk).into_iter().map(|unit| (&content.text_of(chunk)[unit.range], unit.is_row));
+        let units = units.filter(|(text, _)| !chunk.headings.iter().any(|heading| heading == text));
+        let units = units.map(|(text, is_row)| (set(text), is_row));
+        let (unit, is_row) = units.max_by(|a, b| worth(&a.0).total_cmp(&worth(&b.0))).unwrap_or_default();
+        Ok(Self { unit, is_row, headings, title })
+    }
+
+    /// The share of these words that are not here. One that only a heading has counts half.
+    fn lacks(&self, words: &[Word]) -> f32 {
+        let lack = |word: &Word| match &word.term {
+            term if self.unit.contains(term) || self.title.contains(term) => 0.0,
+            term if self.headings.contains(term) => 0.5,
+            _ => 1.0,
+        };
+        words.iter().map(lack).sum::<f32>() / words.len().max(1) as f32
+    }
 }

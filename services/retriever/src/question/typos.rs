@@ -6,20 +6,23 @@ use ibid_language::{WordKind, words};
 use ibid_proto::Failure;
 use strsim::osa_distance;
 
-use super::phrases::ASKING;
+use super::phrases::{ASKING, CONFUSED};
 use super::{Sources, wording};
+use crate::index::Label;
 
-/// Shorter words are too close to one another to guess between.
+/// Shorter words are too close to one another to guess between. At this length, another letter still makes another word.
 const SHORTEST: usize = 4;
 /// From this length a name may be mended by more than a swap of two letters.
 const LONG_NAME: usize = 7;
 /// From this length a word may have two mistakes.
 const LONG_WORD: usize = 9;
+const LONGEST_COMPOUND: usize = 24;
 /// Each unknown word costs a walk through part of the vocabulary.
 const MOST_MENDED: usize = 6;
 
 /// Leaves alone numbers, identifiers, acronyms, and any word that the documents, the glossary or the language has.
 pub async fn mend(text: &str, sources: &Sources<'_>) -> Result<String, Failure> {
+    let text = &rehyphenate(text, sources).await?;
     let mut suspects = words(text);
     suspects.retain(|word| {
         let written = &text[word.range.clone()];
@@ -36,22 +39,63 @@ pub async fn mend(text: &str, sources: &Sources<'_>) -> Result<String, Failure> 
     for word in unknown.into_iter().rev() {
         let written = &text[word.range.clone()];
         let typed = written.to_ascii_lowercase();
-        if let Some(mut meant) = nearest(&typed, wording::is_name(text, word), sources).await? {
-            if written != typed {
-                meant[..1].make_ascii_uppercase();
-            }
-            mended.replace_range(word.range.clone(), &meant);
+        if let Some(meant) = nearest(&typed, wording::is_name(text, word), sources).await? {
+            mended.replace_range(word.range.clone(), &if written == typed { meant } else { capitalised(&meant) });
         }
     }
     Ok(mended)
 }
 
+/// Writes "wifi" as "wi-fi", or "e-mail" as "email", if the documents have only that form.
+async fn rehyphenate(text: &str, sources: &Sources<'_>) -> Result<String, Failure> {
+    let (mut forms, mut start) = (Vec::new(), 0);
+    for piece in text.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_')) {
+        let written = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
+        let range = start..start + written.len();
+        start += piece.len();
+        let typed = written.to_ascii_lowercase();
+        let is_plain = typed.bytes().all(|letter| letter.is_ascii_lowercase() || letter == b'-');
+        if !is_plain
+            || !(SHORTEST..=LONGEST_COMPOUND).contains(&typed.len())
+            || words(&typed).iter().all(|word| word.stop)
+        {
+            continue;
+        }
+        let others = match typed.contains('-') {
+            true => vec![typed.replace('-', "")],
+            false => (1..typed.len() - 1).map(|at| format!("{}-{}", &typed[..at], &typed[at..])).collect(),
+        };
+        forms.push((range, [vec![typed], others].concat()));
+    }
+    let labels = forms.iter().map(|(_, forms)| forms.iter().map(|form| Label::spelling(form)).collect());
+    let used = sources.view.first_in_use(labels.collect()).await?;
+    let mut mended = text.to_owned();
+    for ((range, forms), first) in forms.into_iter().zip(used).rev() {
+        if let Some(first) = first.filter(|&first| first > 0) {
+            mended.replace_range(range, &forms[first]);
+        }
+    }
+    Ok(mended)
+}
+
+fn capitalised(word: &str) -> String {
+    word.chars().take(1).map(|initial| initial.to_ascii_uppercase()).chain(word.chars().skip(1)).collect()
+}
+
 /// The reranker's vocabulary serves as a dictionary. It lacks many inflected forms, so those are traced back.
-fn is_real(word: &str, sources: &Sources<'_>) -> bool {
+fn bases(word: &str) -> impl Iterator<Item = String> {
     const ENDINGS: [(&str, &str); 8] =
         [("", ""), ("s", ""), ("ies", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("ly", "")];
-    let mut bases = ENDINGS.iter().filter_map(|(ending, base)| Some(format!("{}{base}", word.strip_suffix(ending)?)));
-    ASKING.contains(word) || bases.any(|base| sources.reranker.is_word(&base))
+    ENDINGS.iter().filter_map(move |(ending, base)| Some(format!("{}{base}", word.strip_suffix(ending)?)))
+}
+
+/// Whether the language has this word in lower case.
+pub fn is_common(word: &str, sources: &Sources<'_>) -> bool {
+    ASKING.contains(word) || bases(word).any(|base| sources.reranker.is_word(&base))
+}
+
+fn is_real(word: &str, sources: &Sources<'_>) -> bool {
+    is_common(word, sources) || bases(word).any(|base| sources.reranker.is_word(&capitalised(&base)))
 }
 
 async fn nearest(typed: &str, is_name: bool, sources: &Sources<'_>) -> Result<Option<String>, Failure> {
@@ -68,12 +112,23 @@ async fn nearest(typed: &str, is_name: bool, sources: &Sources<'_>) -> Result<Op
         candidates.extend(spellings.into_iter().filter(|(word, _)| at == 0 || same_letters(word, typed)));
     }
     candidates.retain(|(word, _)| !is_name || typed.len() >= LONG_NAME || same_letters(word, typed));
+    candidates.retain(|(word, _)| typed.len() > SHORTEST || word.len() != typed.len() || same_letters(word, typed));
+    candidates.retain(|(word, _)| is_slip(word, typed) && !word.contains('-'));
     // A letter swapped, dropped or doubled is likelier than any one wrong letter.
     let best = candidates.into_iter().min_by_key(|(word, documents)| {
         let substituted = word.len() == typed.len() && !same_letters(word, typed);
         (osa_distance(word, typed), substituted, Reverse(*documents), word.clone())
     });
     Ok(best.map(|(word, _)| word))
+}
+
+/// One letter for another is a slip only if their keys adjoin or they sound alike. Otherwise it is another word.
+fn is_slip(word: &str, typed: &str) -> bool {
+    let is_close = |(meant, other): (char, char)| {
+        let mut groups = CONFUSED.lines().flat_map(str::split_whitespace);
+        meant == other || groups.any(|group| group.contains(meant) && group.contains(other))
+    };
+    word.len() != typed.len() || same_letters(word, typed) || word.chars().zip(typed.chars()).all(is_close)
 }
 
 fn same_letters(one: &str, other: &str) -> bool {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ibid_language::{Language, Word, WordKind, fold, is_han, words};
 
-use super::phrases::{DOER, HELPER, IDLE, PLACE};
+use super::phrases::{DOER, HELPER, IDLE, PARTICIPLE, PEOPLE, PLACE};
 
 /// An identifier, or a word with a capital that no sentence opening explains.
 pub fn is_name(text: &str, word: &Word) -> bool {
@@ -19,6 +19,16 @@ pub fn is_name(text: &str, word: &Word) -> bool {
 pub struct Wording<'a> {
     pub text: &'a str,
     pub words: Vec<Word>,
+}
+
+/// What sort of thing a phrase stands for, as far as its form shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Number,
+    Identifier,
+    Name,
+    People,
+    Thing,
 }
 
 /// What a question was about, for the next one to refer to.
@@ -48,11 +58,23 @@ impl<'a> Wording<'a> {
     }
 
     pub fn is_name(&self, at: usize) -> bool {
-        is_name(self.text, &self.words[at])
+        is_name(self.text, &self.words[at]) || self.joins_names(at)
+    }
+
+    /// The "of" of "Bank of Tartu", or the "In" of "Buy-In Scheme".
+    fn joins_names(&self, at: usize) -> bool {
+        let is_name = |at: usize| self.words.get(at).is_some_and(|word| is_name(self.text, word));
+        let is_hyphenated = self.text[..self.words[at].range.start].ends_with('-');
+        at > 0
+            && self.words[at].stop
+            && is_name(at - 1)
+            && is_name(at + 1)
+            && (is_hyphenated || self.folded(at) == "of")
     }
 
     fn bears_meaning(&self, at: usize) -> bool {
-        !self.words[at].stop && !IDLE.contains(&self.folded(at))
+        let word = self.folded(at);
+        !self.words[at].stop && !IDLE.contains(&word) && !word.starts_with(['几', '哪']) || self.joins_names(at)
     }
 
     /// The runs of neighbouring words that pass a test.
@@ -61,7 +83,8 @@ impl<'a> Wording<'a> {
         for at in (0..self.words.len()).filter(|&at| passes(at)) {
             let adjoins = |run: &Range<usize>| {
                 let gap = &self.text[self.words[run.end - 1].range.end..self.words[at].range.start];
-                run.end == at && gap.chars().all(|c| matches!(c, ' ' | '-' | '·'))
+                let after_initial = gap == ". " && self.words[run.end - 1].range.len() == 1;
+                run.end == at && (after_initial || gap.chars().all(|c| matches!(c, ' ' | '-' | '·')))
             };
             match runs.last_mut() {
                 Some(run) if adjoins(run) => run.end += 1,
@@ -74,6 +97,29 @@ impl<'a> Wording<'a> {
     /// The runs of words that bear meaning.
     pub fn phrases(&self) -> Vec<Range<usize>> {
         self.runs(|at| self.bears_meaning(at))
+    }
+
+    /// The phrases without their verbs, and with each name as a phrase of its own.
+    pub fn nouns(&self) -> Vec<Range<usize>> {
+        let phrases = self.phrases().into_iter().filter_map(|run| self.without_verb(run, |at| self.is_name(at)));
+        let kept: Vec<_> = phrases.flatten().collect();
+        let runs = |named: bool| self.runs(|at| kept.contains(&at) && self.is_name(at) == named);
+        [runs(true), runs(false)].concat()
+    }
+
+    pub fn kind(&self, run: &Range<usize>) -> Kind {
+        let has = |kind: WordKind| self.words[run.clone()].iter().any(|word| word.kind == kind);
+        if has(WordKind::Identifier) {
+            Kind::Identifier
+        } else if has(WordKind::Number) {
+            Kind::Number
+        } else if self.is_name(run.start) {
+            Kind::Name
+        } else if PEOPLE.contains(self.folded(run.end - 1).trim_end_matches('s')) {
+            Kind::People
+        } else {
+            Kind::Thing
+        }
     }
 
     /// `titled` are the terms of the titles of the documents that answered the question.
@@ -95,7 +141,7 @@ impl<'a> Wording<'a> {
         (0..run.start).rev().map(|at| self.folded(at)).find(|word| !matches!(word.as_str(), "the" | "a" | "an"))
     }
 
-    fn preposition(&self, run: &Range<usize>) -> Option<String> {
+    pub fn preposition(&self, run: &Range<usize>) -> Option<String> {
         self.leading_word(run).filter(|word| PLACE.contains(word))
     }
 
@@ -107,7 +153,7 @@ impl<'a> Wording<'a> {
             if self.leading_word(&run).is_some_and(|word| HELPER.contains(&word)) {
                 // "does the Gold plan include support": the subject ends a word after its name.
                 run.end = last.min(run.clone().rfind(|&at| marked(at)).unwrap_or(run.start) + 2);
-            } else if self.folded(last).ends_with("ed") {
+            } else if self.folded(last).ends_with("ed") || PARTICIPLE.contains(&self.folded(last)) {
                 run.end = last;
             }
         }
@@ -136,6 +182,8 @@ mod tests {
             ("When are fire doors inspected?", "fire doors"),
             ("How much study leave is there in Porto?", "study leave"),
             ("What is the address of the Harbour Clinic?", "Harbour Clinic"),
+            ("What is the Cycle Buy-In Scheme?", "Cycle Buy-In Scheme"),
+            ("Who founded the Bank of Tartu?", "Bank of Tartu"),
             ("班车在哪里等？", "班车"),
         ] {
             assert_eq!(Wording::new(question).subject(&HashSet::new()).unwrap().main, main, "{question}");

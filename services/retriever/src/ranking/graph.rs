@@ -1,17 +1,32 @@
 //! Graph search: from a passage that answers part of a question to the documents that may answer the rest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use ibid_language::{Word, WordKind, words};
-use ibid_proto::{Content, Failure};
+use ibid_proto::Failure;
 
-use crate::index::{Document, Label, View};
+use super::Ranked;
+use crate::index::{Document, Label, Match, Matches, Query, View, unqualified};
 
 /// In words.
 const LONGEST_TITLE: usize = 10;
 /// A title that more documents share, such as "Overview", names none of them.
 const MOST_NAMESAKES: usize = 4;
+/// A name that more documents mention ties none of them together.
+const MOST_MENTIONS: usize = 6;
+/// Each neighbour's passages are all looked at, and an index page may link to thousands.
+const MOST_NEIGHBOURS: usize = 200;
+
+// The strength of each kind of edge.
+/// The passage names the other document's title, or a link joins the two.
+const POINTED: f32 = 1.0;
+/// The other document mentions this one's title.
+const MENTIONING: f32 = 0.8;
+/// Both mention a rare name.
+const SHARING: f32 = 0.5;
+/// What the strongest edge adds to a neighbour's keyword score and cosine.
+const EDGE: f32 = 0.5;
 
 /// The documents whose titles occur in a text. Where one title lies inside another, only the longer counts.
 pub async fn titled_in(text: &str, view: &View) -> Result<Vec<Arc<Document>>, Failure> {
@@ -37,16 +52,51 @@ pub async fn titled_in(text: &str, view: &View) -> Result<Vec<Arc<Document>>, Fa
     Ok(titled)
 }
 
-/// The documents that `passage` names by title, and those that its document links to or that link to it.
-pub async fn neighbours(
-    document: &Document,
-    content: &Content,
-    passage: &str,
-    view: &View,
-) -> Result<Vec<Arc<Document>>, Failure> {
-    let mut links = Label::linked_from(&document.name, content);
-    links.push(Label::linking_to(&document.name));
-    let all = titled_in(passage, view).await?.into_iter().chain(view.labelled(links).await?.concat());
-    let by_name: BTreeMap<_, _> = all.map(|neighbour| (neighbour.name.clone(), neighbour)).collect();
-    Ok(by_name.into_values().filter(|neighbour| neighbour.name != document.name).collect())
+/// The leading documents that are not in the asker's language, each with its twin in it, if that leads too. Twins have the same name
+/// but for a language's tag: `en/vpn.md` and `zh/vpn.md`, or `vpn.md` and `vpn.zh-CN.md`.
+pub fn translations<'a>(leaders: impl Iterator<Item = &'a Match>, chinese: bool) -> HashMap<String, String> {
+    const TAGS: [&str; 10] = ["en", "us", "english", "英文", "zh", "cn", "tw", "hans", "chinese", "中文"];
+    let untagged = |name: &str| -> Vec<String> {
+        let pieces = name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
+        pieces.filter(|piece| !piece.is_empty() && !TAGS.contains(&piece.as_str())).collect()
+    };
+    let documents: BTreeMap<_, _> = leaders.map(|found| (found.document.key, &found.document)).collect();
+    let (own, other): (Vec<_>, Vec<_>) = documents.into_values().partition(|document| document.is_chinese() == chinese);
+    let own: HashMap<_, _> = own.iter().map(|document| (untagged(&document.name), &document.name)).collect();
+    let twin = |name: &String| Some((name.clone(), (*own.get(&untagged(name))?).clone()));
+    other.iter().filter_map(|document| twin(&document.name)).collect()
+}
+
+/// The passage of each of the seed's neighbours that best fits what the seed leaves `open`, with the strength of the edge
+/// that led to it. Best first. `matches` are the whole question's.
+pub async fn search(seed: &Ranked, matches: &Matches, open: Query, view: &View) -> Result<Vec<(Match, f32)>, Failure> {
+    let neighbours = neighbours(seed, view).await?;
+    if neighbours.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (rest, mut reached) = (view.search(open).await?, Vec::new());
+    for (neighbour, strength) in neighbours {
+        let pairs = matches.within(&neighbour).zip(rest.within(&neighbour));
+        let merits = pairs.map(|(found, rest)| (rest.keywords + found.similarity.unwrap_or(0.0), found));
+        let best = merits.reduce(|best, next| if next.0 > best.0 { next } else { best });
+        reached.extend(best.map(|(merit, found)| (merit + EDGE * strength, found, strength)));
+    }
+    reached.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Ok(reached.into_iter().map(|(_, found, strength)| (found, strength)).collect())
+}
+
+/// Each with the strength of its strongest edge.
+async fn neighbours(seed: &Ranked, view: &View) -> Result<Vec<(Arc<Document>, f32)>, Failure> {
+    let (name, passage) = (&seed.found.document.name, seed.content.text_of(&seed.chunk));
+    let mut links = Label::linked_from(name, &seed.content);
+    links.push(Label::linking_to(name));
+    let mut edges = vec![(titled_in(passage, view).await?, POINTED), (view.labelled(links).await?.concat(), POINTED)];
+    let names = std::iter::once(Label::name(unqualified(&seed.content.title))).chain(Label::names_in(passage));
+    let strengths = std::iter::once(MENTIONING).chain(std::iter::repeat(SHARING));
+    let mentions = view.labelled(names.collect()).await?.into_iter().zip(strengths);
+    edges.extend(mentions.filter(|(documents, _)| documents.len() <= MOST_MENTIONS));
+
+    let mut listed = HashSet::from([seed.found.document.key]);
+    let all = edges.into_iter().flat_map(|(documents, strength)| documents.into_iter().map(move |own| (own, strength)));
+    Ok(all.filter(|(document, _)| listed.insert(document.key)).take(MOST_NEIGHBOURS).collect())
 }

@@ -4,13 +4,17 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ibid_catalog::title_of;
-use ibid_language::{sentences, terms, width};
-use ibid_proto::{BlockKind, Chunk, Content};
+use ibid_language::{terms, width};
+use ibid_proto::{Chunk, Content};
+
+use crate::passage::units;
 
 /// In units of `width`: about 90 tokens.
 const WINDOW: usize = 400;
 /// No passage is read beyond this, even when no part of it stands out.
 const WIDEST: usize = 900;
+/// With less of the question's weight than this, as in another language, keywords cannot tell where the answer is.
+const STANDS_OUT: f32 = 0.2;
 const MOST_ROWS: usize = 2;
 const WIDEST_HEADINGS: usize = 140;
 
@@ -56,28 +60,4 @@ pub fn excerpt(name: &str, content: &Content, chunk: &Chunk, wanted: &[(String, 
     }
     let window = &text[units[run.start].range.start..units[run.end - 1].range.end];
     format!("{above}: {}", window.chars().take(WIDEST).collect::<String>())
-}
-
-/// With less of the question's weight than this, as in another language, keywords cannot tell where the answer is.
-const STANDS_OUT: f32 = 0.2;
-
-/// A sentence or a table row, by its place in the passage.
-struct Unit {
-    range: Range<usize>,
-    is_row: bool,
-}
-
-fn units(content: &Content, chunk: &Chunk) -> Vec<Unit> {
-    let blocks = content.pages.get(chunk.page as usize).map_or(&[][..], |page| &page.blocks);
-    let (mut units, mut last_row) = (Vec::<Unit>::new(), None);
-    for range in sentences(content.text_of(chunk)) {
-        let at = blocks.partition_point(|block| block.end as usize <= chunk.start as usize + range.start);
-        let row = blocks.get(at).is_some_and(|block| block.kind() == BlockKind::Row).then_some(at);
-        match units.last_mut() {
-            Some(unit) if row.is_some() && row == last_row => unit.range.end = range.end,
-            _ => units.push(Unit { range, is_row: row.is_some() }),
-        }
-        last_row = row;
-    }
-    units
 }

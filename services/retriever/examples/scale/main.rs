@@ -1,0 +1,196 @@
+//! How the retriever scales: `cargo run --release -p ibid-retriever --example scale -- 10000 100000 1000000`.
+//!
+//! For each number of passages, generated documents and vectors go straight into a catalog in a temporary folder. Each
+//! step is a process of its own, so that memory is that of a retriever alone. Fails if recall is too low, or if a restart
+//! rewrites the index; times and memory are only reported.
+
+mod corpus;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::{Context as _, Result, bail, ensure};
+use futures::{StreamExt, TryStreamExt, stream};
+use ibid_actor::{Agent, Context, Message};
+use ibid_catalog::{Catalog, DocumentName, Writer, push_vector};
+use ibid_models::{Models, dot_rows};
+use ibid_proto::{Caller, Payload, Question, Readers, Right, Vectors};
+use ibid_retriever::index::{Index, Query};
+use ibid_retriever::{Retriever, Settings};
+
+const QUESTIONS: usize = 60;
+const LEAST_RECALL: f32 = 0.95;
+const HEADER: &str = "| passages | indexing, s | resident after it, MB | restart, s | question, ms | filtered, ms \
+    | resident, MB | recall@10 | filtered |\n|---|---|---|---|---|---|---|---|---|";
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let [flag, step, folder, passages] = &arguments[..]
+        && flag == "--step"
+    {
+        let bench = Bench::open(Path::new(folder), passages.parse()?).await?;
+        return match step.as_str() {
+            "fill" => bench.fill().await,
+            "index" => bench.index().await,
+            "ask" => bench.ask().await,
+            _ => bench.recall().await,
+        };
+    }
+    let sizes = arguments.iter().map(|size| size.parse::<usize>().ok().filter(|&size| size >= 1000));
+    let Some(sizes) = sizes.collect::<Option<Vec<_>>>().filter(|sizes| !sizes.is_empty()) else {
+        bail!("give one or more numbers of passages, each at least 1000");
+    };
+    println!("{HEADER}");
+    for passages in sizes {
+        let (folder, mut row) = (tempfile::tempdir()?, format!("| {passages} |"));
+        for step in ["fill", "index", "ask", "recall"] {
+            let mut command = Command::new(std::env::current_exe()?);
+            command.args(["--step", step]).arg(folder.path()).arg(passages.to_string());
+            let output = command.stderr(Stdio::inherit()).output()?;
+            ensure!(output.status.success(), "the step `{step}` failed after {row}");
+            row += &String::from_utf8_lossy(&output.stdout);
+        }
+        println!("{row}");
+    }
+    Ok(())
+}
+
+struct Bench {
+    catalog: Catalog,
+    models: Models,
+    embedder: String,
+    context: Context,
+    documents: usize,
+}
+
+/// One who reads everything, and one who reads three documents in ten.
+fn callers() -> [Caller; 2] {
+    let groups = (0..3).map(corpus::group).collect();
+    [Caller { right: Right::Admin.into(), ..Caller::default() }, Caller { groups, ..Caller::default() }]
+}
+
+/// Mapped files included.
+fn resident_megabytes() -> Result<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").context("memory is measured on Linux only")?;
+    let kilobytes = status.split("VmRSS:").nth(1).and_then(|rest| rest.split_whitespace().next());
+    Ok(kilobytes.context("no VmRSS")?.parse::<u64>()? / 1024)
+}
+
+impl Bench {
+    async fn open(folder: &Path, passages: usize) -> Result<Self> {
+        let catalog = Catalog::open(&ibid_bus::Bus::embedded(&folder.join("ibid.db"))?, Arc::default()).await?;
+        let models = Models::new(&ibid_models::Settings::default());
+        let embedder = models.embedder().await?.id().to_owned();
+        let context = Context::in_directory(folder.join("retriever"));
+        Ok(Self { catalog, models, embedder, context, documents: passages / corpus::PASSAGES_A_DOCUMENT })
+    }
+
+    /// The documents that questions are about.
+    fn asked(&self) -> impl Iterator<Item = usize> {
+        (0..QUESTIONS).map(|question| question * self.documents / QUESTIONS)
+    }
+
+    async fn fill(&self) -> Result<()> {
+        let writer = &Writer::new(self.catalog.clone());
+        let add = async |document: usize| -> Result<()> {
+            let (name, readers) = (corpus::name(document), Readers { groups: vec![corpus::group(document)] });
+            let upload = self.catalog.stage(name.clone().into(), 0).await?;
+            writer.accept(&DocumentName::new(&name)?, &upload, "", Some(&readers)).await?;
+            writer.settle(&name, &upload, Ok(corpus::content(document))).await?;
+            let version = self.catalog.get(&name).and_then(|record| record.live.clone()).context("not committed")?;
+            let vectors = Vectors { embedder: self.embedder.clone(), ..corpus::vectors(document) };
+            Ok(writer.attach_vectors(&name, &version, vectors).await?)
+        };
+        stream::iter(0..self.documents).map(add).buffer_unordered(16).try_collect().await
+    }
+
+    async fn start(&self) -> Result<(Retriever, f32)> {
+        self.models.reranker().await?;
+        let began = Instant::now();
+        let retriever =
+            Retriever::start(&Settings::default(), &self.models, self.catalog.clone(), &self.context).await?;
+        Ok((retriever, began.elapsed().as_secs_f32()))
+    }
+
+    async fn index(&self) -> Result<()> {
+        let (_retriever, seconds) = self.start().await?;
+        print!(" {seconds:.1} | {} |", resident_megabytes()?);
+        Ok(())
+    }
+
+    /// The retriever's whole part in a question: understanding, embedding, searching and reranking.
+    async fn ask(&self) -> Result<()> {
+        let made = || std::fs::metadata(self.context.directory().join("index/keywords/stamp"))?.modified();
+        let (before, (retriever, seconds)) = (made()?, self.start().await?);
+        ensure!(made()? == before, "the restart rebuilt the index");
+        print!(" {seconds:.1} |");
+        // Each caller has questions of its own, about what it may read, so that no model output is remembered.
+        for (number, caller) in callers().into_iter().enumerate() {
+            let mut times = Vec::new();
+            for document in self.asked().map(|document| document - document % corpus::GROUPS + number) {
+                let mut message = Message::new(&corpus::question(document), Payload::Question(Question::default()));
+                message.envelope.caller = Some(caller.clone());
+                let began = Instant::now();
+                let outcome = retriever.handle(&self.context, message).await?.into_message();
+                times.push(began.elapsed());
+                let is_found = matches!(outcome.payload, Payload::Evidence(own) if !own.lookups[0].passages.is_empty());
+                ensure!(is_found, "a question found nothing");
+            }
+            times.sort_unstable();
+            print!(" {:.0} |", times[times.len() / 2].as_secs_f32() * 1000.0);
+        }
+        print!(" {} |", resident_megabytes()?);
+        Ok(())
+    }
+
+    /// Of vector search, against comparing the question with every stored vector.
+    async fn recall(&self) -> Result<()> {
+        let queries: Vec<_> = self.asked().map(corpus::question_vector).collect();
+        let index = Index::start(self.catalog.clone(), &self.embedder, &self.context).await?;
+        for caller in callers() {
+            let (view, mut found) = (index.view(0, &caller, &[]).await?, 0);
+            for (query, exact) in queries.iter().zip(self.nearest(&queries, &caller)) {
+                let matches = view.search(Query { vector: Some(query.clone()), ..Query::default() }).await?;
+                let mut leaders: Vec<_> = matches.leaders().collect();
+                leaders.sort_by(|a, b| b.similarity.unwrap_or(0.0).total_cmp(&a.similarity.unwrap_or(0.0)));
+                found += leaders
+                    .iter()
+                    .take(10)
+                    .filter(|own| exact.contains(&(own.document.name.clone(), own.passage)))
+                    .count();
+            }
+            let recall = found as f32 / (10 * queries.len()) as f32;
+            ensure!(recall > LEAST_RECALL, "recall@10 is only {recall}");
+            print!(" {:.1}% |", 100.0 * recall);
+        }
+        Ok(())
+    }
+
+    fn nearest(&self, queries: &[Vec<f32>], caller: &Caller) -> Vec<BTreeSet<(String, usize)>> {
+        let as_stored = |query: &Vec<f32>| {
+            let mut stored = Vectors::default();
+            push_vector(&mut stored, 0, query);
+            stored.values.iter().map(|byte| byte.cast_signed()).collect()
+        };
+        let mut bests: Vec<(Vec<i8>, Vec<_>)> = queries.iter().map(|query| (as_stored(query), Vec::new())).collect();
+        for document in (0..self.documents).filter(|&document| caller.may_read(&[corpus::group(document)])) {
+            let Vectors { values, scales, .. } = corpus::vectors(document);
+            for (query, best) in &mut bests {
+                let bar = best.get(9).map_or(f32::MIN, |tenth: &(f32, usize, usize)| tenth.0);
+                let scores = dot_rows(query, &values).into_iter().zip(&scales).map(|(sum, scale)| sum as f32 * scale);
+                best.extend(
+                    scores.zip(0..).filter(|own| own.0 > bar).map(|(score, passage)| (score, document, passage)),
+                );
+                best.sort_by(|a, b| b.0.total_cmp(&a.0));
+                best.truncate(10);
+            }
+        }
+        let places =
+            |best: Vec<(f32, usize, usize)>| best.into_iter().map(|own| (corpus::name(own.1), own.2)).collect();
+        bests.into_iter().map(|(_, best)| places(best)).collect()
+    }
+}
