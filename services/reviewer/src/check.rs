@@ -11,6 +11,7 @@ use crate::fit::measure;
 use crate::phrases::Phrases;
 use crate::source::{Source, look_up};
 use crate::verbatim::is_verbatim;
+use crate::written::Vetted;
 
 /// The retriever is told of at most this many missing words.
 const MOST_MISSING: usize = 4;
@@ -34,6 +35,13 @@ pub(crate) struct Approved<'a>(&'a DraftPart);
 impl<'a> Approved<'a> {
     pub fn part(&self) -> &'a DraftPart {
         self.0
+    }
+}
+
+/// Written sentences have checks of their own.
+impl<'a> From<&'a Vetted> for Approved<'a> {
+    fn from(vetted: &'a Vetted) -> Self {
+        Self(vetted.part())
     }
 }
 

@@ -54,6 +54,8 @@ impl Reviewed<'_> {
             self.parts.iter().filter_map(|part| Some(part.verdict.as_ref().ok()?.part())).collect();
         for part in &approved {
             let statements = part.statements.iter().map(|statement| cited(part, statement, &mut citations));
+            let statements: Vec<String> = statements.collect();
+            let statements = if part.flowing { vec![statements.join(" ")] } else { statements };
             let opening =
                 (part.conflict.then_some(&phrases.conflict)).or(part.alternatives.then_some(&phrases.alternatives));
             for paragraph in opening.cloned().into_iter().chain(statements) {
