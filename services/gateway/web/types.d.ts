@@ -179,7 +179,7 @@ interface RoleCost {
   tasks: number;
   model_calls: number;
   tokens: number;
-  unknown_tokens: number | boolean;
+  unknown_tokens: number;
   tool_calls: number;
   seconds: number;
   returned: number;
@@ -194,7 +194,7 @@ interface Run extends RunSummary {
   results: { name: string; size: number }[];
   cost: RoleCost[];
   tokens: number;
-  budget: { tokens: number };
+  budget: Record<string, number>;
   diagnostics: string[];
   unfinished: string[];
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, de};
 use sha2::{Digest, Sha256};
 
 /// The page runs only its own files and talks only to its own origin, and no script may turn text into markup.
-/// A PDF that the page opens from memory inherits this policy, and the browser's viewer needs `blob:`.
+/// A PDF that the page opens from memory inherits this policy, and a viewer may show it as an object.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; object-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'; trusted-types 'none'";

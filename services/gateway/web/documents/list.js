@@ -64,7 +64,7 @@ export function documentTable(onChange) {
       h("td", { class: "name" }, open, error && h("small", { class: "reason" }, error)),
       h("td", {}, statusBadge(stored)),
       h("td", { class: "wide readers" }, readers.length ? [icon("lock"), readers.join(", ")] : words.everyone),
-      h("td", { class: "wide amount" }, size(stored.size)),
+      h("td", { class: "wide amount" }, stored.size ? size(stored.size) : ""),
       h("td", { class: "wide amount" }, updated ? time(updated, { dateStyle: "medium" }) : ""),
     );
   }

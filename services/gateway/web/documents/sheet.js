@@ -41,7 +41,7 @@ export async function openDocument(source, onChange) {
         ? h("p", { class: "notice" }, t.source.changed(source.version, stored.version))
         : null,
     ];
-    const about = [place(source), !isUnread && t.documents.version(stored.version), size(stored.size)];
+    const about = [place(source), !isUnread && t.documents.version(stored.version), stored.size && size(stored.size)];
     const actions = h("div", { class: "actions" }, reader && [reader.chooser, original(stored.name, reader.page)]);
     if (onChange) actions.append(...changes(stored, onChange));
     const summary = h("p", { class: "about" }, statusBadge(stored), about.filter(Boolean).join(" · "));

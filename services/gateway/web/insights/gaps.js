@@ -62,8 +62,8 @@ export function gapsCard(days, signal) {
         unanswered > 0 && badge(words.unanswered(unanswered), "busy"),
         voted_down > 0 && badge(words.votedDown(voted_down), "bad"),
         h("span", {}, time(last_asked)),
-        links.length > 0 && [h("span", {}, words.closest), links],
       ),
+      links.length > 0 && h("p", { class: "about" }, words.closest, links),
     );
   }
 

@@ -12,7 +12,7 @@ export function plot({ title, labels, series, format, top = roundTop(series) }) 
   const y = (/** @type {number} */ value) => `${100 - (100 * value) / top}%`;
   const grid = [0, top / 2, top].map((value) => [
     svg("line", { class: "grid", x1: 0, x2: "100%", y1: y(value), y2: y(value) }),
-    svg("text", { x: -8, y: y(value), dy: 4, "text-anchor": "end" }, format(value)),
+    svg("text", { x: -8, y: y(value), dy: 4, "text-anchor": "end" }, value ? format(value) : "0"),
   ]);
   const last = labels.length - 1;
   const ticks = [
@@ -42,5 +42,5 @@ export function plot({ title, labels, series, format, top = roundTop(series) }) 
 function roundTop(series) {
   const largest = Math.max(1, ...series.flatMap(({ values }) => values.map((value) => value ?? 0)));
   const unit = 10 ** Math.floor(Math.log10(largest));
-  return unit * ([1, 2, 4, 6, 8].find((step) => step * unit >= largest) ?? 10);
+  return unit * ([1, 2, 3, 4, 6, 8].find((step) => step * unit >= largest) ?? 10);
 }

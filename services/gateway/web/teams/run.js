@@ -10,6 +10,8 @@ import { questionCard, writesCard } from "./person.js";
 import { stateBadge } from "./state.js";
 
 const [RUNNING_POLL_MILLIS, RESTING_POLL_MILLIS] = [1000, 5000];
+/** The report has them all. */
+const UNFINISHED_LISTED = 5;
 
 /** @param {Visit} visit */
 export function runView({ me, id, signal }) {
@@ -35,7 +37,9 @@ export function runView({ me, id, signal }) {
   /** @param {Run} run */
   function show(run) {
     isRunning = run.state === "running";
-    const remarks = [run.reason ?? [], run.diagnostics, run.unfinished.map(words.unfinished)].flat();
+    // While the run goes on, the tree says what is unfinished.
+    const unfinished = isOpen(run.state) ? [] : run.unfinished.slice(0, UNFINISHED_LISTED).map(words.unfinished);
+    const remarks = [run.state === "done" ? [] : (run.reason ?? []), run.diagnostics, unfinished].flat();
     update(title, run.outcome, () => run.outcome);
     update(state, run.state, () => stateBadge(run.state));
     fill(about, [run.team, time(run.started), duration(run.seconds * 1000)].join(" · "));
@@ -92,6 +96,11 @@ export function runView({ me, id, signal }) {
   );
 }
 
+/** @param {Run["state"]} state */
+function isOpen(state) {
+  return state === "running" || state === "waiting";
+}
+
 /** @param {Run} run @param {string} path @param {Command} command */
 function controls({ state, budget }, path, command) {
   const words = t.teams;
@@ -100,21 +109,22 @@ function controls({ state, budget }, path, command) {
     confirm(wording, () => command("cancel", {}));
   };
   const resume = () => {
-    const value = state === "over_budget" ? 2 * budget.tokens : budget.tokens;
-    const tokens = h("input", { type: "number", min: 0, required: true, value });
-    const wording = { title: words.resume, body: field(words.budget, tokens), verb: words.resume };
-    confirm(wording, () => command("resume", { budget: { tokens: tokens.valueAsNumber } }));
+    const inputs = Object.keys(words.budget).map((name) => {
+      return h("input", { type: "number", name, min: 0, required: true, value: budget[name] });
+    });
+    const body = [h("p", {}, words.resumeHint), inputs.map((input) => field(words.budget[input.name], input))];
+    const chosen = () => Object.fromEntries(inputs.map(({ name, valueAsNumber }) => [name, valueAsNumber]));
+    confirm({ title: words.resume, body, verb: words.resume }, () => command("resume", { budget: chosen() }));
   };
   const report = () => {
     const body = h("div", { class: "body prose" });
     openDialog("sheet", words.report, body);
     loadInto(body, async () => markdown((await get(`${path}/report`)).markdown));
   };
-  const isOpen = state === "running" || state === "waiting";
   return [
     button(words.report, report, { "data-key": "report" }),
-    isOpen && button(words.stop, cancel, { "data-key": "stop" }),
-    !isOpen && state !== "done" && button(words.resume, resume),
+    isOpen(state) && button(words.stop, cancel, { "data-key": "stop" }),
+    !isOpen(state) && state !== "done" && button(words.resume, resume),
   ];
 }
 

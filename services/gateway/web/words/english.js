@@ -280,6 +280,8 @@ export const english = {
     brief: "What should the team do?",
     example: "Example",
     useExample: "Use this example",
+    column: "Question column",
+    columnHint: "Optional. Its heading, if ibid does not find it by itself.",
     within: "Use only this folder",
     withinHint: "Optional. For example security/",
     go: "Start",
@@ -289,7 +291,9 @@ export const english = {
     stop: "Stop the run",
     stopWarning: "Work that is finished is kept.",
     resume: "Resume",
-    budget: "Budget in tokens",
+    resumeHint: "These are the limits for the whole run. Raise any that it has reached.",
+    /** @type {Names} */
+    budget: { tokens: "Tokens", tool_calls: "Tool calls", tasks: "Tasks", seconds: "Seconds of work" },
     tasks: "Tasks",
     results: "Results",
     /** @type {WithText} */
