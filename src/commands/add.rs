@@ -19,6 +19,9 @@ pub struct Add {
     /// Name the files `PREFIX/...` instead
     #[arg(long = "as", value_name = "PREFIX")]
     prefix: Option<String>,
+    /// Let only these groups read the documents; `""` opens them to all. Left out, each keeps its readers
+    #[arg(long, value_name = "G,G", value_delimiter = ',')]
+    readers: Option<Vec<String>>,
     /// Also delete documents that came from these folders and whose files are gone
     #[arg(long)]
     sync: bool,
@@ -38,13 +41,13 @@ struct Added {
 
 impl Add {
     pub async fn run(self, settings: Settings, output: Output) -> anyhow::Result<Exit> {
-        let sources: Vec<Source> =
-            self.paths.iter().map(|path| Source::new(path, self.prefix.as_deref())).collect::<anyhow::Result<_>>()?;
+        let (sources, missing) = Source::all(&self.paths, self.prefix.as_deref())?;
         with_client(settings, Needs::Everything, async |client| {
             // Before the first pass, so that a change during it is not missed.
             let watcher = self.watch.then(|| Watcher::new(&sources)).transpose()?;
-            let mut syncer = Syncer::new(client, self.sync || self.watch);
-            let report = syncer.sync(&sources).await?;
+            let mut syncer = Syncer::new(client, self.sync || self.watch).with_readers(self.readers);
+            let mut report = syncer.sync(&sources).await?;
+            report.failed.extend(missing);
             let Some(mut watcher) = watcher else {
                 let scopes: Vec<String> = sources.iter().map(|source| source.scope().to_owned()).collect();
                 await_vectors(client, &scopes, None).await?;

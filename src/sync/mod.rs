@@ -4,6 +4,7 @@ mod progress;
 mod report;
 mod source;
 mod syncer;
+mod walk;
 mod watch;
 
 pub use progress::await_vectors;

@@ -1,8 +1,13 @@
 //! What a sync did.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use crate::output::counted;
+
+/// The summary names no more types of skipped file than this.
+const MOST_TYPES: usize = 8;
 
 #[derive(Default, Serialize)]
 pub struct Report {
@@ -12,6 +17,9 @@ pub struct Report {
     pub removed: usize,
     /// Files of a type that ibid does not read.
     pub skipped: usize,
+    /// Their extensions, so that the user can tell whether any matter.
+    #[serde(skip)]
+    pub(super) skipped_types: BTreeSet<String>,
     pub failed: Vec<Failed>,
     /// Failures that an earlier pass has reported, of files that have not changed since.
     #[serde(skip)]
@@ -42,7 +50,10 @@ impl Report {
         let mut summary =
             if parts.is_empty() { "No documents.".to_owned() } else { format!("Documents: {}.", parts.join(", ")) };
         if self.skipped > 0 {
-            summary += &format!(" Skipped {} of a type that ibid does not read.", counted(self.skipped, "file"));
+            let mut types: Vec<&str> = self.skipped_types.iter().map(String::as_str).take(MOST_TYPES).collect();
+            types.extend((self.skipped_types.len() > MOST_TYPES).then_some("..."));
+            let (files, types) = (counted(self.skipped, "file"), types.join(", "));
+            summary += &format!(" Skipped {files} of a type that ibid does not read ({types}).");
         }
         summary
     }

@@ -1,15 +1,14 @@
-//! A file or folder to add, the names that its files get, and walking it.
+//! A file or folder to add, and the names that its files get.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use ibid_catalog::DocumentName;
 use ibid_proto::Document;
-use ignore::WalkBuilder;
 
+use super::report::Failed;
 use crate::client::Client;
+use crate::output::note;
 
 #[derive(Clone)]
 pub struct Source {
@@ -22,30 +21,17 @@ pub struct Source {
     pub(super) chosen: bool,
 }
 
-/// What shows that a file has changed without reading it.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Stamp {
-    pub(super) size: u64,
-    pub(super) modified: Option<SystemTime>,
-}
-
-pub(super) struct Found {
-    pub(super) path: PathBuf,
-    pub(super) name: String,
-    pub(super) stamp: Stamp,
-}
-
-#[derive(Default)]
-pub(super) struct Walk {
-    pub(super) files: Vec<Found>,
-    /// Files of a type that ibid does not read.
-    pub(super) skipped: usize,
-    /// What could not be looked at, and why. Nothing under these counts as gone.
-    pub(super) unreadable: Vec<(PathBuf, String)>,
-}
-
 impl Source {
-    pub fn new(path: &Path, prefix: Option<&str>) -> anyhow::Result<Self> {
+    /// The paths that exist, and a failure for each of the others. It is an error if none exists.
+    pub fn all(paths: &[PathBuf], prefix: Option<&str>) -> anyhow::Result<(Vec<Self>, Vec<Failed>)> {
+        let any_exists = paths.iter().any(|path| path.exists());
+        let (gone, there): (Vec<_>, Vec<_>) = paths.iter().partition(|path| any_exists && !path.exists());
+        let sources = there.into_iter().map(|path| Self::new(path, prefix)).collect::<anyhow::Result<_>>()?;
+        let failed = gone.into_iter().map(|path| Failed { name: path.display().to_string(), error: missing(path) });
+        Ok((sources, failed.inspect(|failed| note(&format!("failed: {}", failed.error))).collect()))
+    }
+
+    fn new(path: &Path, prefix: Option<&str>) -> anyhow::Result<Self> {
         let root = path.canonicalize().with_context(|| missing(path))?;
         // A link is named as the user knows it, and `.` as the folder that it is.
         let own_name = path.file_name().or(root.file_name()).unwrap_or_default().to_string_lossy();
@@ -89,57 +75,15 @@ impl Source {
         self.name_of(Path::new(&document.origin)).is_some_and(|name| name == document.name)
     }
 
-    fn name_of(&self, path: &Path) -> Option<String> {
+    pub(super) fn name_of(&self, path: &Path) -> Option<String> {
         let parts: Vec<_> = path.strip_prefix(&self.root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
         Some(DocumentName::prefix(&format!("{}{}", self.name, parts.join("/"))))
     }
-
-    pub(super) fn walk(&self) -> anyhow::Result<Walk> {
-        if !self.root.exists() {
-            bail!(missing(&self.root));
-        }
-        // Outside a repository, a `.gitignore` above the folder was not written with it in mind.
-        let in_repository = self.root.ancestors().any(|folder| folder.join(".git").exists());
-        let mut walker = WalkBuilder::new(&self.root);
-        walker.require_git(in_repository).parents(in_repository).git_global(false).follow_links(true);
-        let mut walk = Walk::default();
-        for entry in walker.sort_by_file_path(Path::cmp).build() {
-            match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-                Ok((metadata, path)) if metadata.is_file() => {
-                    let stamp = Stamp { size: metadata.len(), modified: metadata.modified().ok() };
-                    let is_lock_file = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("~$"));
-                    match self.name_of(&path) {
-                        _ if is_lock_file && self.is_folder => {}
-                        Some(name) if !self.is_folder || ibid_parse::is_document_name(&name) => {
-                            walk.files.push(Found { path, name, stamp });
-                        }
-                        _ => walk.skipped += 1,
-                    }
-                }
-                Ok(_) if !self.is_folder => {
-                    bail!("{} is neither a file nor a folder; save it as a file", self.root.display())
-                }
-                Ok(_) => {}
-                // A loop of links, a link to nothing, or a file deleted during the walk.
-                Err(error) if error.io_error().is_none_or(|error| error.kind() == ErrorKind::NotFound) => {}
-                Err(error) => {
-                    let cause = error.io_error().map(|error| error.kind().to_string()).unwrap_or_default();
-                    walk.unreadable.push((path_of(&error).unwrap_or(&self.root).to_owned(), cause));
-                }
-            }
-        }
-        Ok(walk)
-    }
 }
 
-fn path_of(error: &ignore::Error) -> Option<&Path> {
-    match error {
-        ignore::Error::WithPath { path, .. } => Some(path),
-        ignore::Error::WithDepth { err, .. } => path_of(err),
-        _ => None,
-    }
-}
-
-fn missing(path: &Path) -> String {
-    format!("cannot find {}, so nothing was changed (check the path, and that its disk is mounted)", path.display())
+pub(super) fn missing(path: &Path) -> String {
+    format!(
+        "cannot find {}, so its documents stay as they were (check the path, and that its disk is mounted)",
+        path.display()
+    )
 }

@@ -1,18 +1,18 @@
 //! One pass: upload what is new or changed, delete what is gone, and go on past a bad file.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::{Context, bail};
 use bytes::Bytes;
 use futures::StreamExt;
-use ibid_proto::{Document, DocumentStatus, Failure, FailureKind, now_seconds};
+use ibid_proto::{Document, DocumentStatus, Failure, FailureKind};
 use sha2::{Digest, Sha256};
 
 use super::progress::Progress;
 use super::report::{Failed, Report};
-use super::source::{Found, Source, Stamp, Walk};
+use super::source::Source;
+use super::walk::{Found, Stamp, Walk};
 use crate::client::Client;
 use crate::output::counted;
 
@@ -22,6 +22,8 @@ pub struct Syncer<'a> {
     client: &'a Client,
     remove_gone: bool,
     retry_failures: bool,
+    /// The groups that may read the documents. `None` leaves each document's as they are.
+    readers: Option<Vec<String>>,
     /// What earlier passes made of each file, so that watching a folder does not read it again and again.
     seen: HashMap<PathBuf, Seen>,
 }
@@ -49,7 +51,14 @@ struct Survey<'a> {
 
 impl<'a> Syncer<'a> {
     pub fn new(client: &'a Client, remove_gone: bool) -> Self {
-        Self { client, remove_gone, retry_failures: true, seen: HashMap::new() }
+        Self { client, remove_gone, retry_failures: true, readers: None, seen: HashMap::new() }
+    }
+
+    pub fn with_readers(self, readers: Option<Vec<String>>) -> Self {
+        let tidy = |groups: Vec<String>| {
+            groups.iter().map(|group| group.trim().to_owned()).filter(|group| !group.is_empty()).collect()
+        };
+        Self { readers: readers.map(tidy), ..self }
     }
 
     /// A file that failed in an earlier run is left alone until it changes.
@@ -76,7 +85,7 @@ impl<'a> Syncer<'a> {
 
     async fn survey<'s>(&self, source: &'s Source) -> anyhow::Result<Survey<'s>> {
         let walked = source.clone();
-        let walk = tokio::task::spawn_blocking(move || walked.walk()).await??;
+        let mut walk = tokio::task::spawn_blocking(move || Walk::of(&walked)).await??;
         let mut documents = self.client.list(source.scope()).await?.documents;
         documents.retain(|document| source.covers(document));
         let (root, prefix) = (source.root.display(), source.scope());
@@ -93,6 +102,12 @@ impl<'a> Syncer<'a> {
                 other.origin
             );
         }
+        for link in std::mem::take(&mut walk.dead_links) {
+            let is_under = |origin: &Path| origin != link && origin.starts_with(&link);
+            if documents.iter().any(|document| is_under(Path::new(&document.origin))) {
+                walk.unreadable.push((link, "the folder that it links to is missing".to_owned()));
+            }
+        }
         if walk.files.is_empty() && walk.unreadable.is_empty() && self.remove_gone && own > 0 {
             bail!(
                 "{root} holds no documents now, so its {} under `{prefix}` stayed; mount it or, if it is meant to be \
@@ -107,14 +122,16 @@ impl<'a> Syncer<'a> {
     async fn apply(&mut self, survey: Survey<'_>, report: &mut Report) -> anyhow::Result<()> {
         let Survey { source, walk, documents } = survey;
         let progress = Progress::new("Reading", walk.files.iter().map(|file| file.stamp.size).sum());
-        report.skipped += walk.skipped;
+        report.skipped += walk.skipped.len();
+        report.skipped_types.extend(walk.skipped.iter().cloned());
         for (path, cause) in &walk.unreadable {
-            fail(report, &progress, &path.to_string_lossy(), &anyhow::anyhow!("{cause}; check its permissions"));
+            let error = anyhow::anyhow!("{cause}; check that it is mounted and that you may read it");
+            fail(report, &progress, &path.to_string_lossy(), &error);
         }
 
         let mut seen = Vec::new();
         let uploads =
-            walk.files.iter().map(async |file| (file, self.upload(file, documents.get(&file.name), &progress).await));
+            walk.files.iter().map(async |file| (file, self.update(file, documents.get(&file.name), &progress).await));
         let mut uploads = futures::stream::iter(uploads).buffer_unordered(UPLOADS_AT_ONCE);
         while let Some((file, result)) = uploads.next().await {
             match &result {
@@ -149,7 +166,28 @@ impl<'a> Syncer<'a> {
         Ok(())
     }
 
-    /// What was done with the file, and its hash unless it failed.
+    /// What was done with the file, and its hash unless it failed. New readers come first, so that they hold for the
+    /// version in use even if the file then fails.
+    async fn update(
+        &self,
+        file: &Found,
+        existing: Option<&Document>,
+        progress: &Progress,
+    ) -> anyhow::Result<(Done, Option<String>)> {
+        let own = existing.filter(|document| Path::new(&document.origin) == file.path);
+        let differ = |wanted: &&Vec<String>| {
+            own.is_some_and(|document| BTreeSet::from_iter(&document.readers) != BTreeSet::from_iter(*wanted))
+        };
+        let new_readers = self.readers.as_ref().filter(differ);
+        if let Some(readers) = new_readers {
+            self.client.set_readers(&file.name, readers).await?;
+        }
+        Ok(match self.upload(file, existing, progress).await? {
+            (Done::Unchanged, sha256) if new_readers.is_some() => (Done::Updated, sha256),
+            outcome => outcome,
+        })
+    }
+
     async fn upload(
         &self,
         file: &Found,
@@ -185,9 +223,7 @@ impl<'a> Syncer<'a> {
                 return Ok((Done::FailedBefore, None));
             }
         }
-        let since_1970 = file.stamp.modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-        let modified = since_1970.map_or_else(now_seconds, |elapsed| elapsed.as_secs() as i64);
-        let stored = self.client.put(&file.name, bytes, &origin, modified).await?;
+        let stored = self.client.put(&file.name, bytes, &origin, file.stamp.modified, self.readers.as_deref()).await?;
         for warning in &stored.warnings {
             progress.note(&format!("warning: {}: {warning}", file.name));
         }
@@ -216,9 +252,10 @@ fn kind_of(error: &anyhow::Error) -> Option<FailureKind> {
     error.downcast_ref::<Failure>().map(Failure::kind)
 }
 
-/// The server is at fault rather than the file, so the next file would fare no better.
+/// The server or the key is at fault rather than the file, so the next file would fare no better.
 fn ends_the_run(error: &anyhow::Error) -> bool {
-    error.is::<reqwest::Error>() || matches!(kind_of(error), Some(FailureKind::Unavailable | FailureKind::Timeout))
+    use FailureKind::{Timeout, TooOften, Unauthenticated, Unavailable};
+    error.is::<reqwest::Error>() || matches!(kind_of(error), Some(Unavailable | Timeout | Unauthenticated | TooOften))
 }
 
 fn fail(report: &mut Report, progress: &Progress, name: &str, error: &anyhow::Error) {

@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use ibid_testing::eventually;
+use serde_json::json;
 
 use crate::harness::*;
 
@@ -15,7 +16,9 @@ async fn a_walk_skips_what_is_hidden_or_ignored_and_goes_on_past_a_bad_file() {
         home.write(&format!("docs/{name}"), LEAVE);
     }
     home.write("docs/cut.pdf", "%PDF-1.7\n1 0 obj\n<< /Type /Catalog");
-    home.run(&["add", "docs"]).await.expect(1, &["failed: docs/cut.pdf", "3 added, 1 failed", "Skipped 1 file"]);
+    home.run(&["add", "docs"])
+        .await
+        .expect(1, &["failed: docs/cut.pdf", "3 added, 1 failed", "Skipped 1 file", "(.exe)"]);
     assert_eq!(home.names().await, ["docs/a.md", "docs/cut.pdf", "docs/deep/报告 1.TXT", "docs/z.md"]);
 
     home.write("docs/a.md", "");
@@ -67,6 +70,50 @@ async fn sync_removes_only_what_came_from_the_folder_and_never_empties_it() {
     std::fs::remove_dir(home.path("docs")).unwrap();
     home.run(&["add", "docs", "--sync"]).await.expect(1, &["cannot find docs"]);
     assert_eq!(home.names().await, ["docs/a.md", "docs/c.md", "docs/uploaded.md"]);
+}
+
+#[tokio::test]
+async fn a_linked_folder_that_is_not_mounted_keeps_its_documents() {
+    let home = Home::new().await;
+    home.write("docs/a.md", LEAVE);
+    home.write("disk/b.md", PARKING);
+    std::os::unix::fs::symlink(home.path("disk"), home.path("docs/share")).unwrap();
+    std::os::unix::fs::symlink(home.path("nowhere"), home.path("docs/stale")).unwrap();
+    home.run(&["add", "docs", "--sync"]).await.expect(0, &["2 added"]);
+
+    std::fs::rename(home.path("disk"), home.path("away")).unwrap();
+    home.run(&["add", "docs", "--sync"]).await.expect(1, &["docs/share", "mounted", "1 unchanged, 1 failed"]);
+    assert_eq!(home.names().await, ["docs/a.md", "docs/share/b.md"]);
+    std::fs::remove_file(home.path("docs/share")).unwrap();
+    home.run(&["add", "docs", "--sync"]).await.expect(0, &["1 removed"]);
+}
+
+#[tokio::test]
+async fn a_missing_path_stops_no_other_and_a_file_without_an_extension_is_told_by_its_bytes() {
+    let home = Home::new().await;
+    home.write("docs/a.md", LEAVE);
+    home.write("docs/Report 3.2026", "%PDF-1.7\n1 0 obj\n<< /Type /Catalog");
+    home.write("docs/id_key", "not for the index");
+    let printed =
+        ["cannot find typo.md", "Report 3.2026: the file is truncated", "1 added, 2 failed", "(no extension)"];
+    home.run(&["add", "typo.md", "docs"]).await.expect(1, &printed);
+}
+
+#[tokio::test]
+async fn new_readers_reach_files_that_have_not_changed() {
+    let home = Home::new().await;
+    let _server = Server::start(&home, &[]).await;
+    home.write("docs/a.md", LEAVE);
+    for (flags, outcome, readers) in [
+        (&[][..], "added", json!([])),
+        (&["--readers", "hr,legal"], "updated", json!(["hr", "legal"])),
+        (&["--readers", "legal,hr"], "unchanged", json!(["hr", "legal"])),
+        (&[], "unchanged", json!(["hr", "legal"])),
+        (&["--readers", ""], "updated", json!([])),
+    ] {
+        let added = home.run(&[&["add", "docs", "--json"], flags].concat()).await.expect(0, &[]).json();
+        assert_eq!((&added[outcome], &added["documents"][0]["readers"]), (&json!(1), &readers), "{flags:?}");
+    }
 }
 
 #[tokio::test]
