@@ -19,6 +19,8 @@ const SILENT_HOLDER_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Needs {
+    /// Keys and the audit log, for which no agent runs.
+    Gateway,
     /// Listing, showing and deleting, for which no model is loaded.
     Catalog,
     Everything,
@@ -26,23 +28,32 @@ pub enum Needs {
 
 pub(super) struct Link {
     pub(super) base: String,
+    /// What the data directory grants. A server at `--url` is never sent it.
+    pub(super) local_key: Option<String>,
     own: Option<Node>,
 }
 
 impl Link {
     pub(super) async fn find(settings: &Settings, needs: Needs, http: &reqwest::Client) -> anyhow::Result<Self> {
         if let Some(url) = &settings.url {
-            return Ok(Self { base: base_of(url)?, own: None });
+            return Ok(Self { base: base_of(url)?, local_key: None, own: None });
         }
         let data = DataDir::open(&settings.data_dir)?;
+        if needs == Needs::Gateway && settings.nats.is_some() {
+            // The directory's holder may have another store, and a key made there would not work where it is meant to.
+            return Self::start(settings, needs, data, None).await;
+        }
         let (began, mut heard, mut mentioned) = (Instant::now(), Instant::now(), false);
         loop {
             if let Some(hold) = data.try_hold()? {
-                return Self::start(settings, needs, data, hold).await;
+                return Self::start(settings, needs, data, Some(hold)).await;
             }
-            if let Some(base) = data.holder_address().map(|address| format!("http://{address}")) {
+            if let Some((address, key)) = data.holder() {
+                let base = format!("http://{address}");
                 match http.get(format!("{base}/readyz")).timeout(MENTION_WAIT_AFTER).send().await {
-                    Ok(probe) if probe.status().is_success() => return Ok(Self { base, own: None }),
+                    Ok(probe) if probe.status().is_success() => {
+                        return Ok(Self { base, local_key: Some(key), own: None });
+                    }
                     Ok(_) if began.elapsed() < settings.upload_timeout => heard = Instant::now(),
                     _ => {}
                 }
@@ -58,16 +69,17 @@ impl Link {
         }
     }
 
-    async fn start(settings: &Settings, needs: Needs, data: DataDir, hold: Hold) -> anyhow::Result<Self> {
+    async fn start(settings: &Settings, needs: Needs, data: DataDir, hold: Option<Hold>) -> anyhow::Result<Self> {
         let plan = match needs {
             // The agents are elsewhere, and a short-lived command should not take their work.
             _ if settings.nats.is_some() => Plan { roles: vec![Role::Gateway], ingest: true },
+            Needs::Gateway => Plan { roles: vec![Role::Gateway], ingest: false },
             Needs::Catalog => Plan { roles: vec![Role::Gateway, Role::DocOps], ingest: false },
             Needs::Everything => Plan { roles: Role::ALL.to_vec(), ingest: true },
         };
-        let mut node = Node::open(settings, data, Some(hold), TcpListener::bind("127.0.0.1:0").await?, plan).await?;
+        let mut node = Node::open(settings, data, hold, TcpListener::bind("127.0.0.1:0").await?, plan).await?;
         node.start_agents().await?;
-        Ok(Self { base: format!("http://{}", node.address), own: Some(node) })
+        Ok(Self { base: format!("http://{}", node.address), local_key: Some(node.local_key.clone()), own: Some(node) })
     }
 
     pub(super) fn is_own(&self) -> bool {

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use anyhow::Context;
 use bytes::Bytes;
-use ibid_gateway::ErrorBody;
+use ibid_gateway::access::Secret;
+use ibid_gateway::{ErrorBody, ReadersRequest};
 use ibid_proto::{AskRequest, Document, DocumentList, DocumentText, Failure, FailureKind, Reply};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, header};
@@ -14,6 +15,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
+use crate::output::Usage;
 use crate::settings::Settings;
 use link::Link;
 pub use link::Needs;
@@ -66,21 +68,43 @@ impl Client {
         self.link.lock().await.close().await;
     }
 
+    /// Whether the server had to be started for this client.
+    pub async fn is_own(&self) -> bool {
+        self.link.lock().await.is_own()
+    }
+
     pub async fn ask(&self, request: &AskRequest) -> anyhow::Result<Reply> {
         self.post("/v1/ask", request).await
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str, query: &[(&str, &str)]) -> anyhow::Result<T> {
+        Ok(self.send(Method::GET, path, |http| http.query(query)).await?.json().await?)
     }
 
     pub async fn post<T: DeserializeOwned>(&self, path: &str, request: &impl Serialize) -> anyhow::Result<T> {
         Ok(self.send(Method::POST, path, |http| http.json(request)).await?.json().await?)
     }
 
-    /// Returns once the document is searchable.
-    pub async fn put(&self, name: &str, bytes: Bytes, origin: &str, modified: i64) -> anyhow::Result<Document> {
-        let timeout = self.settings.upload_timeout + TIMEOUT_MARGIN;
+    /// Returns once the document is searchable. Without `readers`, it keeps those it had.
+    pub async fn put(
+        &self,
+        name: &str,
+        bytes: Bytes,
+        origin: &str,
+        modified: i64,
+        readers: Option<&[String]>,
+    ) -> anyhow::Result<Document> {
+        let readers = readers.map(|groups| ("readers", groups.join(",")));
         let build = |http: RequestBuilder| {
-            http.query(&[("origin", origin)]).query(&[("modified", modified)]).timeout(timeout).body(bytes.clone())
+            let http = http.query(&[("origin", origin)]).query(&[("modified", modified)]).query(readers.as_slice());
+            http.body(bytes.clone())
         };
         Ok(self.send(Method::PUT, &document_path(name)?, build).await?.json().await?)
+    }
+
+    pub async fn set_readers(&self, name: &str, readers: &[String]) -> anyhow::Result<()> {
+        let request = ReadersRequest { name: Some(name.to_owned()), prefix: None, readers: readers.to_vec() };
+        self.send(Method::POST, "/v1/readers", |http| http.json(&request)).await.map(drop)
     }
 
     pub async fn text(&self, name: &str) -> anyhow::Result<DocumentText> {
@@ -109,18 +133,26 @@ impl Client {
     }
 
     /// A refusal by the server comes back as a [`Failure`].
-    async fn send(
+    pub async fn send(
         &self,
         method: Method,
         path: &str,
         build: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> anyhow::Result<Response> {
+        // The server's `timeout` may be far longer than the one here, as it is with an LLM.
+        let patience = self.settings.upload_timeout.max(2 * self.settings.timeout) + TIMEOUT_MARGIN;
         let mut retries = 0..RETRIES;
         loop {
-            let base = self.link.lock().await.base.clone();
-            let request = self.http.request(method.clone(), format!("{base}{path}"));
+            let (base, local_key) = {
+                let link = self.link.lock().await;
+                (link.base.clone(), link.local_key.clone())
+            };
+            let mut request = self.http.request(method.clone(), format!("{base}{path}"));
+            if let Some(key) = self.settings.key.as_ref().map(Secret::expose).or(local_key.as_deref()) {
+                request = request.bearer_auth(key);
+            }
             let may_retry = retries.next().is_some();
-            match build(request.timeout(self.settings.timeout + TIMEOUT_MARGIN)).send().await {
+            match build(request.timeout(patience)).send().await {
                 Ok(response) if response.status().is_success() => return Ok(response),
                 Ok(response) => match retry_after(&response) {
                     Some(delay) if may_retry => tokio::time::sleep(delay).await,
@@ -132,6 +164,11 @@ impl Client {
                     if link.base == base && !link.is_own() {
                         *link = Link::find(&self.settings, self.needs, &self.http).await?;
                     }
+                }
+                Err(error) if error.is_builder() => {
+                    return Err(
+                        Usage("the request cannot be sent; check IBID_KEY for stray characters".to_owned()).into()
+                    );
                 }
                 Err(error) => {
                     return Err(error.without_url())
@@ -156,6 +193,9 @@ async fn refusal(response: Response) -> Failure {
     let status = response.status();
     let kind = match status {
         StatusCode::BAD_REQUEST => FailureKind::Invalid,
+        StatusCode::UNAUTHORIZED => FailureKind::Unauthenticated,
+        StatusCode::FORBIDDEN => FailureKind::Forbidden,
+        StatusCode::TOO_MANY_REQUESTS => FailureKind::TooOften,
         StatusCode::NOT_FOUND => FailureKind::NotFound,
         StatusCode::SERVICE_UNAVAILABLE => FailureKind::Unavailable,
         StatusCode::GATEWAY_TIMEOUT => FailureKind::Timeout,

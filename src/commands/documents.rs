@@ -42,8 +42,10 @@ fn table(list: &DocumentList) -> String {
     let row = |document: &Document| {
         let Document { name, version, .. } = document;
         let error = document.error.as_ref().map(|error| format!("  (last upload: {error})")).unwrap_or_default();
+        let readers = Some(document.readers.join(", ")).filter(|groups| !groups.is_empty());
+        let readers = readers.map(|groups| format!("  (readers: {groups})")).unwrap_or_default();
         format!(
-            "{:<10}  v{version:<3} {:>10}  {name}{error}",
+            "{:<10}  v{version:<3} {:>10}  {name}{readers}{error}",
             document.status().name(),
             HumanBytes(document.size).to_string()
         )

@@ -13,7 +13,8 @@ const FORMAT: u32 = 1;
 const FIELD_CHARACTERS: usize = 1100;
 
 /// A search for a rare user gives what it found in this many events, and a place to go on from.
-const READ_FOR_A_PAGE: usize = 5000;
+const READ_FOR_A_PAGE: u64 = 5000;
+const READ_AT_ONCE: u64 = 128;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "AuditEvent")]
@@ -125,17 +126,22 @@ impl Audit {
         limit: usize,
         wanted: impl Fn(&Event) -> bool,
     ) -> Result<Page, Failure> {
-        let mut keys = self.0.keys(None).await?;
-        keys.retain(|(_, revision)| before.is_none_or(|before| *revision < before));
+        let Some((_, oldest)) = self.0.page(0, 1).await?.pop() else { return Ok(Page::default()) };
+        // Events are never rewritten, so revisions number them in order. `end` is one past the next to be read.
+        let mut end = before.unwrap_or(u64::MAX).min(self.0.revision().await? + 1);
+        let first = end.saturating_sub(READ_FOR_A_PAGE).max(oldest.revision);
         let mut events = Vec::new();
-        for (read, (key, revision)) in keys.iter().rev().enumerate() {
-            if events.len() == limit || read == READ_FOR_A_PAGE {
-                return Ok(Page { events, next: Some(revision + 1) });
-            }
-            if let Some(entry) = self.0.get(key).await? {
+        while end > first {
+            let start = end.saturating_sub(READ_AT_ONCE).max(first);
+            let entries = self.0.page(start - 1, (end - start) as usize).await?;
+            for (_, entry) in entries.iter().rev().filter(|(_, entry)| entry.revision < end) {
+                if events.len() == limit {
+                    return Ok(Page { events, next: Some(entry.revision + 1) });
+                }
                 events.extend(Some(Event::decode(&entry.value)?).filter(&wanted));
             }
+            end = start;
         }
-        Ok(Page { events, next: None })
+        Ok(Page { events, next: (end > oldest.revision).then_some(end) })
     }
 }

@@ -11,12 +11,13 @@ use ibid_proto::{
     PageText, PastVersion, Payload, PutDocumentRequest, Readers, Right, Role, Upload, Version, Write, Written,
     now_seconds,
 };
+use tokio::sync::OwnedSemaphorePermit;
 
-use crate::Gateway;
 use crate::access::checked_groups;
 use crate::admission::busy;
 use crate::progress::Listener;
 use crate::questions::check_limit;
+use crate::{DOWNLOAD_MEGABYTES, Gateway};
 
 const DEFAULT_LISTED: u32 = 1000;
 const MAX_LISTED: u32 = 10_000;
@@ -32,6 +33,18 @@ const DELETE: &str = "document.delete";
 pub(crate) struct Stored {
     pub(crate) document: Document,
     pub(crate) created: bool,
+}
+
+/// A file's bytes, which count against the gateway's memory until the last of them is sent.
+struct Download {
+    bytes: Bytes,
+    _room: OwnedSemaphorePermit,
+}
+
+impl AsRef<[u8]> for Download {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
 }
 
 impl Gateway {
@@ -159,10 +172,15 @@ impl Gateway {
     }
 
     pub(crate) async fn original(&self, caller: &Caller, name: &str) -> Result<Bytes, Failure> {
-        self.read_live(caller, name, |version| async move {
-            self.catalog.original(&version.upload.unwrap_or_default()).await
-        })
-        .await
+        let download = |version: Version| async move {
+            let upload = version.upload.unwrap_or_default();
+            let megabytes = (upload.size >> 20).min(DOWNLOAD_MEGABYTES.into()) as u32;
+            let room = self.downloads.clone().acquire_many_owned(megabytes);
+            let room = tokio::time::timeout(self.limits.timeout / 3, room).await.map_err(|_| busy())?;
+            let _room = room.map_err(Failure::internal)?;
+            Ok(self.catalog.original(&upload).await?.map(|bytes| Bytes::from_owner(Download { bytes, _room })))
+        };
+        self.read_live(caller, name, download).await
     }
 
     /// A document that the caller may not read is refused in the very words of one that is not there.

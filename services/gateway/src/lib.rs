@@ -11,6 +11,7 @@ mod http;
 pub mod insights;
 pub mod mcp;
 mod openai;
+pub mod operations;
 mod progress;
 mod questions;
 mod readers;
@@ -37,11 +38,14 @@ use conversations::Conversations;
 pub use documents::too_large;
 pub use http::{ErrorBody, ErrorDetail};
 use insights::Insights;
+use operations::Operations;
 use progress::Listener;
 pub use readers::{ReadersChanged, ReadersRequest};
 
 /// Uploads whose bytes are in memory at one time.
 const UPLOADS_AT_ONCE: usize = 8;
+/// Of the files that are being downloaded, at one time.
+const DOWNLOAD_MEGABYTES: u32 = 256;
 /// Large JSON bodies that are being read at one time.
 const LARGE_BODIES_AT_ONCE: usize = 16;
 /// Beside the questions and the writes, each up to `max_requests`, room for this many requests that need no agent.
@@ -71,11 +75,14 @@ pub struct Gateway {
     conversations: Conversations,
     insights: Insights,
     metrics: Metrics,
+    operations: Operations,
     admission: Arc<Admission>,
     /// For every request that is past the door.
     present: Semaphore,
     writes: Semaphore,
     uploads: Semaphore,
+    /// A permit is a megabyte.
+    downloads: Arc<Semaphore>,
     large_bodies: Semaphore,
     /// Ends waits that could outlast a shutdown.
     stop: CancellationToken,
@@ -85,13 +92,13 @@ pub struct Gateway {
 impl Gateway {
     pub async fn open(
         limits: Limits,
+        access: &access::Settings,
         bus: &Bus,
         post: Post,
         catalog: Catalog,
         metrics: Metrics,
         stop: CancellationToken,
     ) -> Result<Self, Failure> {
-        let access = &access::Settings::default();
         let audit = Audit::open(bus).await?;
         let time_of = |value: &[u8]| Some(Event::decode(value).ok()?.time);
         Ok(Self {
@@ -99,12 +106,14 @@ impl Gateway {
             _audit_sweeper: retention::expire(audit.bucket(), access.audit_retention, time_of),
             audit,
             bus: bus.clone(),
+            operations: Operations::open(bus, &post, &metrics).await?,
             requester: Arc::new(Requester::new(post).await?),
             conversations: Conversations::open(bus, catalog.clone(), access.conversation_retention).await?,
             insights: Insights::open(&limits.insights, bus).await?,
             admission: Admission::new(limits.max_requests, limits.timeout),
             present: Semaphore::new(2 * limits.max_requests + OTHER_REQUESTS),
             writes: Semaphore::new(limits.max_requests),
+            downloads: Arc::new(Semaphore::new(DOWNLOAD_MEGABYTES as usize)),
             large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE),
             uploads: Semaphore::new(UPLOADS_AT_ONCE),
             limits,

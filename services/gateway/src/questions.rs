@@ -1,6 +1,7 @@
 //! Asking, searching and reviewing.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use futures::Stream;
 use ibid_actor::Message;
@@ -12,6 +13,7 @@ use ibid_proto::{
 };
 
 use crate::conversations::Shelf;
+use crate::insights::Asked;
 use crate::progress::{Listener, follow};
 use crate::{Gateway, conversations};
 
@@ -50,6 +52,7 @@ impl Gateway {
         earlier: Option<Transcript>,
         listener: &Listener,
     ) -> Result<Reply, Failure> {
+        let began = Instant::now();
         check_text("text", &request.text)?;
         let id = request.conversation.filter(|id| !id.is_empty());
         let id = id.unwrap_or_else(|| uuid::Uuid::new_v4().simple().to_string());
@@ -71,7 +74,7 @@ impl Gateway {
 
         let last = self.request(caller, Role::Router, message, listener).await?;
         let Payload::Answer(answer) = &last.payload else { return Err(last.unexpected()) };
-        let reply = Reply {
+        let mut reply = Reply {
             attempts: last.envelope.attempt,
             route: last.envelope.route().map(|role| role.to_string()).collect(),
             conversation: id.clone(),
@@ -79,6 +82,17 @@ impl Gateway {
             trace_id: last.envelope.trace_id.clone(),
             ..answer.reply.clone().unwrap_or_default()
         };
+        let millis = u32::try_from(began.elapsed().as_millis()).unwrap_or(u32::MAX);
+        let (request_id, vector) = (&last.envelope.request_id, &last.envelope.question_vector);
+        let understood = if answer.question.is_empty() { &request.text } else { &answer.question };
+        let question = self.catalog.policy().mask(understood).into_owned();
+        let asked = Asked { id: request_id, question: &question, vector, reply: &reply, millis };
+        if !request.unlogged && self.insights.record(asked).await {
+            reply.id.clone_from(request_id);
+        }
+        if request.explain {
+            reply.explanation = Some(self.explain(caller, &last.envelope, &reply, millis).await);
+        }
 
         let answer = Answer { reply: Some(reply), ..answer.clone() };
         let storing = self.conversations.add_turn(caller, (shelf, &id), earlier.as_ref(), &request.text, &answer);

@@ -8,6 +8,7 @@ use ibid_proto::{Failure, now_seconds};
 use tokio_util::task::AbortOnDropHandle;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60 * 60);
+const READ_AT_ONCE: usize = 16;
 
 /// When a stored value was last written, in seconds since 1970. `None` if it cannot be read, and then it is left alone.
 type Written = fn(&[u8]) -> Option<i64>;
@@ -29,16 +30,20 @@ pub(crate) fn expire(bucket: Arc<dyn Bucket>, retention: Duration, written: Writ
 }
 
 async fn sweep(bucket: &dyn Bucket, retention: Duration, written: Written) -> Result<(), Failure> {
-    for (key, _) in bucket.keys(None).await? {
-        let Some(entry) = bucket.get(&key).await? else { continue };
-        match written(&entry.value) {
-            Some(time) if has_expired(time, retention) => {
-                bucket.remove(&key, entry.revision).await?;
+    let mut after = 0;
+    loop {
+        let page = bucket.page(after, READ_AT_ONCE).await?;
+        let Some((_, last)) = page.last() else { return Ok(()) };
+        after = last.revision;
+        for (key, entry) in &page {
+            match written(&entry.value) {
+                Some(time) if has_expired(time, retention) => {
+                    bucket.remove(key, entry.revision).await?;
+                }
+                // Entries come in the order of their writes, so the rest are younger.
+                Some(_) => return Ok(()),
+                None => {}
             }
-            // Keys come in the order of their writes, so the rest are younger, unless this one was just written again.
-            Some(_) => break,
-            None => {}
         }
     }
-    Ok(())
 }

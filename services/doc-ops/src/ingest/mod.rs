@@ -64,6 +64,23 @@ impl Ingest {
         );
     }
 
+    /// Waits out a full disk or a lost bus. Handing the job back would count against the upload, which is not at fault.
+    async fn outlasting_outages<T, F>(&self, step: impl Fn() -> F) -> Result<T, Failure>
+    where
+        F: Future<Output = Result<T, Failure>>,
+    {
+        let mut delay = RETRY_AFTER;
+        loop {
+            let failure = match step().await {
+                Err(failure) if failure.retry_can_help() => failure,
+                outcome => return outcome,
+            };
+            tracing::warn!(%failure, "work on a document waits for the store");
+            self.stop.run_until_cancelled(tokio::time::sleep(delay)).await.ok_or(failure)?;
+            delay = (delay + RETRY_AFTER).min(5 * RETRY_AFTER);
+        }
+    }
+
     async fn work(self: Arc<Self>, stage: Stage, delivery: Delivery) {
         let span = match stage {
             Stage::Parse => tracing::info_span!(parent: None, "parse"),
@@ -73,7 +90,7 @@ impl Ingest {
         };
         let name = String::from_utf8_lossy(&delivery.packet.body);
         let job = async {
-            self.doc_ops.catalog().catch_up().await?;
+            self.outlasting_outages(|| self.doc_ops.catalog().catch_up()).await?;
             match stage {
                 Stage::Parse => self.parse(&name, delivery.count).await,
                 Stage::Embed => self.embed(&name).await,

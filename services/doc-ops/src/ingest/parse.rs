@@ -23,7 +23,7 @@ impl Ingest {
             };
             match read {
                 Err(failure) if failure.retry_can_help() => return Err(failure),
-                read => doc_ops.writer.settle(name, &upload, read).await?,
+                read => self.outlasting_outages(|| doc_ops.writer.settle(name, &upload, read.clone())).await?,
             }
         }
         jobs::push(&*doc_ops.jobs.embed, name).await
@@ -32,7 +32,7 @@ impl Ingest {
     async fn read(&self, name: &str, upload: &Upload) -> Result<Content, Failure> {
         // Bytes are missing when the document has just been deleted, and then this failure is not recorded.
         let missing = || Failure::internal("the uploaded bytes are no longer stored; upload the file again");
-        let bytes = self.doc_ops.catalog().original(upload).await?.ok_or_else(missing)?;
+        let bytes = self.outlasting_outages(|| self.doc_ops.catalog().original(upload)).await?.ok_or_else(missing)?;
         self.parser.read(name, bytes).await
     }
 }

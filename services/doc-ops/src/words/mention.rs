@@ -107,7 +107,11 @@ fn best_matches<'a>(text: &str, names: &[&'a str], spellings: impl Fn(&'a str) -
     for name in names {
         for spelling in spellings(name) {
             let in_full = spelling == *name && text.contains(name);
-            for place in occurrences(&folded, &fold(spelling)) {
+            // In words, remote-work.md is "the remote work policy".
+            let (written, spoken) = (fold(spelling), fold(spelling).replace(['-', '_'], " "));
+            let as_spoken =
+                if spoken == written || written.contains('.') { Vec::new() } else { occurrences(&folded, &spoken) };
+            for place in occurrences(&folded, &written).into_iter().chain(as_spoken) {
                 found.entry((place.start, place.end)).or_default().push((in_full, name));
             }
         }
@@ -165,6 +169,7 @@ mod tests {
             ("把差旅报销删掉", &["差旅报销.md"]),
             ("drop it/faq.md and \"Q3 plan.docx\"", &["it/Q3 plan.docx", "it/faq.md"]),
             ("delete the leave document", &["hr/leave.md"]),
+            ("delete the old leave policy", &["hr/old-leave.md"]),
             ("delete everything in hr/", &["hr/leave.md", "hr/old-leave.md", "hr/faq.md"]),
             ("delete that file", &["hr/leave.md"]),
         ] {

@@ -70,3 +70,38 @@ impl JwtVerifier for Check {
         self.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use jsonwebtoken::crypto::verify;
+    use jsonwebtoken::jwk::Jwk;
+
+    use super::*;
+
+    #[derive(serde::Deserialize)]
+    struct Signed {
+        key: Jwk,
+        signatures: HashMap<Algorithm, String>,
+    }
+
+    /// The file holds signatures of `ibid`, made by OpenSSL with keys that were then thrown away.
+    #[test]
+    fn each_algorithm_accepts_its_own_signature_and_nothing_else() {
+        install();
+        let all: Vec<Signed> = serde_json::from_str(include_str!("signatures.json")).unwrap();
+        let algorithms = Vec::from_iter(all.iter().flat_map(|signed| signed.signatures.keys().copied()));
+        assert_eq!(algorithms.len(), 8);
+        for Signed { key, signatures } in &all {
+            let key = DecodingKey::from_jwk(key).unwrap();
+            for (signed_with, signature) in signatures {
+                let accepts = |message, algorithm| verify(signature, message, &key, algorithm).unwrap_or(false);
+                for algorithm in algorithms.iter().chain([&Algorithm::HS256]) {
+                    assert_eq!(accepts(b"ibid", *algorithm), algorithm == signed_with, "{signed_with:?} {algorithm:?}");
+                }
+                assert!(!accepts(b"ibis", *signed_with));
+            }
+        }
+    }
+}

@@ -57,7 +57,10 @@ fn turn(Exchange { text, question, reply, .. }: Exchange) -> Turn {
 pub(super) fn add_turn(transcript: &mut Transcript, text: &str, answer: &Answer) {
     let mut reply = answer.reply.clone().unwrap_or_default();
     // These quote documents that the reply does not cite, so they could not be withheld with them.
-    reply.explanation = None;
+    for hop in reply.explanation.iter_mut().flat_map(|explanation| &mut explanation.hops) {
+        hop.searches.clear();
+        hop.findings.clear();
+    }
     if let Some(review) = &mut reply.review {
         review.notes.clear();
         review.signals.clear();

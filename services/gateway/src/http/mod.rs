@@ -52,6 +52,7 @@ pub(crate) fn routes(gateway: Arc<Gateway>) -> Router {
     crate::access::routes(&mut api);
     crate::conversations::routes(&mut api);
     crate::insights::routes(&mut api);
+    crate::operations::routes(&mut api);
     api.finish().fallback(no_route).method_not_allowed_fallback(wrong_method).with_state(gateway)
 }
 
