@@ -1,0 +1,184 @@
+//! `ibid doctor`: tries each thing that ibid depends on, as a role would.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use clap::{Args, ValueEnum};
+use ibid_gateway::operations::Status;
+use ibid_llm::{AGENTS, Llm, Prompt};
+use ibid_models::{Models, Priority};
+use ibid_policy::Policy;
+use ibid_telemetry::Metrics;
+use serde::Serialize;
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use crate::client::{Needs, with_client};
+use crate::data_dir::DataDir;
+use crate::node::open_bus;
+use crate::output::{Exit, Output};
+use crate::settings::Settings;
+
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Check only these [default: all]
+    #[arg(value_name = "CHECK")]
+    only: Vec<Subject>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Subject {
+    /// The settings, the policy file and the data directory
+    Settings,
+    /// The database, or NATS
+    Bus,
+    /// Each local model, which is downloaded if it is missing
+    Models,
+    /// One short call to each agent's endpoint
+    Llm,
+    /// Tesseract
+    Ocr,
+    /// The OTLP collector
+    Traces,
+    /// The roles behind `--url`
+    Server,
+}
+
+#[derive(Serialize)]
+struct Report {
+    checks: Vec<Check>,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: Subject,
+    /// `ok`, `warning`, `failed` or `unused`.
+    status: &'static str,
+    detail: String,
+}
+
+/// A check's status and detail. An error is a failure.
+type Found = anyhow::Result<(&'static str, String)>;
+
+impl Doctor {
+    pub async fn run(self, settings: Settings, output: Output) -> anyhow::Result<Exit> {
+        let mut checks = Vec::new();
+        for &name in Subject::value_variants().iter().filter(|name| self.only.is_empty() || self.only.contains(name)) {
+            let found = match name {
+                Subject::Settings => files(&settings),
+                Subject::Server => server(&settings).await,
+                _ if settings.url.is_some() && self.only.is_empty() => unused("the server's own; run this there"),
+                Subject::Bus => bus(&settings).await,
+                Subject::Models => models(&settings).await,
+                Subject::Llm => llm(&settings).await,
+                Subject::Ocr => ocr().await,
+                Subject::Traces => traces().await,
+            };
+            let (status, detail) = found.unwrap_or_else(|error| ("failed", format!("{error:#}")));
+            checks.push(Check { name, status, detail });
+        }
+        let exit = if checks.iter().any(|check| check.status == "failed") { Exit::Failed } else { Exit::Done };
+        let row = |check: &Check| {
+            let name = check.name.to_possible_value().unwrap_or_default();
+            format!("{:<8} {:<9} {}", check.status, name.get_name(), check.detail)
+        };
+        output.show(&Report { checks }, |report| report.checks.iter().map(row).collect::<Vec<_>>().join("\n"))?;
+        Ok(exit)
+    }
+}
+
+fn unused(why: &str) -> Found {
+    Ok(("unused", why.to_owned()))
+}
+
+/// A setting that is wrong in itself has stopped the command before this.
+fn files(settings: &Settings) -> Found {
+    Policy::load(settings.policy.file.as_deref())?;
+    let path = DataDir::open(&settings.data_dir)?.path().join(format!("doctor-{}", std::process::id()));
+    let written = std::fs::File::create(&path).and_then(|mut file| file.write_all(&[0; 1 << 20]).and(file.sync_all()));
+    let directory = settings.data_dir.display();
+    written.and(std::fs::remove_file(&path)).with_context(|| format!("cannot write to {directory}"))?;
+    Ok(("ok", format!("they are valid, and {directory} can be written")))
+}
+
+async fn bus(settings: &Settings) -> Found {
+    let data = DataDir::open(&settings.data_dir)?;
+    let bus = open_bus(settings, &data).await?;
+    if settings.nats.is_none() {
+        return Ok(("ok", format!("{} opens, with {} buckets", data.database().display(), bus.buckets().await?.len())));
+    }
+    // Every role may do these two things, however narrow its rights.
+    bus.bucket(ibid_actor::DeadLetters::BUCKET).await?.count().await?;
+    bus.flush().await?;
+    Ok(("ok", "NATS takes the sign-in, and JetStream has a leader".to_owned()))
+}
+
+async fn models(settings: &Settings) -> Found {
+    let (models, question) = (Models::new(&settings.models), "When does the office open?");
+    let texts = || vec!["The office opens at nine.".to_owned()];
+    models.embedder().await?.embed(texts(), Priority::Question).await?;
+    models.reranker().await?.score(question, texts()).await?;
+    models.reader().await?.read(question, texts()).await?;
+    models.entailer().await?.judge(texts().into_iter().zip(texts()).collect()).await?;
+    let cache = models.cache().map(|cache| format!(" from {}", cache.display())).unwrap_or_default();
+    Ok(("ok", format!("all four load and run{cache}")))
+}
+
+async fn llm(settings: &Settings) -> Found {
+    let (llms, mut roles) = (Llm::for_agents(&settings.llm, &Metrics::default())?, Vec::new());
+    for (role, llm) in AGENTS.iter().filter_map(|role| Some((role, llms.get(role)?))) {
+        let prompt = |_| Prompt::new("Reply with one word.", "Say OK.");
+        llm.session_alone().complete(prompt).await.with_context(|| format!("the {role}'s endpoint"))?;
+        roles.push(role.name());
+    }
+    if roles.is_empty() {
+        return unused("none is set, so answers are quoted");
+    }
+    Ok(("ok", format!("it answers for {}", roles.join(", "))))
+}
+
+async fn ocr() -> Found {
+    let mut command = tokio::process::Command::new("tesseract");
+    let Ok(Ok(listed)) = timeout(PATIENCE, command.arg("--list-langs").kill_on_drop(true).output()).await else {
+        return Ok(("warning", "scans cannot be read; install tesseract-ocr and tesseract-ocr-chi-sim".to_owned()));
+    };
+    let listed = String::from_utf8_lossy(&listed.stdout).into_owned();
+    Ok(match ["eng", "chi_sim"].into_iter().find(|language| !listed.lines().any(|line| line == *language)) {
+        Some(missing) => {
+            ("warning", format!("a language is missing; install tesseract-ocr-{}", missing.replace('_', "-")))
+        }
+        None => ("ok", "Tesseract reads English and Chinese".to_owned()),
+    })
+}
+
+async fn traces() -> Found {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let Some(endpoint) = variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").or(variable("OTEL_EXPORTER_OTLP_ENDPOINT"))
+    else {
+        return unused("OTEL_EXPORTER_OTLP_ENDPOINT is not set");
+    };
+    let url = reqwest::Url::parse(&endpoint).ok();
+    let address = url.and_then(|url| Some(format!("{}:{}", url.host_str()?, url.port_or_known_default()?)));
+    let address = address.context("the OTLP endpoint must be a URL such as http://localhost:4318")?;
+    let connected = async { anyhow::Ok(timeout(PATIENCE, TcpStream::connect(&address)).await??) };
+    connected.await.with_context(|| format!("no collector at {address} (start it, or correct the OTLP endpoint)"))?;
+    Ok(("ok", format!("{address} takes connections")))
+}
+
+async fn server(settings: &Settings) -> Found {
+    let Some(url) = &settings.url else { return unused("give `--url` to check one") };
+    let ask = async |client: &crate::client::Client| client.get::<Status>("/v1/status", &[]).await;
+    let status = with_client(settings.clone(), Needs::Catalog, ask).await?;
+    let down: Vec<_> = status.roles.iter().filter(|role| role.ready == 0).map(|role| role.role.as_str()).collect();
+    let is_for_teams = |role: &&str| ["supervisor", "worker"].contains(role);
+    ensure!(down.iter().all(is_for_teams), "no replica is ready for {}; see `ibid status`", down.join(", "));
+    Ok(match (&down[..], status.dead_letters) {
+        ([], 0) => ("ok", format!("every role is ready at {url}")),
+        ([], _) => ("warning", "there are dead letters; see `ibid dead-letters`".to_owned()),
+        _ => ("warning", format!("teams cannot run without {}", down.join(" and "))),
+    })
+}
