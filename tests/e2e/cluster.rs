@@ -1,4 +1,4 @@
-//! Seven processes over NATS.
+//! A process for each role, over NATS.
 
 use futures::future::join_all;
 use ibid_proto::Role;
@@ -28,14 +28,14 @@ async fn transcript(gateway: &Server) -> Vec<Value> {
         PARKING_QUESTION,
     ] {
         let mut reply = gateway.ask_in("same", text).await;
-        reply["trace_id"].take();
+        reply.as_object_mut().unwrap().retain(|field, _| !["trace_id", "id", "explanation"].contains(&field.as_str()));
         replies.push(reply);
     }
     replies
 }
 
 #[tokio::test]
-async fn seven_processes_give_the_same_answers_as_one() {
+async fn separate_processes_give_the_same_answers_as_one() {
     let home = Home::new().await;
     let embedded = transcript(&Server::start(&home, &[]).await).await;
     let statuses: Vec<_> = embedded.iter().map(|reply| reply["status"].as_str().unwrap()).collect();
@@ -145,7 +145,7 @@ async fn an_upload_that_returned_survives_killing_nats_and_doc_ops() {
     assert_eq!(cluster.gateway().upload("leave.md", LEAVE).await.0, 201);
     assert_eq!(cluster.gateway().upload("rooms.md?wait=none", long_document(40)).await.0, 202);
     cluster.take(Role::DocOps).kill().await;
-    cluster.nats.restart().await;
+    cluster.nats[0].restart().await;
 
     let _doc_ops = cluster.replica(Role::DocOps).await;
     let gateway = cluster.gateway();

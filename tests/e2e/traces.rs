@@ -1,7 +1,5 @@
 //! What leaves by OTLP.
 
-use std::collections::BTreeSet;
-
 use ibid_testing::eventually;
 use reqwest::Method;
 use serde_json::json;
@@ -9,27 +7,43 @@ use serde_json::json;
 use crate::harness::*;
 
 #[tokio::test]
-async fn a_request_is_one_connected_trace_across_every_process() {
+async fn a_request_with_a_retry_is_one_connected_trace_across_every_process() {
     let collector = Collector::start().await;
     let cluster = Cluster::start(collector.home("grpc").await).await;
-    cluster.gateway().put("leave.md", LEAVE).await;
-    let reply = cluster.gateway().answers(LEAVE_QUESTION, "25 days").await;
+    cluster.gateway().put("rooms.md", &long_document(60)).await;
+    // There is much about rooms and chairs, and nothing that answers, so the reviewer sends the draft back.
+    let reply = cluster.gateway().ask("Who paid for the chairs of the rooms?").await;
+    let attempts = reply["attempts"].as_u64().unwrap();
+    assert!(attempts > 1, "{reply}");
     for server in cluster.roles.into_values() {
         server.stop().await;
     }
 
     let mut trace = collector.spans();
-    assert!(!format!("{trace:?}").contains("annual leave"), "a span holds a question's or a document's text");
+    assert!(!format!("{trace:?}").contains("chairs"), "a span holds a question's or a document's text");
     trace.retain(|exported| hex::encode(&exported.span.trace_id) == reply["trace_id"]);
-    let mut line = Vec::new();
-    let mut next = trace.iter().find(|exported| exported.span.name == "reviewer");
-    while let Some(exported) = next {
-        line.insert(0, exported.service.as_str());
-        next = trace.iter().find(|parent| parent.span.span_id == exported.span.parent_span_id);
+    let parent = |child: &Exported| trace.iter().find(|parent| parent.span.span_id == child.span.parent_span_id);
+    assert_eq!(trace.iter().filter(|exported| parent(exported).is_none()).count(), 1);
+
+    let is_last = |exported: &&Exported| exported.attribute("outcome") == "replied";
+    let mut line: Vec<_> = std::iter::successors(trace.iter().find(is_last), |child| parent(child)).collect();
+    line.reverse();
+    let mut expected = vec!["ibid-gateway ".to_owned(), "ibid-router 1".to_owned()];
+    for attempt in 1..=attempts {
+        expected.extend(["retriever", "generator", "reviewer"].map(|role| format!("ibid-{role} {attempt}")));
     }
-    assert_eq!(line, ["ibid-gateway", "ibid-router", "ibid-retriever", "ibid-generator", "ibid-reviewer"]);
-    let ids: BTreeSet<_> = trace.iter().map(|exported| &exported.span.span_id).collect();
-    assert_eq!(trace.iter().filter(|exported| !ids.contains(&exported.span.parent_span_id)).count(), 1);
+    let described = line.iter().map(|exported| format!("{} {}", exported.service, exported.attribute("attempt")));
+    assert_eq!(described.collect::<Vec<_>>(), expected);
+    assert_eq!(line[4].attribute("outcome"), "rejected");
+
+    for Exported { span, .. } in &line[1..] {
+        let mut siblings = trace.iter().filter(|other| other.span.parent_span_id == span.parent_span_id);
+        let wait = &siblings.find(|other| other.span.name == format!("queue {}", span.name)).unwrap().span;
+        assert!(wait.start_time_unix_nano <= wait.end_time_unix_nano, "{wait:?}");
+    }
+    for service in ["ibid-router", "ibid-retriever", "ibid-generator"] {
+        assert!(trace.iter().any(|exported| exported.service == service && exported.span.name == "model"), "{service}");
+    }
 }
 
 #[tokio::test]

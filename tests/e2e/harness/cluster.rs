@@ -1,23 +1,39 @@
-//! `nats-server` and seven processes, one role each.
+//! `nats-server`, and a process for each role.
 
 use std::collections::HashMap;
+use std::ops::{Index, IndexMut};
 
+use async_nats::jetstream::stream::{ClusterInfo, Info};
+use futures::TryStreamExt;
 use futures::future::join_all;
 use ibid_proto::Role;
-use ibid_testing::NatsServer;
+use ibid_testing::{NatsServer, eventually};
 
 use super::{Home, Server};
 
 pub struct Cluster {
     pub roles: HashMap<Role, Server>,
-    pub nats: NatsServer,
+    pub nats: NatsServers,
     pub home: Home,
 }
+
+pub struct NatsServers(Vec<NatsServer>);
 
 impl Cluster {
     /// Starts all roles at once, so that they race to create the streams.
     pub async fn start(home: Home) -> Self {
-        let mut cluster = Self { roles: HashMap::new(), nats: NatsServer::start().await, home };
+        Self::on(NatsServers(vec![NatsServer::start().await]), home).await
+    }
+
+    /// With three copies of each stream.
+    pub async fn on_three_servers(home: Home) -> Self {
+        let (nats, home) = (NatsServers(NatsServer::cluster().await), home.with("IBID_NATS_REPLICAS", "3"));
+        home.run(&["init", "--nats", &nats.url(), "--wait", "100s"]).await.expect(0, &[]);
+        Self::on(nats, home).await
+    }
+
+    async fn on(nats: NatsServers, home: Home) -> Self {
+        let mut cluster = Self { roles: HashMap::new(), nats, home };
         let servers = join_all(Role::ALL.iter().map(|role| cluster.replica(*role))).await;
         cluster.roles = Role::ALL.iter().copied().zip(servers).collect();
         cluster
@@ -36,6 +52,55 @@ impl Cluster {
     }
 
     pub async fn jetstream(&self) -> async_nats::jetstream::Context {
-        async_nats::jetstream::new(async_nats::connect(self.nats.url()).await.unwrap())
+        let urls: Vec<_> = self.nats.0.iter().map(NatsServer::url).collect();
+        async_nats::jetstream::new(async_nats::connect(urls).await.unwrap())
+    }
+
+    /// The number of the server that leads a stream.
+    pub async fn leader_of(&self, stream: &str) -> usize {
+        let (jetstream, mut leader) = (self.jetstream().await, None);
+        let is_led = async || {
+            let stream = jetstream.get_stream(stream).await.ok();
+            leader = stream.and_then(|stream| stream.cached_info().cluster.clone()?.leader);
+            leader.is_some()
+        };
+        eventually("the stream has a leader", is_led).await;
+        leader.unwrap()[1..].parse().unwrap()
+    }
+
+    /// Returns when the server has caught up on every stream, so that another may go down.
+    pub async fn restart_server(&mut self, number: usize) {
+        self.nats[number].restart().await;
+        let jetstream = self.jetstream().await;
+        let is_whole = |group: &ClusterInfo| {
+            group.leader.is_some() && group.replicas.iter().filter(|peer| peer.current && !peer.offline).count() == 2
+        };
+        let has_caught_up = async || {
+            let names = jetstream.stream_names().try_collect::<Vec<_>>().await.unwrap_or_default();
+            let streams: Vec<Info> = jetstream.streams().try_collect().await.unwrap_or_default();
+            let whole = streams.iter().filter(|stream| stream.cluster.as_ref().is_some_and(is_whole));
+            !names.is_empty() && whole.count() == names.len()
+        };
+        eventually("every stream has three current copies", has_caught_up).await;
+    }
+}
+
+impl NatsServers {
+    pub fn url(&self) -> String {
+        self.0.iter().map(NatsServer::url).collect::<Vec<_>>().join(",")
+    }
+}
+
+impl Index<usize> for NatsServers {
+    type Output = NatsServer;
+
+    fn index(&self, number: usize) -> &NatsServer {
+        &self.0[number]
+    }
+}
+
+impl IndexMut<usize> for NatsServers {
+    fn index_mut(&mut self, number: usize) -> &mut NatsServer {
+        &mut self.0[number]
     }
 }
