@@ -1,0 +1,121 @@
+//! The integer matrix kernels, one for each instruction set: a tile of six rows by some panels of sixteen columns.
+//!
+//! All give the same exact sums. Without a dot-product instruction the cost of int8 is in widening each product to 32 bits, so the AVX2
+//! and portable kernels add up a whole group in 16 bits first. `quantize` picks scales so that this cannot overflow.
+
+#[cfg(target_arch = "aarch64")]
+mod arm;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use std::ops::Range;
+
+pub const TILE_ROWS: usize = 6;
+pub const TILE_COLUMNS: usize = 16;
+pub const MAX_PANELS: usize = 4;
+/// Inputs summed before widening. At 64, widening is a sixteenth of the work and the bound costs next to no precision.
+pub const GROUP: usize = 64;
+/// Each step takes four inputs.
+pub const STEPS: usize = GROUP / 4;
+
+/// One group of a tile's inputs: for each row, its values plus the zero point.
+pub type Inputs = [[u8; GROUP]; TILE_ROWS];
+/// One group of sixteen columns: a line a step, with four weights a column. The last line holds, for each column's
+/// two lanes, the wrapped 16-bit sum that cancels the zero point.
+pub type Weights = [[i8; 4 * TILE_COLUMNS]; STEPS + 1];
+pub type Sums = [[i32; TILE_COLUMNS]; TILE_ROWS];
+
+/// The panels that one call multiplies, end to end.
+pub struct Strip<'a> {
+    pub weights: &'a [Weights],
+    /// For each column, the 32-bit sum that cancels the zero point.
+    pub cancels: &'a [[i32; TILE_COLUMNS]],
+    pub zero: u8,
+    /// As many weights again, which are needed next.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    pub next: &'a [Weights],
+}
+
+/// Proof that this processor can run a kernel: only `available` makes one.
+#[derive(Debug, Clone, Copy)]
+pub struct Kernel(Instructions);
+
+#[derive(Debug, Clone, Copy)]
+enum Instructions {
+    #[cfg(target_arch = "x86_64")]
+    Vnni,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "aarch64")]
+    NeonDot,
+    Portable,
+}
+
+impl Kernel {
+    /// The kernels that run here, fastest first.
+    pub fn available() -> impl Iterator<Item = Kernel> {
+        let kernels = [
+            #[cfg(target_arch = "x86_64")]
+            (Instructions::Vnni, is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni")),
+            #[cfg(target_arch = "x86_64")]
+            (Instructions::Avx2, is_x86_feature_detected!("avx2")),
+            #[cfg(target_arch = "aarch64")]
+            (Instructions::NeonDot, std::arch::is_aarch64_feature_detected!("dotprod")),
+            (Instructions::Portable, true),
+        ];
+        kernels.into_iter().filter(|(_, runs)| *runs).map(|(instructions, _)| Kernel(instructions))
+    }
+
+    pub fn fastest() -> Kernel {
+        Self::available().next().unwrap_or(Kernel(Instructions::Portable))
+    }
+
+    /// How many panels a call of `tile` takes.
+    pub fn panels(self) -> usize {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Vnni => MAX_PANELS,
+            _ => 1,
+        }
+    }
+
+    /// Writes the sums of `(input - zero) * weight` for each panel. Meanwhile it fetches `lines` of each group of the
+    /// next strip.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+    #[allow(unsafe_code)]
+    pub fn tile(self, inputs: &[Inputs], strip: &Strip, lines: Range<usize>, sums: &mut [Sums; MAX_PANELS]) {
+        match self.0 {
+            // SAFETY: `available` found the features that this function is compiled for.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Vnni => unsafe { x86::vnni(inputs, strip, lines, sums) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 => sums[0] = unsafe { x86::avx2(inputs, strip.weights, (strip.next, lines)) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "aarch64")]
+            Instructions::NeonDot => sums[0] = unsafe { arm::dot(inputs, strip) },
+            Instructions::Portable => sums[0] = portable(inputs, strip.weights, strip.zero),
+        }
+    }
+}
+
+/// Shaped so that the compiler turns it into 16-bit multiply-adds on NEON and SSE2.
+fn portable(inputs: &[Inputs], weights: &[Weights], zero: u8) -> Sums {
+    let mut sums = Sums::default();
+    for (inputs, weights) in inputs.iter().zip(weights) {
+        for (sums, row) in sums.iter_mut().zip(inputs) {
+            let row = row.map(|input| i16::from(input) - i16::from(zero));
+            let mut narrow = [0i16; 4 * TILE_COLUMNS];
+            for (four, line) in row.as_chunks::<4>().0.iter().zip(weights) {
+                for (index, (sum, weight)) in narrow.iter_mut().zip(line).enumerate() {
+                    *sum = sum.wrapping_add(four[index % 4].wrapping_mul(i16::from(*weight)));
+                }
+            }
+            for (sum, four) in sums.iter_mut().zip(narrow.as_chunks::<4>().0) {
+                *sum += four.iter().map(|&part| i32::from(part)).sum::<i32>();
+            }
+        }
+    }
+    sums
+}

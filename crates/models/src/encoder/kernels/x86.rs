@@ -1,0 +1,94 @@
+//! The AVX2 and AVX-512 VNNI kernels.
+
+use std::arch::asm;
+use std::arch::x86_64::*;
+use std::ops::Range;
+
+use bytemuck::cast;
+
+use super::{Inputs, MAX_PANELS, STEPS, Strip, Sums, TILE_ROWS, Weights};
+
+#[inline(always)]
+fn four(row: &[u8], step: usize) -> i32 {
+    i32::from_ne_bytes(row.as_chunks::<4>().0[step])
+}
+
+#[target_feature(enable = "avx2")]
+#[allow(unsafe_code)]
+pub fn avx2(inputs: &[Inputs], weights: &[Weights], (upcoming, lines): (&[Weights], Range<usize>)) -> Sums {
+    let mut sums = [[_mm256_setzero_si256(); 2]; TILE_ROWS];
+    for ((inputs, weights), upcoming) in inputs.iter().zip(weights).zip(upcoming) {
+        for line in upcoming.get(lines.clone()).unwrap_or_default() {
+            _mm_prefetch::<_MM_HINT_T1>(line.as_ptr());
+        }
+        let mut narrow: [[__m256i; 2]; TILE_ROWS] = [cast(weights[STEPS]); TILE_ROWS];
+        for pair in 0..STEPS / 2 {
+            for step in [2 * pair, 2 * pair + 1] {
+                let [left, right]: [__m256i; 2] = cast(weights[step]);
+                for ([left_sum, right_sum], row) in narrow.iter_mut().zip(inputs) {
+                    // Assembly fixes the order of the additions, so that the twelve sums stay in registers.
+                    // SAFETY: touches registers only, with instructions that this function's feature provides.
+                    unsafe {
+                        asm!(
+                            "vpmaddubsw {product}, {input}, {left}",
+                            "vpmaddubsw {input}, {input}, {right}",
+                            "vpaddw {left_sum}, {left_sum}, {product}",
+                            "vpaddw {right_sum}, {right_sum}, {input}",
+                            input = inout(ymm_reg) _mm256_set1_epi32(four(row, step)) => _,
+                            product = out(ymm_reg) _,
+                            left = in(ymm_reg) left,
+                            right = in(ymm_reg) right,
+                            left_sum = inout(ymm_reg) *left_sum,
+                            right_sum = inout(ymm_reg) *right_sum,
+                            options(nomem, nostack, preserves_flags),
+                        );
+                    }
+                }
+            }
+        }
+        for (sum, narrow) in sums.as_flattened_mut().iter_mut().zip(narrow.as_flattened()) {
+            *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(*narrow, _mm256_set1_epi16(1)));
+        }
+    }
+    cast(sums)
+}
+
+/// Four panels at once: 24 sums in registers, so that ten loads feed 24 multiplications.
+#[target_feature(enable = "avx512f,avx512vnni")]
+pub fn vnni(inputs: &[Inputs], strip: &Strip, lines: Range<usize>, results: &mut [Sums; MAX_PANELS]) {
+    let groups = inputs.len();
+    let mut sums = [[_mm512_setzero_si512(); TILE_ROWS]; MAX_PANELS];
+    for (sums, cancel) in sums.iter_mut().zip(&strip.cancels[..MAX_PANELS]) {
+        *sums = [joined(cast(*cancel)); TILE_ROWS];
+    }
+    for (group, inputs) in inputs.iter().enumerate() {
+        for upcoming in &strip.next[group * MAX_PANELS..][..MAX_PANELS] {
+            for line in upcoming.get(lines.clone()).unwrap_or_default() {
+                _mm_prefetch::<_MM_HINT_T1>(line.as_ptr());
+            }
+        }
+        let panels = [0, 1, 2, 3].map(|panel| &strip.weights[panel * groups + group]);
+        for step in 0..STEPS {
+            let mut weights = [_mm512_setzero_si512(); MAX_PANELS];
+            for (weights, panel) in weights.iter_mut().zip(panels) {
+                *weights = joined(cast(panel[step]));
+            }
+            for (row, input) in inputs.iter().enumerate() {
+                let input = _mm512_set1_epi32(four(input, step));
+                for (sums, weights) in sums.iter_mut().zip(weights) {
+                    sums[row] = _mm512_dpbusd_epi32(sums[row], input, weights);
+                }
+            }
+        }
+    }
+    for (result, sum) in results.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
+        *result = cast([_mm512_castsi512_si256(*sum), _mm512_extracti64x4_epi64::<1>(*sum)]);
+    }
+}
+
+/// Compiles to one load.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn joined([left, right]: [__m256i; 2]) -> __m512i {
+    _mm512_inserti64x4::<1>(_mm512_castsi256_si512(left), right)
+}
