@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,26 @@ def ibid(request, tmp_path_factory):
     for path, prefix in ((ROOT / "examples/handbook", "handbook"), (parking, "facilities")):
         subprocess.run([program, "add", path, "--as", prefix, "--data-dir", data], check=True)
 
+    with serving(program, data) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def guarded(request, tmp_path_factory):
+    """A server with keys and one document for the group `hr`, and a key for each of the groups `hr` and `sales`."""
+    program, data = request.config.getoption("--ibid"), str(tmp_path_factory.mktemp("data"))
+
+    def run(*arguments):
+        return subprocess.check_output([program, *arguments, "--data-dir", data], text=True).strip()
+
+    run("add", ROOT / "examples/handbook/leave.md", "--readers", "hr")
+    keys = {group: run("keys", "add", f"from {group}", "--groups", group) for group in ("hr", "sales")}
+    with serving(program, data) as server:
+        yield server, keys
+
+
+@contextmanager
+def serving(program, data):
     command = [program, "serve", "--listen", "127.0.0.1:0", "--data-dir", data]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:

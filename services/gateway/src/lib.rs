@@ -16,6 +16,7 @@ mod progress;
 mod questions;
 mod readers;
 mod retention;
+mod teams;
 pub mod web;
 
 use std::sync::Arc;
@@ -62,6 +63,7 @@ pub struct Limits {
     /// Questions that are with the agents or wait for them, and as many writes. More are told to try again.
     pub max_requests: usize,
     pub insights: insights::Settings,
+    pub teams: ibid_team::Settings,
     pub web: web::Settings,
 }
 
@@ -76,6 +78,7 @@ pub struct Gateway {
     insights: Insights,
     metrics: Metrics,
     operations: Operations,
+    teams: teams::Teams,
     admission: Arc<Admission>,
     /// For every request that is past the door.
     present: Semaphore,
@@ -107,6 +110,7 @@ impl Gateway {
             audit,
             bus: bus.clone(),
             operations: Operations::open(bus, &post, &metrics).await?,
+            teams: teams::Teams::open(&limits.teams, bus, post.clone()).await?,
             requester: Arc::new(Requester::new(post).await?),
             conversations: Conversations::open(bus, catalog.clone(), access.conversation_retention).await?,
             insights: Insights::open(&limits.insights, bus).await?,
