@@ -1,0 +1,283 @@
+//! All that can happen in a run. These are stored, so variants and fields are only ever added.
+
+use std::collections::BTreeMap;
+
+use ibid_proto::Caller;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Budget, Contract, Files, Finding, HandOff, Receipt, Review, State, TaskOrder};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Started(Box<Start>),
+    Added {
+        order: Box<TaskOrder>,
+        role: String,
+        parent: Option<String>,
+        kind: Kind,
+    },
+    /// Sent to the workers. Any earlier message about the task is now stale.
+    Queued {
+        task: String,
+    },
+    /// A worker took it, and will be heard from this often. Any earlier worker has lost it.
+    Claimed {
+        task: String,
+        heartbeat_millis: i64,
+    },
+    Heartbeat {
+        task: String,
+    },
+    /// Its worker is shutting down.
+    Released {
+        task: String,
+    },
+    Lost {
+        task: String,
+    },
+    Stalled {
+        task: String,
+    },
+    /// It waits for its turn under the rate limit.
+    Throttled {
+        task: String,
+    },
+    /// The most that the model call about to be made can cost.
+    Reserved {
+        task: String,
+        tokens: u64,
+    },
+    /// What it did cost. Recorded even by a worker that has lost the task since.
+    Spent {
+        task: String,
+        claim: u32,
+        tokens: u64,
+        calls: u64,
+    },
+    /// The task's private memory is now in this blob, and the role has drawn this conclusion.
+    Remembered {
+        task: String,
+        memory: String,
+        note: Option<String>,
+    },
+    Called(Call),
+    CallEnded {
+        number: usize,
+        outcome: CallOutcome,
+        documents: Vec<String>,
+        tokens: u64,
+    },
+    Wrote(Artefact),
+    Staged(StagedWrite),
+    /// A record went back to its sender.
+    Refused {
+        task: String,
+        reasons: Vec<String>,
+    },
+    Submitted {
+        task: String,
+        submission: Box<Submission>,
+    },
+    /// A round of review begins.
+    InReview {
+        task: String,
+    },
+    Returned {
+        task: String,
+        findings: Vec<Finding>,
+    },
+    /// It runs again once the tasks under it have ended.
+    Postponed {
+        task: String,
+    },
+    Told {
+        task: String,
+        note: String,
+    },
+    Retried {
+        task: String,
+        reason: String,
+        rung: Rung,
+    },
+    Accepted {
+        task: String,
+    },
+    Abandoned {
+        task: String,
+        reason: String,
+    },
+    Asked {
+        task: String,
+        text: String,
+        can_accept: bool,
+    },
+    /// A person answered. With `waive`, they take the work as it is.
+    Answered {
+        question: usize,
+        user: String,
+        text: String,
+        waive: bool,
+    },
+    Decided {
+        user: String,
+        approved: Vec<String>,
+        refused: Vec<String>,
+    },
+    WriteMoved {
+        handle: String,
+        status: WriteStatus,
+        result: Option<String>,
+    },
+    Ended {
+        state: State,
+        reason: String,
+    },
+    Resumed {
+        budget: Budget,
+    },
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Start {
+    pub id: String,
+    pub files: Files,
+    pub contract: Contract,
+    pub user: String,
+    pub groups: Vec<String>,
+    pub right: i32,
+    pub within: Vec<String>,
+    pub options: BTreeMap<String, String>,
+    pub priority: i32,
+    pub budget: Budget,
+    pub unattended: bool,
+    pub solo: bool,
+    pub traceparent: String,
+}
+
+impl Start {
+    /// Whose permissions the run acts with.
+    pub fn caller(&self) -> Caller {
+        Caller { user: self.user.clone(), groups: self.groups.clone(), right: self.right }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Work,
+    /// Of its parent's work, in this round.
+    Review(u32),
+    /// Answers its parent's question.
+    Clarify,
+    /// Plans smaller tasks for its parent.
+    Split,
+    /// Carries out the approved writes.
+    Commit,
+}
+
+/// A step on the ladder that the supervisor climbs when a task fails. The last is a person.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rung {
+    Retry,
+    Split,
+    Role(String),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Submission {
+    Work(Box<Work>),
+    Review(Review),
+    Question(String),
+    Answer(String),
+    Committed,
+    /// `hopeless` if no step of the ladder can help, as with an input that cannot be read.
+    Failure {
+        reason: String,
+        hopeless: bool,
+    },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Work {
+    pub receipt: Receipt,
+    pub hand_off: HandOff,
+    pub tasks: Vec<TaskOrder>,
+    /// The role's `verify` call failed, so `tasks` are repairs, after which it runs again.
+    pub again: bool,
+}
+
+/// One version of one file on the blackboard.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Artefact {
+    pub path: String,
+    pub blob: String,
+    pub size: u64,
+    /// Empty for the user's input.
+    pub task: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Call {
+    /// From 1, over the whole run.
+    pub number: usize,
+    pub task: String,
+    /// The role, or `ROLE/sub-agent`.
+    pub agent: String,
+    pub tool: String,
+    /// Shortened.
+    pub arguments: String,
+    /// Unset while it is unknown.
+    pub outcome: Option<CallOutcome>,
+}
+
+impl Call {
+    pub fn id(&self) -> String {
+        format!("{}#{}", self.tool, self.number)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CallOutcome {
+    Done,
+    Failed,
+    Refused,
+    Staged,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct StagedWrite {
+    /// `pending:TOOL#N`
+    pub handle: String,
+    pub task: String,
+    pub tool: String,
+    pub arguments: Map<String, Value>,
+    /// The handles in its arguments. Each is replaced by that write's result.
+    pub after: Vec<String>,
+    pub status: WriteStatus,
+    pub result: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WriteStatus {
+    /// Its task's work has not been accepted yet.
+    Draft,
+    /// Its task's work was not accepted.
+    Dropped,
+    Pending,
+    Approved,
+    Refused,
+    Committing,
+    Done,
+    Failed,
+    /// It was sent, and the tool cannot tell whether it happened. It is never sent again.
+    Unknown,
+    /// A write that it depends on did not happen, or the run was cancelled.
+    Skipped,
+}

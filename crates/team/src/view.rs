@@ -1,0 +1,335 @@
+//! Views of a ledger: the task tree, the cost of each role, diagnostics and what is unfinished.
+
+use std::collections::HashSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Budget, Call, Input, Kind, Run, StagedWrite, State, Status, Submission, Task, Team, Verdict, WriteStatus};
+use crate::{SUPERVISOR, matches, may_read, shorten};
+
+/// A role whose work comes back more often than this, in percent, is flagged.
+const RETURNED_TOO_OFTEN: u64 = 30;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TeamList {
+    pub teams: Vec<TeamView>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TeamView {
+    pub name: String,
+    pub description: String,
+    /// `file` or `brief`.
+    pub input: String,
+    pub needs_llm: bool,
+    pub roles: Vec<String>,
+    /// A brief or a file to try it with.
+    pub example: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RunList {
+    pub runs: Vec<RunSummary>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct RunSummary {
+    pub id: String,
+    pub team: String,
+    pub user: String,
+    pub state: State,
+    /// What the contract asks for.
+    pub outcome: String,
+    /// Seconds since 1970.
+    pub started: i64,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RunView {
+    #[serde(flatten)]
+    pub summary: RunSummary,
+    /// Why it ended.
+    pub reason: Option<String>,
+    /// In which some task was being worked on.
+    pub seconds: f64,
+    pub trace_id: String,
+    /// Each after its parent.
+    pub tasks: Vec<TaskView>,
+    pub writes: Vec<StagedWrite>,
+    /// Those that are open.
+    pub questions: Vec<QuestionView>,
+    pub results: Vec<FileView>,
+    pub cost: Vec<RoleCost>,
+    pub tokens: u64,
+    pub budget: Budget,
+    pub diagnostics: Vec<String>,
+    pub unfinished: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TaskView {
+    pub id: String,
+    pub parent: Option<String>,
+    pub depth: usize,
+    pub role: String,
+    pub intent: String,
+    /// `pending`, `queued`, `running`, `in_review`, `waiting` (for the tasks under it), `needs_person`, `done`,
+    /// `failed`, `blocked`, `lost`, `stalled`, `unknown` or `cancelled`.
+    pub status: String,
+    /// How often a worker has taken it.
+    pub attempt: u32,
+    pub summary: Option<String>,
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct QuestionView {
+    pub id: usize,
+    pub task: String,
+    pub text: String,
+    /// The work is finished and lacks only approval.
+    pub can_accept: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FileView {
+    pub name: String,
+    pub size: u64,
+    pub version: usize,
+    /// The task that wrote it. Empty for the input.
+    pub task: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RoleCost {
+    pub role: String,
+    pub tasks: usize,
+    pub model_calls: u64,
+    pub tokens: u64,
+    /// The most that calls may have cost whose end nobody saw.
+    pub unknown_tokens: u64,
+    pub tool_calls: u64,
+    pub seconds: f64,
+    /// How often a reviewer sent its work back.
+    pub returned: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RunLog {
+    pub calls: Vec<Call>,
+    /// Each write to the blackboard, oldest first.
+    pub files: Vec<FileView>,
+    /// Why records went back to their senders.
+    pub refusals: Vec<String>,
+}
+
+impl Team {
+    pub fn view(&self) -> TeamView {
+        TeamView {
+            name: self.name.clone(),
+            description: self.description.clone(),
+            input: if self.input == Input::Brief { "brief" } else { "file" }.to_owned(),
+            needs_llm: self.needs_llm(),
+            roles: self.roles.keys().cloned().collect(),
+            example: self.files.iter().find(|(path, _)| path.starts_with("example.")).map(|(_, text)| text.clone()),
+        }
+    }
+}
+
+impl Run {
+    pub(crate) fn summary(&self) -> RunSummary {
+        RunSummary {
+            id: self.start.id.clone(),
+            team: self.team.name.clone(),
+            user: self.start.user.clone(),
+            state: self.state(),
+            outcome: shorten(self.start.contract.outcome.trim(), 300),
+            started: self.started / 1000,
+        }
+    }
+
+    pub fn view(&self, now: i64) -> RunView {
+        let (tasks, writes) = (self.tree(now), self.shown_writes());
+        let open = (1..).zip(&self.questions).filter(|(_, question)| question.is_open);
+        let results =
+            self.files().into_keys().filter(|path| matches(&self.team.results, path) && may_read(SUPERVISOR, path));
+        RunView {
+            summary: self.summary(),
+            reason: self.ended.as_ref().map(|(_, reason)| reason.clone()),
+            seconds: self.working_millis as f64 / 1000.0,
+            trace_id: self.start.traceparent.split('-').nth(1).unwrap_or_default().to_owned(),
+            questions: open
+                .map(|(id, asked)| QuestionView {
+                    id,
+                    task: asked.task.clone(),
+                    text: asked.text.clone(),
+                    can_accept: asked.can_accept,
+                })
+                .collect(),
+            results: results
+                .filter_map(|path| self.artefacts.iter().rposition(|file| file.path == path))
+                .map(|place| self.file(place))
+                .collect(),
+            cost: self.role_costs(),
+            tokens: self.tokens(),
+            budget: self.budget,
+            diagnostics: self.diagnostics(),
+            unfinished: self.unfinished(&tasks, &writes),
+            tasks,
+            writes,
+        }
+    }
+
+    pub fn log(&self) -> RunLog {
+        let refusals = self
+            .tasks
+            .iter()
+            .flat_map(|task| task.history.refusals.iter().map(|reason| format!("{}: {reason}", task.id())));
+        RunLog {
+            calls: self.calls.clone(),
+            files: (0..self.artefacts.len()).map(|place| self.file(place)).collect(),
+            refusals: refusals.collect(),
+        }
+    }
+
+    fn file(&self, place: usize) -> FileView {
+        let file = &self.artefacts[place];
+        let version = self.artefacts[..=place].iter().filter(|earlier| earlier.path == file.path).count();
+        FileView { name: file.path.clone(), size: file.size, version, task: file.task.clone() }
+    }
+
+    fn shown_writes(&self) -> Vec<StagedWrite> {
+        let offered =
+            self.writes.iter().filter(|write| !matches!(write.status, WriteStatus::Draft | WriteStatus::Dropped));
+        let is_orphan = |write: &StagedWrite| write.status == WriteStatus::Committing && self.ended.is_some();
+        offered
+            .map(|write| StagedWrite {
+                status: if is_orphan(write) { WriteStatus::Unknown } else { write.status },
+                ..write.clone()
+            })
+            .collect()
+    }
+
+    /// The tasks that can never be settled, because they or something they wait for was given up.
+    fn doomed(&self) -> HashSet<&str> {
+        let given_up = self.tasks.iter().filter(|task| task.kind == Kind::Work && task.status == Status::Failed);
+        let mut doomed: HashSet<&str> = given_up.map(Task::id).collect();
+        let mut known = 0;
+        while known < doomed.len() {
+            known = doomed.len();
+            for task in &self.tasks {
+                let mut awaited = task.order.after.iter().map(String::as_str).chain(self.children(task).map(Task::id));
+                if awaited.any(|id| doomed.contains(id)) {
+                    doomed.insert(task.id());
+                }
+            }
+        }
+        doomed
+    }
+
+    fn tree(&self, now: i64) -> Vec<TaskView> {
+        let doomed = self.doomed();
+        let mut left: Vec<_> =
+            self.tasks.iter().rev().filter(|task| task.parent.is_none()).map(|task| (task, 0)).collect();
+        let mut tree = Vec::new();
+        while let Some((task, depth)) = left.pop() {
+            left.extend(self.children(task).rev().map(|child| (child, depth + 1)));
+            let is_silent = now - task.history.heard > task.history.heartbeat_millis.saturating_mul(2);
+            let status = match task.status {
+                Status::Done => "done",
+                Status::Failed => "failed",
+                _ if doomed.contains(task.id()) => "blocked",
+                _ if matches!(self.ended, Some((State::Cancelled, _))) => "cancelled",
+                Status::Pending if self.children(task).any(|child| !child.has_ended()) => "waiting",
+                Status::Pending => task.history.mark.unwrap_or("pending"),
+                Status::Queued => task.history.mark.unwrap_or("queued"),
+                Status::Running if is_silent => "unknown",
+                Status::Running | Status::Submitted => "running",
+                Status::InReview => "in_review",
+                Status::NeedsPerson => "needs_person",
+            };
+            tree.push(TaskView {
+                id: task.id().to_owned(),
+                parent: task.parent.clone(),
+                depth,
+                role: task.role.clone(),
+                intent: shorten(&task.order.intent, 300),
+                status: status.to_owned(),
+                attempt: task.history.claims,
+                summary: task.submission.as_ref().filter(|_| task.status == Status::Done).and_then(summary_of),
+                problem: task.problem.clone(),
+            });
+        }
+        tree
+    }
+
+    fn role_costs(&self) -> Vec<RoleCost> {
+        let unseen = |role: &str| {
+            let is_own = |task: &str| self.task(task).is_some_and(|task| task.role == role);
+            let dead = self.reserved.iter().filter(|((task, claim), _)| is_own(task) && !self.is_held(task, *claim));
+            dead.map(|(_, tokens)| tokens).sum()
+        };
+        let costs = self.costs.iter().map(|(role, cost)| RoleCost {
+            role: role.clone(),
+            tasks: self.tasks.iter().filter(|task| task.role == *role).count(),
+            model_calls: cost.model_calls,
+            tokens: cost.tokens,
+            unknown_tokens: unseen(role),
+            tool_calls: cost.tool_calls,
+            seconds: cost.millis as f64 / 1000.0,
+            returned: cost.returned,
+        });
+        costs.collect()
+    }
+
+    fn diagnostics(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        for (role, cost) in &self.costs {
+            let (returned, all) = (cost.returned, cost.returned + cost.accepted);
+            if returned * 100 > all * RETURNED_TOO_OFTEN {
+                found.push(format!(
+                    "The work of `{role}` was returned {returned} of {all} times; look at its prompt, skills and model."
+                ));
+            }
+        }
+        for task in &self.tasks {
+            let (id, history) = (task.id(), &task.history);
+            found.extend((history.losses > 0).then(|| format!("Workers lost over `{id}`: {}.", history.losses)));
+            found.extend(history.waived.then(|| format!("A person accepted `{id}` without its reviewer's approval.")));
+        }
+        found
+    }
+
+    fn unfinished(&self, tasks: &[TaskView], writes: &[StagedWrite]) -> Vec<String> {
+        let is_owed =
+            |view: &&TaskView| view.status != "done" && self.task(&view.id).is_some_and(|task| task.kind == Kind::Work);
+        let tasks = tasks.iter().filter(is_owed).map(|task| {
+            let problem = task.problem.as_ref().map(|problem| format!(": {problem}")).unwrap_or_default();
+            format!(
+                "Task {} ({}) is {}{problem}",
+                task.id,
+                task.role,
+                task.status.replace('_', " ").replace("needs", "with a")
+            )
+        });
+        let writes = writes.iter().filter(|write| write.status != WriteStatus::Done).map(|write| {
+            let result = write.result.as_ref().map(|result| format!(": {result}")).unwrap_or_default();
+            format!("Write {} is {}{result}", write.handle, format!("{:?}", write.status).to_lowercase())
+        });
+        tasks.chain(writes).collect()
+    }
+}
+
+fn summary_of(submission: &Submission) -> Option<String> {
+    match submission {
+        Submission::Work(work) => Some(work.hand_off.summary.clone()),
+        Submission::Answer(answer) => Some(shorten(answer, 200)),
+        Submission::Review(review) => Some(match review.verdict {
+            Verdict::Approve => "APPROVE".to_owned(),
+            Verdict::Fix => format!("FIX: {}", shorten(&review.findings.first()?.to_string(), 200)),
+            Verdict::Invalid => format!("INVALID: {}", review.reason),
+        }),
+        _ => None,
+    }
+}

@@ -1,0 +1,145 @@
+//! The routes under `/v1/teams` and `/v1/runs`.
+
+use axum::Json;
+use axum::extract::Path;
+use axum::extract::rejection::PathRejection;
+use axum::http::{Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use ibid_proto::{Failure, Right, now_millis};
+use ibid_team::{Decision, PersonReply, Report, ResumeRequest, RunList, RunLog, RunRequest, RunView};
+use ibid_team::{Team, TeamFolder, TeamList, TeamView};
+
+use crate::http::{Api, JsonBody, Name, Reader, Result, Shared, Traceparent};
+
+pub(crate) fn routes(api: &mut Api) {
+    const RUN: &str = "The run as it now is";
+    api.route(Method::GET, "/v1/teams", "listTeams", "List the teams", teams).gives::<TeamList>(200, "In name order");
+    api.route(Method::GET, "/v1/teams/{team}", "getTeam", "Get a team's folder, to edit", folder)
+        .gives::<TeamFolder>(200, "Its files");
+    api.route(Method::POST, "/v1/team-checks", "checkTeam", "Check a team's folder", check)
+        .takes::<TeamFolder>()
+        .gives::<TeamView>(200, "It can run");
+    api.route(Method::POST, "/v1/runs", "startRun", "Start a team on a job", start)
+        .takes::<RunRequest>()
+        .gives::<RunView>(201, RUN);
+    api.route(Method::GET, "/v1/runs", "listRuns", "List your runs", runs)
+        .gives::<RunList>(200, "The latest 200, newest first");
+    api.route(Method::GET, "/v1/runs/{id}", "getRun", "Get a run's tasks, writes, questions and cost", status)
+        .gives::<RunView>(200, RUN);
+    api.route(Method::POST, "/v1/runs/{id}/approve", "approveWrites", "Approve or refuse staged writes", approve)
+        .takes::<Decision>()
+        .gives::<RunView>(200, RUN);
+    api.route(Method::POST, "/v1/runs/{id}/reply", "replyToRun", "Answer a run's question", reply)
+        .takes::<PersonReply>()
+        .gives::<RunView>(200, RUN);
+    api.route(
+        Method::POST,
+        "/v1/runs/{id}/resume",
+        "resumeRun",
+        "Go on with a run, perhaps on a larger budget",
+        resume,
+    )
+    .takes::<ResumeRequest>()
+    .gives::<RunView>(200, RUN);
+    api.route(Method::POST, "/v1/runs/{id}/cancel", "cancelRun", "End a run for good", cancel)
+        .gives::<RunView>(200, RUN);
+    api.route(Method::GET, "/v1/runs/{id}/report", "getRunReport", "Get a run's report", report)
+        .gives::<Report>(200, "What is done, what is not, and the cost");
+    api.route(Method::GET, "/v1/runs/{id}/log", "getRunLog", "Get every tool call, file write and refusal", log)
+        .gives::<RunLog>(200, "Oldest first");
+    api.route(Method::GET, "/v1/runs/{id}/files/{*name}", "getRunFile", "Download a file of a run", file).gives_raw(
+        200,
+        "application/octet-stream",
+        "Its latest version",
+    );
+}
+
+async fn teams(gateway: Shared, _: Reader) -> Result<Json<TeamList>> {
+    let view = |(name, files): (String, _)| match Team::read(files) {
+        Ok(team) => Some(TeamView { name, ..team.view() }),
+        Err(failure) => {
+            tracing::warn!(%failure, team = name, "a team is left out of the list");
+            None
+        }
+    };
+    Ok(Json(TeamList { teams: gateway.teams.folders().await?.into_iter().filter_map(view).collect() }))
+}
+
+async fn folder(gateway: Shared, _: Reader, Name(name): Name) -> Result<Json<TeamFolder>> {
+    Ok(Json(TeamFolder { files: gateway.teams.folder(&name).await? }))
+}
+
+async fn check(_: Reader, JsonBody(folder): JsonBody<TeamFolder>) -> Result<Json<TeamView>> {
+    Ok(Json(Team::read(folder.files)?.view()))
+}
+
+async fn start(
+    gateway: Shared,
+    Reader(caller): Reader,
+    trace: Traceparent,
+    request: JsonBody<RunRequest>,
+) -> Result<Response> {
+    let run = gateway.traced("run", &trace.0, gateway.start_run(&caller, request.0)).await?;
+    Ok((StatusCode::CREATED, Json(run)).into_response())
+}
+
+async fn runs(gateway: Shared, Reader(caller): Reader) -> Result<Json<RunList>> {
+    Ok(Json(RunList { runs: gateway.in_time(gateway.teams.ledger.list(&caller)).await? }))
+}
+
+async fn status(gateway: Shared, Reader(caller): Reader, Name(id): Name) -> Result<Json<RunView>> {
+    Ok(Json(gateway.run(&caller, &id).await?.view(now_millis())))
+}
+
+async fn approve(
+    gateway: Shared,
+    Reader(caller): Reader,
+    Name(id): Name,
+    decision: JsonBody<Decision>,
+) -> Result<Json<RunView>> {
+    gateway.demand(&caller, Right::Write, "run.approve", &id)?;
+    Ok(Json(gateway.steer(&caller, "run.approve", &id, |run| run.decide(&caller.user, &decision.0)).await?))
+}
+
+async fn reply(
+    gateway: Shared,
+    Reader(caller): Reader,
+    Name(id): Name,
+    reply: JsonBody<PersonReply>,
+) -> Result<Json<RunView>> {
+    Ok(Json(gateway.steer(&caller, "run.reply", &id, |run| run.reply(&caller.user, &reply.0)).await?))
+}
+
+async fn resume(
+    gateway: Shared,
+    Reader(caller): Reader,
+    Name(id): Name,
+    request: JsonBody<ResumeRequest>,
+) -> Result<Json<RunView>> {
+    let most = gateway.teams.settings.max_tokens;
+    Ok(Json(gateway.steer(&caller, "run.resume", &id, |run| run.resume(request.0.budget, most)).await?))
+}
+
+async fn cancel(gateway: Shared, Reader(caller): Reader, Name(id): Name) -> Result<Json<RunView>> {
+    Ok(Json(gateway.steer(&caller, "run.cancel", &id, |run| run.cancel(&caller.user)).await?))
+}
+
+async fn report(gateway: Shared, Reader(caller): Reader, Name(id): Name) -> Result<Json<Report>> {
+    Ok(Json(gateway.run(&caller, &id).await?.report(now_millis())))
+}
+
+async fn log(gateway: Shared, Reader(caller): Reader, Name(id): Name) -> Result<Json<RunLog>> {
+    Ok(Json(gateway.run(&caller, &id).await?.log()))
+}
+
+async fn file(
+    gateway: Shared,
+    Reader(caller): Reader,
+    path: std::result::Result<Path<(String, String)>, PathRejection>,
+) -> Result<Response> {
+    let Path((id, name)) =
+        path.map_err(|_| Failure::invalid("invalid_name", "percent-encode the file's name as UTF-8"))?;
+    // Always a download, so that a page that an agent wrote never runs on ibid's origin.
+    let headers = [(header::CONTENT_DISPOSITION, "attachment"), (header::CONTENT_SECURITY_POLICY, "sandbox")];
+    Ok((headers, gateway.run_file(&caller, &id, &name).await?).into_response())
+}

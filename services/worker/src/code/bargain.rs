@@ -1,0 +1,54 @@
+//! One turn of a negotiation. Only packages of terms cross the table, so no private number can slip into a message.
+
+use ibid_team::{Submission, TaskOrder};
+use serde_json::{Value, json};
+
+use super::offers::{Package, Side, Table};
+use crate::finish::result_path;
+use crate::job::{Halt, Job};
+
+const OUTCOME: &str = "outcome.md";
+
+impl Job<'_> {
+    pub(super) async fn bargain(&self) -> Result<Submission, Halt> {
+        let (role, other) = (&self.task.role, self.partner()?);
+        let table: Table = self.read_json("input/shared.json").await?;
+        let own = self.read_json(&format!("private/{role}/input.json")).await?;
+        let side = Side::new(&table, &own, role, other).map_err(Halt::Hopeless)?;
+        let turn = self.task.order.data.as_u64().and_then(|turn| u32::try_from(turn).ok()).unwrap_or(0);
+        let theirs: Vec<Package> = if turn == 0 { Vec::new() } else { self.read_json(&self.task.order.input).await? };
+        let round = turn / 2 + 1;
+
+        if let Some(deal) = side.accept(&theirs, round) {
+            let terms: Vec<String> = deal.iter().map(|(issue, value)| format!("{issue}: {value}")).collect();
+            let text = format!(
+                "# Deal: {}\n\nThe {role} accepted the {other}'s offer.\n\n- {}\n",
+                table.subject,
+                terms.join("\n- ")
+            );
+            let document = json!({ "name": format!("deals/{}.md", self.run.start.id), "content": text });
+            self.call(&self.permit(), "save_document", document).await?.needed()?;
+            self.write_bytes(OUTCOME, text.into()).await?;
+            return self.done(&format!("Deal at {}.", terms.join(", ")), Value::Null, Vec::new()).await;
+        }
+        if turn + 1 >= table.rounds * 2 {
+            let text = format!("# No deal: {}\n\nNo package of terms is acceptable to both sides.\n", table.subject);
+            self.write_bytes(OUTCOME, text.into()).await?;
+            return self.done("No deal.", Value::Null, Vec::new()).await;
+        }
+        let (offers, id) = (side.offer(&theirs, round), format!("turn-{}", turn + 2));
+        let next = TaskOrder::new(
+            &id,
+            other,
+            "Accept an offer, or make your own.",
+            &result_path(self.task.id()),
+            "offers or a deal",
+        );
+        self.done(
+            &format!("Packages offered: {}.", offers.len()),
+            json!(offers),
+            vec![TaskOrder { data: (turn + 1).into(), ..next }],
+        )
+        .await
+    }
+}

@@ -1,0 +1,87 @@
+//! One worker's hold on one task. Whatever it records is refused once the task is no longer its own.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use ibid_proto::Failure;
+use ibid_team::{Event, Kind, Run, State, Submission, Task, TeamRole};
+
+use crate::Worker;
+
+pub(crate) struct Job<'a> {
+    pub worker: &'a Worker,
+    /// As it was when the task was claimed.
+    pub run: Arc<Run>,
+    pub task: Task,
+    pub role: TeamRole,
+    /// For the sandbox's copies of the workspace.
+    pub scratch: &'a Path,
+}
+
+/// Why work on a task ends early.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    /// Another worker has the task, or the run has ended.
+    Gone,
+    Failed(String),
+    /// Failed, and another attempt would fail alike.
+    Hopeless(String),
+    Bus(Failure),
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Self::Bus(failure)
+    }
+}
+
+pub(crate) fn over_budget(most: u64, what: &str) -> Vec<Event> {
+    vec![Event::Ended { state: State::OverBudget, reason: format!("it needs more than its {most} {what}") }]
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn new(worker: &'a Worker, run: Arc<Run>, task: &str, scratch: &'a Path) -> Option<Self> {
+        let task = run.task(task)?.clone();
+        let role = run.team.roles.get(&task.role).cloned().unwrap_or_default();
+        Some(Self { worker, run, task, role, scratch })
+    }
+
+    pub(crate) async fn perform(&self) -> Result<Submission, Halt> {
+        match (self.task.kind, self.role.code) {
+            (Kind::Commit, _) => self.commit().await,
+            (_, Some(code)) => self.run_code(code).await,
+            (Kind::Review(_), None) => self.review().await.map(Submission::Review),
+            (Kind::Clarify, None) => self.clarify().await,
+            (Kind::Work | Kind::Split, None) => self.act().await,
+        }
+    }
+
+    pub(crate) fn id(&self) -> String {
+        self.task.id().to_owned()
+    }
+
+    /// Appends what `decide` makes of the run as it now is, and gives the run after that.
+    pub(crate) async fn update(
+        &self,
+        mut decide: impl FnMut(&Run) -> Result<Vec<Event>, Halt>,
+    ) -> Result<Arc<Run>, Halt> {
+        let fenced = |run: &Run| {
+            if run.is_held(self.task.id(), self.task.history.claims) { decide(run) } else { Err(Halt::Gone) }
+        };
+        let run = self.worker.ledger.update(&self.run.start.id, fenced).await?;
+        if run.ended.is_some() { Err(Halt::Gone) } else { Ok(run) }
+    }
+
+    pub(crate) async fn latest(&self) -> Result<Arc<Run>, Halt> {
+        self.update(|_| Ok(Vec::new())).await
+    }
+
+    pub(crate) async fn record(&self, event: Event) -> Result<(), Halt> {
+        self.update(|_| Ok(vec![event.clone()])).await.map(drop)
+    }
+
+    /// Records what has happened in the world, and so is true even if the task has been lost meanwhile.
+    pub(crate) async fn testify(&self, event: Event) -> Result<(), Halt> {
+        self.worker.ledger.update(&self.run.start.id, |_| Ok(vec![event.clone()])).await.map(drop)
+    }
+}

@@ -1,0 +1,105 @@
+//! The knowledge base, through the same agents that answer a person, and as the run's starter.
+
+use ibid_actor::Message;
+use ibid_catalog::DocumentName;
+use ibid_proto::{Failure, Payload, Question, Readers, Role, SearchRequest, Wait, Write, now_seconds};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Fault, Output, Sent};
+use crate::job::Job;
+
+const PASSAGES: u32 = 5;
+const MAX_QUERY_BYTES: usize = 32 * 1024;
+
+#[derive(Deserialize)]
+pub(super) struct Query {
+    #[serde(alias = "question")]
+    query: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct NewDocument {
+    pub name: String,
+    content: String,
+}
+
+impl Job<'_> {
+    async fn request(&self, to: Role, text: &str, payload: Payload) -> Result<Message, Failure> {
+        let (worker, mut message) = (self.worker, Message::new(text, payload));
+        let envelope = &mut message.envelope;
+        envelope.caller = Some(self.run.start.caller());
+        envelope.within = self.run.start.within.iter().map(|prefix| DocumentName::prefix(prefix)).collect();
+        envelope.read_only = to != Role::DocOps;
+        envelope.max_attempts = worker.limits.max_attempts;
+        envelope.catalog_revision = worker.catalog.latest_revision().await?;
+        worker.requester.request(to, message, worker.limits.timeout, |_| {}).await
+    }
+
+    async fn consult(&self, text: &str, payload: Payload) -> Result<Message, Fault> {
+        if text.trim().is_empty() || text.len() > MAX_QUERY_BYTES {
+            return Err(Fault::Refused(format!("write a question of at most {MAX_QUERY_BYTES} bytes")));
+        }
+        self.request(Role::Retriever, text, payload).await.map_err(|failure| Fault::Failed(failure.message))
+    }
+
+    pub(super) async fn search(&self, Query { query }: Query) -> Result<Output, Fault> {
+        let search = SearchRequest { query: query.clone(), limit: Some(PASSAGES), ..SearchRequest::default() };
+        let last = self.consult(&query, Payload::Search(search)).await?;
+        let Payload::Found(found) = &last.payload else { return Err(last.unexpected().into()) };
+        let passages =
+            found.passages.iter().map(|hit| json!({ "document": hit.document, "page": hit.page, "text": hit.text }));
+        let documents = found.passages.iter().map(|hit| hit.document.clone()).collect();
+        Ok(Output { documents, tokens: tokens(&last), ..Output::of(passages.collect::<Value>()) })
+    }
+
+    /// Past the router: a row that reads like an order or a greeting is still a question.
+    pub(super) async fn ask(&self, Query { query }: Query) -> Result<Output, Fault> {
+        let last = self.consult(&query, Payload::Question(Question::default())).await?;
+        let Payload::Answer(answer) = &last.payload else { return Err(last.unexpected().into()) };
+        let reply = answer.reply.clone().unwrap_or_default();
+        let cited = reply
+            .citations
+            .iter()
+            .map(|cited| json!({ "document": cited.document, "location": cited.location, "quote": cited.quote }));
+        let is_answered = reply.status() == ibid_proto::Status::Answered;
+        let text = if is_answered { reply.text.as_str() } else { "" };
+        let value = json!({ "answered": is_answered, "conflict": reply.conflict, "text": text, "citations": cited.collect::<Value>() });
+        let documents = reply.citations.iter().map(|cited| cited.document.clone()).collect();
+        Ok(Output { documents, tokens: tokens(&last), ..Output::of(value) })
+    }
+
+    /// Sending the same bytes again makes no new version, so this may be repeated after a crash.
+    pub(crate) async fn save_document(&self, arguments: &Value) -> Sent {
+        let (catalog, start) = (&self.worker.catalog, &self.run.start);
+        let save = async {
+            let NewDocument { name, content } = NewDocument::deserialize(arguments).map_err(Failure::internal)?;
+            let name = DocumentName::new(&name)?;
+            catalog.catch_up().await?;
+            // A new document may quote what only the starter's groups can read.
+            let readers = catalog
+                .readable(&start.caller(), name.as_str())
+                .is_none()
+                .then(|| Readers { groups: start.groups.clone() });
+            let upload = catalog.stage(content.into(), now_seconds()).await?;
+            let write =
+                Write { name: name.as_str().to_owned(), upload: Some(upload.clone()), readers, ..Write::default() };
+            let last = self.request(Role::DocOps, "", Payload::Write(write)).await?;
+            let Payload::Written(written) = &last.payload else { return Err(last.unexpected()) };
+            catalog.reach(written.revision).await?;
+            catalog.outcome_of(&name, &upload, Wait::Searchable).await
+        };
+        match tokio::time::timeout(self.worker.settings.command_timeout, save).await {
+            Ok(Ok(document)) => Sent::Done(document.name),
+            Ok(Err(failure)) if !failure.retry_can_help() && failure.kind() != ibid_proto::FailureKind::Timeout => {
+                Sent::Failed(failure.message)
+            }
+            Ok(Err(failure)) => Sent::Unknown(failure.message),
+            Err(_) => Sent::Unknown("doc-ops did not finish it in time".to_owned()),
+        }
+    }
+}
+
+fn tokens(last: &Message) -> u64 {
+    last.envelope.usage.map_or(0, |usage| u64::from(usage.prompt_tokens) + u64::from(usage.completion_tokens))
+}

@@ -1,0 +1,163 @@
+//! Receipts, reviews, memory, questions and budgets, as a model meets them.
+
+use super::*;
+
+fn reviewed() -> Value {
+    let clerk = json!({ "prompt": "p", "tools": ["write_file", "run_command"], "writes": ["*.txt"] });
+    let judge = json!({ "prompt": "p", "skills": ["judging"], "model": "strict" });
+    team(json!({ "clerk": clerk, "judge": judge }), json!({ "review": { "of": { "clerk": ["judge"] } } }))
+}
+
+#[tokio::test]
+async fn a_false_receipt_and_a_wrong_output_go_back_to_their_sender_and_almost_json_is_repaired() {
+    let office = Office::open().await;
+    let tested = json!({ "status": "done", "calls": ["run_command"], "evidence": { "before": "a", "change": "b", "after": "c" } });
+    let steps = [
+        finish(json!({ "receipt": tested, "output": 3 })),
+        finish(json!({ "output": 3 })),
+        json!("Sure!\n```json\n{'action': 'call', tool: 'run_command', 'arguments': {'command': 'echo hi'},}\n```"),
+        finish(json!({ "receipt": tested })),
+        finish(json!({ "receipt": tested, "output": 3 })),
+    ];
+    script(&office.llm, move |asked| steps[asked.turn].clone());
+    let clerk = json!({ "prompt": "p", "tools": ["run_command"], "must_call": ["run_command"], "output_schema": { "type": "integer" } });
+    assert_eq!(office.run(team(json!({ "clerk": clerk }), Value::Null)).await["state"], "done");
+    let told = ["Do the job.", "call log does not show", "not done without a call", "gave:\nhi", "must be of type"];
+    let asked = asked(&office.llm);
+    assert_eq!(asked.len(), told.len());
+    for (asked, told) in asked.iter().zip(told) {
+        assert!(asked.last.contains(told) && asked.prompt.contains("Be exact."), "{}", asked.prompt);
+    }
+}
+
+#[tokio::test]
+async fn a_reviewer_sees_the_work_and_not_the_reasoning_and_the_author_fixes_only_what_is_listed() {
+    let office = Office::open().await;
+    let mut first = write("a.txt", "two and two make 5");
+    first["note"] = json!("secret reasoning");
+    let steps = [
+        first,
+        write("b.txt", "fine"),
+        finish(Value::Null),
+        write("b.txt", "meddled"),
+        write("a.txt", "4"),
+        finish(Value::Null),
+    ];
+    let fix = json!({ "verdict": "FIX", "findings": [{ "item": "right", "blocking": true, "location": "a.txt", "problem": "bad sum" }] });
+    script(&office.llm, move |asked| match &*asked.role {
+        "clerk" => steps[asked.turn].clone(),
+        _ if asked.prompt.contains("make 5") => fix.clone(),
+        _ => json!({ "verdict": "APPROVE" }),
+    });
+    let run = office.run(reviewed()).await;
+    assert_eq!((&run["state"], &run["cost"][0]["returned"]), (&json!("done"), &json!(1)), "{run:#}");
+    let asked = asked(&office.llm);
+    assert!(asked[3].prompt.contains("It is right.") && asked[3].prompt.contains("fine"));
+    assert!(!asked[3].prompt.contains("secret reasoning") && !asked[3].prompt.contains("It is finished."));
+    assert_eq!(office.llm.requests()[3].body["model"], "strict");
+    assert!(asked[4].last.contains("bad sum") && asked[5].last.contains("fix only what the reviewer listed"));
+}
+
+#[tokio::test]
+async fn a_garbled_review_or_one_of_part_of_the_work_is_not_approval() {
+    let office = Office::open().await;
+    let approval = json!({ "verdict": "APPROVE" });
+    for (size, review, reason, reviews) in [
+        (1, json!("APPROVE! Looks good {"), "cannot be parsed", 3),
+        (150_000, approval.clone(), "window", 0),
+        (270_000, approval, "256 KB", 0),
+    ] {
+        script(&office.llm, move |asked| match (&*asked.role, asked.turn) {
+            ("clerk", 0) => write("a.txt", &"x".repeat(size)),
+            ("clerk", _) => finish(Value::Null),
+            _ => review.clone(),
+        });
+        let run = office.run(reviewed()).await;
+        assert_eq!((&run["state"], &run["questions"][0]["can_accept"]), (&json!("waiting"), &json!(true)), "{run:#}");
+        assert!(run["questions"][0]["text"].as_str().unwrap().contains(reason), "{run:#}");
+        assert_eq!(asked(&office.llm).iter().filter(|asked| asked.role == "judge").count(), reviews);
+    }
+}
+
+#[tokio::test]
+async fn raw_material_stays_private_and_a_question_goes_upstream_and_then_to_a_person() {
+    let office = Office::open().await;
+    let ask = |question| json!({ "action": "ask", "question": question });
+    script(&office.llm, move |asked| match (&*asked.task, asked.turn) {
+        ("job", 0) => {
+            json!({ "action": "call", "tool": "run_command", "arguments": { "command": "echo raw" }, "note": "The year is 2025" })
+        }
+        ("job", _) => finish(json!({ "tasks": [order("sum", "junior", "Add up.")] })),
+        ("sum", 0) => ask("Which year?"),
+        ("sum", 1) => ask("Which month?"),
+        ("sum", _) => finish(Value::Null),
+        _ => {
+            json!({ "answer": (asked.prompt.contains("Which year?") && asked.prompt.contains("The year is 2025")).then_some("Last year") })
+        }
+    });
+    let roles = json!({ "clerk": { "prompt": "p", "tools": ["run_command"], "hands_to": ["junior"] }, "junior": { "prompt": "p" } });
+    let run = office.run(team(roles, Value::Null)).await;
+    assert_eq!(run["questions"][0]["text"], "Which month?", "{run:#}");
+    office
+        .home
+        .run(&["team", "reply", run["id"].as_str().unwrap(), "In", "March", "--url", &office.server.url])
+        .await
+        .expect(0, &["done"]);
+    let last = asked(&office.llm).pop().unwrap();
+    assert!(
+        ["It is finished.", "Last year", "In March"].iter().all(|seen| last.prompt.contains(seen)),
+        "{}",
+        last.prompt
+    );
+    assert!(!last.prompt.contains("echo raw") && !last.prompt.contains("2025"));
+}
+
+#[tokio::test]
+async fn an_endless_loop_stops_at_each_kind_of_budget() {
+    let office = Office::open().await;
+    script(&office.llm, |_| call("read_file", json!({ "path": "a.txt" })));
+    let looping = |iterations: u32, tokens: u32| json!({ "clerk": { "prompt": "p", "tools": ["read_file"], "max_iterations": iterations, "token_budget": tokens } });
+    for (roles, reason) in [(looping(3, 99_000), "3 iterations"), (looping(999, 3500), "`token_budget`")] {
+        assert!(office.run(team(roles, Value::Null)).await["questions"][0]["text"].as_str().unwrap().contains(reason));
+    }
+
+    // Four tasks at once, on two replicas.
+    let _replica =
+        Server::start(&office.home, &["--nats", &office.nats.url(), "--role", "supervisor", "--role", "worker"]).await;
+    let plan = ["a", "b", "c", "d"].map(|id| order(id, "clerk", "Loop."));
+    for (path, text) in team(looping(999, 999_000), json!({ "plan": plan })).as_object().unwrap() {
+        office.home.write(&format!("loop/{path}"), text.as_str().unwrap());
+    }
+    let ibid = async |words: &[&str]| {
+        office.home.run(&[&["team", "--json", "--url", &office.server.url], words].concat()).await
+    };
+    let before = office.llm.requests().len() as u64;
+    let run = ibid(&["run", "./loop", "Loop", "--max-tokens", "9000"]).await.expect(125, &["9000 tokens"]).json();
+    let tokens = run["tokens"].as_u64().unwrap();
+    assert!(tokens <= 9000 && tokens == (office.llm.requests().len() as u64 - before) * 110, "{run:#}");
+    assert_eq!(run["unfinished"].as_array().unwrap().len(), 4);
+    let id = run["id"].as_str().unwrap();
+    ibid(&["resume", id, "--max-tokens", "900000", "--max-tool-calls", "90"]).await.expect(125, &["90 tool calls"]);
+    assert_eq!(office.get(&run, "/log").await["calls"].as_array().unwrap().len(), 90);
+    ibid(&["cancel", id]).await.expect(0, &["cancelled"]);
+    ibid(&["resume", id]).await.expect(1, &["has ended"]);
+}
+
+#[tokio::test]
+async fn a_role_may_be_a_script_and_needs_no_rust() {
+    let office = Office::open().await;
+    let mut files = team(
+        json!({ "clerk": { "script": ["python3", "/team/skills/shout.py"], "tools": ["write_file"], "writes": ["*.txt"] } }),
+        Value::Null,
+    );
+    files["skills/shout.py"] = json!(format!(
+        "import json, sys\ngiven = json.load(sys.stdin)\nfirst = {}\nfirst['arguments']['content'] = given['contract']['outcome'].upper()\n\
+         print(json.dumps({} if given['turns'] else first))",
+        write("a.txt", ""),
+        finish(Value::Null)
+    ));
+    let run = office.run(files).await;
+    let file = office.server.request(reqwest::Method::GET, &route(&run, "/files/a.txt")).send().await.unwrap();
+    assert_eq!((file.text().await.unwrap().as_str(), &run["state"]), ("A JOB", &json!("done")), "{run:#}");
+    assert!(office.llm.requests().is_empty());
+}
