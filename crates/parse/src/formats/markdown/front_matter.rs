@@ -65,8 +65,8 @@ impl FrontMatter {
             let field = self.0.iter().find(|(key, _)| key.replace(['_', '-', ' '], "").eq_ignore_ascii_case(wanted));
             field.map(|(_, value)| value.clone()).filter(|value| !value.is_empty())
         };
-        draft.title = value("title");
         draft.date = DATE_KEYS.into_iter().find_map(value);
+        draft.title = value("title");
         let Some((_, elements)) = draft.pages.first_mut() else { return };
         if let Some(title) = draft.title.clone().filter(|_| !matches!(elements.first(), Some(Element::Heading(1, _)))) {
             elements.insert(0, Element::Heading(1, title));
