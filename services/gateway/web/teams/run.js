@@ -1,6 +1,6 @@
 // One run as it goes: its task tree, what it needs from a person, its results and its cost.
 
-import { get, send } from "../api.js";
+import { ApiError, get, send } from "../api.js";
 import { fill, h, repeat } from "../dom.js";
 import { duration, number, size, time } from "../format.js";
 import { markdown } from "../markdown.js";
@@ -54,6 +54,7 @@ export function runView({ me, id, signal }) {
     update(results, run.results, () => run.results.length > 0 && resultsCard(run.results, path));
     update(tasks, run.tasks, () => run.tasks.length > 0 && tasksCard(run.tasks));
     update(cost, [run.cost, run.budget], () => run.cost.length > 0 && costCard(run));
+    parts.hidden = false;
     fill(notice);
   }
 
@@ -81,6 +82,9 @@ export function runView({ me, id, signal }) {
       // A command's reply that came meanwhile is newer.
       if (before === commands) show(run);
     } catch (error) {
+      isRunning = false;
+      // What the user may no longer see does not stay on the screen.
+      parts.hidden = error instanceof ApiError && [403, 404].includes(error.status);
       fill(notice, problem(error));
     }
   }
@@ -123,8 +127,8 @@ function controls({ state, budget }, path, command) {
   };
   return [
     button(words.report, report, { "data-key": "report" }),
-    isOpen(state) && button(words.stop, cancel, { "data-key": "stop" }),
-    !isOpen(state) && state !== "done" && button(words.resume, resume),
+    (isOpen(state) || state === "over_budget") && button(words.stop, cancel, { "data-key": "stop" }),
+    state === "over_budget" && button(words.resume, resume, { class: "primary" }),
   ];
 }
 
@@ -145,7 +149,13 @@ function tasksCard(tasks) {
   const lists = [root];
   for (const { depth, role, intent, status, attempt, summary, problem } of tasks) {
     const who = [role, attempt > 1 && t.how.attempt(attempt), summary].filter(Boolean).join(" · ");
-    const text = h("span", {}, intent, h("small", {}, who), problem && h("small", { class: "reason" }, problem));
+    const text = h(
+      "span",
+      {},
+      intent,
+      h("small", {}, who),
+      problem && h("small", { class: status !== "needs_person" && "reason" }, problem),
+    );
     const children = h("ul");
     lists.length = Math.min(depth + 1, lists.length);
     lists.at(-1)?.append(h("li", {}, h("div", { class: "heading" }, text, stateBadge(status)), children));

@@ -267,7 +267,7 @@ export const chinese = {
     noRuns: "还没有运行记录。",
     report: "报告",
     stop: "停止运行",
-    stopWarning: "已完成的工作会保留。",
+    stopWarning: "已完成的工作会保留，但停止后无法继续运行。",
     resume: "继续运行",
     resumeHint: "以下是整次运行的上限，请调高已用尽的项目。",
     budget: { tokens: "Token 数", tool_calls: "工具调用次数", tasks: "任务数", seconds: "工作时长（秒）" },

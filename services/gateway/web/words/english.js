@@ -289,7 +289,7 @@ export const english = {
     noRuns: "No runs yet.",
     report: "Report",
     stop: "Stop the run",
-    stopWarning: "Work that is finished is kept.",
+    stopWarning: "Finished work is kept, but a stopped run cannot be resumed.",
     resume: "Resume",
     resumeHint: "These are the limits for the whole run. Raise any that it has reached.",
     /** @type {Names} */
