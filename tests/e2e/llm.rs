@@ -52,6 +52,10 @@ const DOCUMENTS: &[(&str, &str)] = &[
     ("plans.md", PLANS),
     ("printer.md", SETUP),
     (
+        "trust.md",
+        "# Harbour Trust\n\nThe 2019 lease, which was signed by Ada Okafor, governs the premises of the Harbour Trust.",
+    ),
+    (
         "hr/refunds.md",
         "# Refunds\n\nRefunds must be approved by your line manager. Unused vouchers carry over until 31 March.",
     ),
@@ -89,7 +93,7 @@ async fn a_true_sentence_is_shown_with_its_quote_and_a_false_one_never_is() {
         ),
         (
             "Compare the Basic and Pro plans.",
-            "Basic costs 10 euros [1]. Pro costs 30 euros [1].",
+            "Basic costs 10 euros, while Pro costs 30 euros [1].",
             "10 euros. [1] Pro costs",
             "plans.md",
         ),
@@ -125,6 +129,8 @@ async fn a_true_sentence_is_shown_with_its_quote_and_a_false_one_never_is() {
         ("Are dogs allowed in the office?", "Dogs are allowed in the office [1].", "are allowed"),
         ("Who approves refunds?", "Refunds must be approved by HR [1].", "by hr"),
         ("When do vouchers expire?", "Unused vouchers carry over indefinitely [1].", "indefinitely"),
+        ("Compare the Basic and Pro plans.", "Basic costs 30 euros, while Pro costs 10 euros [1].", "costs"),
+        ("Who signed the 2019 lease?", "The Harbour Trust signed the 2019 lease [1].", "trust signed"),
         ("Must visitors sign in?", "Visitors do not have to sign in at Reception [1].", "not have"),
         ("Where do badge questions go?", "Questions about badges go to badges@example.org [1].", "example.org"),
         ("How much is the Basic plan?", "The Basic plan costs 30 euros [1].", "costs 30"),

@@ -52,16 +52,19 @@ def main() -> None:
     parser.add_argument("ibid")
     parser.add_argument("set", type=Path, metavar="SET")
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    parser.add_argument("--limit", type=int, default=100, help="how many of the first cases")
+    parser.add_argument("--skip", type=int, default=0, help="cases to pass over")
+    parser.add_argument("--limit", type=int, default=100, help="cases to ask")
     parser.add_argument("--judge", action="store_true", help="let the same model judge")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     results = options.folder / "results.jsonl"
-    cases = lines(options.set / "cases.jsonl")[: options.limit]
+    cases = lines(options.set / "cases.jsonl")[options.skip :][: options.limit]
     if not cases:
         parser.error(f"{options.set} has no cases.jsonl")
     if cases := cases[len(lines(results)) :]:
         settings = {"judge": str(options.judge).lower(), "context": "768", "max_tokens": "128"}
+        # Only the drafts are measured, and this model's search queries are slow noise.
+        settings["retriever_enabled"] = "false"
         with llama() as model, ibid(options.ibid, model, str(options.folder / "data"), **settings) as server:
             for document in lines(options.set / "documents.jsonl"):
                 server.put(document["name"], document["text"])

@@ -90,6 +90,11 @@ def llama(*flags: str) -> Iterator[Model]:
 
     class Recorder(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
+            # Either side may be stopped in mid-call.
+            with contextlib.suppress(OSError):
+                self.relay()
+
+        def relay(self) -> None:
             request = self.rfile.read(int(self.headers["Content-Length"]))
             status, body = send("POST", f"http://127.0.0.1:{port}{self.path}", request)
             choice = json.loads(body).get("choices", [{}])[0]

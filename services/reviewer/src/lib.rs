@@ -27,6 +27,7 @@ use crate::settings::valid_strictness;
 pub struct Reviewer {
     checker: Checker,
     strictness: f32,
+    models: Models,
     judge: Option<Llm>,
 }
 
@@ -48,7 +49,7 @@ impl Reviewer {
         let strictness = valid_strictness(settings.strictness)?;
         let grounding = Grounding::new(models);
         grounding.prepare().await.map_err(Failure::internal)?;
-        Ok(Self { checker: Checker { catalog, grounding }, strictness, judge: None })
+        Ok(Self { checker: Checker { catalog, grounding }, strictness, models: models.clone(), judge: None })
     }
 
     /// The model judges each written sentence that has passed the local checks.

@@ -78,10 +78,13 @@ impl Writer<'_> {
             return Ok(Ok((part, DraftPart::default())));
         }
         let reply = session.complete(|room| brief.prompt(&outlines, room)).await;
-        let prose = match reply.and_then(|reply| Prose::read(&reply).ok_or(Error::Unreadable)) {
+        let mut prose = match reply.and_then(|reply| Prose::read(&reply).ok_or(Error::Unreadable)) {
             Ok(prose) => prose,
             Err(error) => return Ok(Err(error)),
         };
+        if brief.task == Task::Comparison {
+            prose.part_sides();
+        }
         let (quotes, mut used) = (Quotes::among(&outlines), Vec::new());
         for sentence in prose.sentences.iter().filter(|sentence| !quotes.is_label(sentence)) {
             let excerpts = quotes.behind(sentence, self.models).await?;

@@ -22,6 +22,8 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(?:(?:Answer|答案?|回答)[:：]\s*|(?:Yes|No|Sure|是的|不是|不行|不可以|可以)(?:[,!，。！]|\.$)\s*)+")
 });
 
+static CONTRAST: LazyLock<Regex> = LazyLock::new(|| pattern(r",? whereas |, while |; |[，；]而|；"));
+
 #[derive(Debug, PartialEq)]
 pub(super) struct Sentence {
     /// Plain text, with code in backticks.
@@ -65,6 +67,24 @@ impl Prose {
         });
         prose.sentences.truncate(MOST_SENTENCES);
         (!prose.sentences.is_empty()).then_some(prose)
+    }
+
+    /// Gives each side of "A opens at 8, while B opens at 9" a sentence of its own. Checked against both quotes at
+    /// once, it would pass with the two figures exchanged.
+    pub fn part_sides(&mut self) {
+        for sentence in std::mem::take(&mut self.sentences) {
+            if sentence.is_code || sentence.text.contains('`') || !CONTRAST.is_match(&sentence.text) {
+                self.sentences.push(sentence);
+                continue;
+            }
+            let stop = if Language::of(&sentence.text) == Language::Chinese { '。' } else { '.' };
+            self.sentences.extend(CONTRAST.split(&sentence.text).map(|side| Sentence {
+                text: capitalised(&format!("{}{stop}", side.trim().trim_end_matches(stop))),
+                cited: sentence.cited.clone(),
+                is_code: false,
+            }));
+        }
+        self.sentences.truncate(MOST_SENTENCES);
     }
 
     fn read_lines(&mut self, text: &str) {
@@ -121,12 +141,15 @@ fn read_line(line: &str) -> Vec<Sentence> {
 }
 
 fn without_opening(sentence: &str) -> String {
-    let Some(opening) = OPENING.find(sentence) else { return sentence.to_owned() };
-    let mut rest = sentence[opening.end()..].to_owned();
-    if let Some(first) = rest.get_mut(..1) {
+    OPENING.find(sentence).map_or_else(|| sentence.to_owned(), |opening| capitalised(&sentence[opening.end()..]))
+}
+
+fn capitalised(text: &str) -> String {
+    let mut text = text.to_owned();
+    if let Some(first) = text.get_mut(..1) {
         first.make_ascii_uppercase();
     }
-    rest
+    text
 }
 
 #[cfg(test)]

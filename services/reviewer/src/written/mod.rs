@@ -114,7 +114,7 @@ impl Reviewer {
         let strictness = self.strictness_for(message)?.powi(if is_relevant == Some(true) { 2 } else { 1 });
         for quoted in point::footings(written, part.quoted, part.footing) {
             let checked = self.checker.check(message, quoted, strictness).await?;
-            if checked.verdict.is_ok() {
+            if checked.verdict.is_ok() && point::names_the_answer(written, quoted, &self.models).await? {
                 return Ok(Some(checked));
             }
         }

@@ -5,8 +5,9 @@
 use std::collections::HashSet;
 
 use ibid_language::{Language, sentences};
-use ibid_proto::{Citation, DraftPart, Statement};
-use ibid_question::{Asked, TermKind, Wording};
+use ibid_models::Models;
+use ibid_proto::{Citation, DraftPart, Failure, Statement};
+use ibid_question::{Asked, TermKind, Wanted, Wording};
 
 /// The share of a comparison's words that its quotes must have. The rest allows for "compare" itself.
 const COMPARED: f32 = 0.6;
@@ -38,6 +39,34 @@ fn citations(part: &DraftPart) -> impl Iterator<Item = &Citation> {
     part.statements.iter().flat_map(|statement| &statement.citations)
 }
 
+/// Asked who or what, a model may name another party of the right quote, and the entailment model seldom notices.
+/// So if the reader finds the answer in the quote, the sentences must have a word of it. It knows only English.
+pub(super) async fn names_the_answer(
+    written: &DraftPart,
+    quoted: &DraftPart,
+    models: &Models,
+) -> Result<bool, Failure> {
+    let (asked, text) = (Asked::new(&quoted.question, &quoted.keywords), text_of(written));
+    let shared = quoted.statements.iter().filter(|statement| stands_on(written, statement));
+    let quotes: Vec<String> = shared.flat_map(|one| &one.citations).map(|one| one.quote.clone()).collect();
+    let is_english = quotes.iter().chain([&text, &quoted.question]).all(|text| Language::of(text) == Language::English);
+    if quoted.summary || asked.wanted != Wanted::Fact || !is_english {
+        return Ok(true);
+    }
+    let reading = async { models.reader().await?.read(&quoted.question, quotes.clone()).await };
+    let readings = reading.await.map_err(Failure::internal)?;
+    let spans = readings.iter().zip(&quotes).filter_map(|(reading, quote)| {
+        quote.get(reading.spans.first().filter(|span| span.margin > 0.0)?.range.clone())
+    });
+    let (answer, text) = (Wording::of(&spans.collect::<Vec<_>>().join("\n")), Wording::of(&text));
+    let mut words = asked.beyond(&answer).peekable();
+    Ok(words.peek().is_none() || words.any(|word| text.content().any(|own| own.term == word.term)))
+}
+
+fn text_of(part: &DraftPart) -> String {
+    part.statements.iter().map(|statement| statement.text.as_str()).collect::<Vec<_>>().join("\n")
+}
+
 /// No single quote answers a comparison, so its quotes are measured together.
 pub(super) fn compares_all_sides(written: &DraftPart, is_relevant: bool) -> bool {
     let asked = Asked::new(&written.question, &written.keywords);
@@ -53,8 +82,7 @@ pub(super) fn compares_all_sides(written: &DraftPart, is_relevant: bool) -> bool
 
 /// Whether an approved quoted answer says something that the written one must not go without.
 pub(super) fn leaves_out(written: &DraftPart, lost_a_sentence: bool, quoted: &DraftPart) -> bool {
-    let joined = |part: &DraftPart| part.statements.iter().map(|one| one.text.as_str()).collect::<Vec<_>>().join("\n");
-    let (ours, theirs) = (joined(written), joined(quoted));
+    let (ours, theirs) = (text_of(written), text_of(quoted));
     let is_translated = Language::of(&ours) != Language::of(&theirs);
     let (asked, ours, theirs) =
         (Asked::new(&quoted.question, &quoted.keywords), Wording::of(&ours), Wording::of(&theirs));
