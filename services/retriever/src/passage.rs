@@ -124,6 +124,7 @@ pub fn spread(content: &Content, count: usize) -> Vec<usize> {
 pub struct Unit {
     pub range: Range<usize>,
     pub is_row: bool,
+    pub is_heading: bool,
 }
 
 pub fn units(content: &Content, chunk: &Chunk) -> Vec<Unit> {
@@ -131,10 +132,11 @@ pub fn units(content: &Content, chunk: &Chunk) -> Vec<Unit> {
     let (mut units, mut last_row) = (Vec::<Unit>::new(), None);
     for range in sentences(content.text_of(chunk)) {
         let at = blocks.partition_point(|block| block.end as usize <= chunk.start as usize + range.start);
-        let row = blocks.get(at).is_some_and(|block| block.kind() == BlockKind::Row).then_some(at);
+        let kind = blocks.get(at).map(Block::kind);
+        let row = (kind == Some(BlockKind::Row)).then_some(at);
         match units.last_mut() {
             Some(unit) if row.is_some() && row == last_row => unit.range.end = range.end,
-            _ => units.push(Unit { range, is_row: row.is_some() }),
+            _ => units.push(Unit { range, is_row: row.is_some(), is_heading: kind == Some(BlockKind::Heading) }),
         }
         last_row = row;
     }

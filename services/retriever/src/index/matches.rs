@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
+use std::panic::resume_unwind;
 use std::sync::Arc;
 
 use super::Error;
 use super::document::{Direction, Document};
-use super::snapshot::Place;
+use super::snapshot::{Place, Snapshot};
 use super::view::{View, inverse_frequency};
 
 /// BM25's usual constants.
@@ -83,27 +84,39 @@ pub struct Matches {
 impl Matches {
     pub(super) fn of(view: View, query: &Query) -> Result<Self, Error> {
         let among = if query.required.is_empty() { view.ranges() } else { view.with_all(&query.required)? };
+        let (snapshot, direction) = (view.snapshot.clone(), query.vector.as_deref().map(Direction::of));
         let mut matches = Self {
-            keywords: vec![0.0; view.snapshot.lengths.len()],
-            document_keywords: vec![0.0; view.snapshot.documents.len()],
+            keywords: vec![0.0; snapshot.lengths.len()],
+            document_keywords: vec![0.0; snapshot.documents.len()],
             view,
-            direction: query.vector.as_deref().map(Direction::of),
+            direction: None,
             leaders: Vec::new(),
         };
-        if !query.terms.is_empty() {
-            let _span = tracing::info_span!("keyword", terms = query.terms.len() as i64).entered();
-            matches.score_terms(query)?;
-            let mut best = Leaders::default();
-            among.iter().cloned().flatten().for_each(|passage| best.offer(matches.keywords[passage], passage));
-            matches.leaders.extend(best.passages());
-        }
-        if let Some(direction) = &matches.direction {
-            let nearest = matches.nearest(direction, &among);
-            matches.leaders.extend(nearest.into_iter().flat_map(Leaders::passages));
-        }
+        let span = tracing::Span::current();
+        let by_vector = || span.in_scope(|| direction.as_ref().map(|direction| nearest(&snapshot, direction, &among)));
+        let (by_keywords, by_vector) = if direction.is_some() && matches.view.passages > SHORTLIST {
+            std::thread::scope(|scope| {
+                let by_vector = scope.spawn(by_vector);
+                (matches.best(query, &among), by_vector.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            })
+        } else {
+            (matches.best(query, &among), by_vector())
+        };
+        matches.direction = direction;
+        matches.leaders = by_vector.into_iter().flatten().chain([by_keywords?]).flat_map(Leaders::passages).collect();
         matches.leaders.sort_unstable();
         matches.leaders.dedup();
         Ok(matches)
+    }
+
+    fn best(&mut self, query: &Query, among: &[Range<usize>]) -> Result<Leaders, Error> {
+        let mut best = Leaders::default();
+        if !query.terms.is_empty() {
+            let _span = tracing::info_span!("keyword", terms = query.terms.len() as i64).entered();
+            self.score_terms(query)?;
+            among.iter().cloned().flatten().for_each(|passage| best.offer(self.keywords[passage], passage));
+        }
+        Ok(best)
     }
 
     fn score_terms(&mut self, Query { terms, alike, .. }: &Query) -> Result<(), Error> {
@@ -144,27 +157,6 @@ impl Matches {
         Ok(())
     }
 
-    /// The best in each language, so that one cannot crowd out the other.
-    fn nearest(&self, direction: &Direction, among: &[Range<usize>]) -> [Leaders; 2] {
-        let span = tracing::info_span!("vector", compared = tracing::field::Empty).entered();
-        let snapshot = &self.view.snapshot;
-        let shortlist = snapshot.sketches().shortlist(&direction.sketch, among, SHORTLIST);
-        span.record("compared", shortlist.len() as i64);
-        let (mut best, mut rest) = (<[Leaders; 2]>::default(), shortlist.as_slice());
-        while let Some(&first) = rest.first() {
-            let number = snapshot.document_of(first);
-            let (document, Range { start, end }) = (&snapshot.documents[number], snapshot.passages_of(number));
-            let run = rest.iter().zip(first..end).take_while(|(listed, next)| *listed == next).count();
-            for (passage, similarity) in
-                (first..).zip(document.similarities(direction, first - start..first - start + run))
-            {
-                best[usize::from(document.chinese[passage - start])].offer(similarity, passage);
-            }
-            rest = &rest[run..];
-        }
-        best
-    }
-
     fn at(&self, at: usize) -> Match {
         let number = self.view.snapshot.document_of(at);
         let document = self.view.snapshot.documents[number].clone();
@@ -184,6 +176,25 @@ impl Matches {
         let number = self.view.number_of(&document.name);
         number.into_iter().flat_map(|number| self.view.snapshot.passages_of(number)).map(|passage| self.at(passage))
     }
+}
+
+/// The best in each language, so that one cannot crowd out the other.
+fn nearest(snapshot: &Snapshot, direction: &Direction, among: &[Range<usize>]) -> [Leaders; 2] {
+    let span = tracing::info_span!("vector", compared = tracing::field::Empty).entered();
+    let shortlist = snapshot.sketches().shortlist(&direction.sketch, among, SHORTLIST);
+    span.record("compared", shortlist.len() as i64);
+    let (mut best, mut rest) = (<[Leaders; 2]>::default(), shortlist.as_slice());
+    while let Some(&first) = rest.first() {
+        let number = snapshot.document_of(first);
+        let (document, Range { start, end }) = (&snapshot.documents[number], snapshot.passages_of(number));
+        let run = rest.iter().zip(first..end).take_while(|(listed, next)| *listed == next).count();
+        for (passage, similarity) in (first..).zip(document.similarities(direction, first - start..first - start + run))
+        {
+            best[usize::from(document.chinese[passage - start])].offer(similarity, passage);
+        }
+        rest = &rest[run..];
+    }
+    best
 }
 
 /// The passages that have a term or one like it, each with their occurrences taken together.

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 const BITS: usize = 384;
+const DISTANCES: u16 = BITS as u16 + 1;
 /// Stands in a passage's place while it has no vector.
 const ABSENT: u8 = 2;
 
@@ -52,32 +53,34 @@ impl Sketches {
 
     /// In order, the `size` passages `among` these that seem nearest to `query` in each language.
     pub fn shortlist(&self, query: &Sketch, among: &[Range<usize>], size: usize) -> Vec<usize> {
-        let passages = || among.iter().cloned().flatten();
         let total = among.iter().map(ExactSizeIterator::len).sum();
         if total <= size {
-            return passages().filter(|&at| self.languages[at] != ABSENT).collect();
+            return among.iter().cloned().flatten().filter(|&at| self.languages[at] != ABSENT).collect();
         }
-        let mut distances = Vec::with_capacity(total);
+        // A passage's grade is its language and its distance in one number.
+        let mut grades: Vec<u16> = Vec::with_capacity(total);
         for range in among {
-            distances.extend(self.sketches[range.clone()].iter().map(|sketch| sketch.distance(query)));
+            let passages = self.sketches[range.clone()].iter().zip(&self.languages[range.clone()]);
+            grades.extend(passages.map(|(own, &language)| u16::from(language) * DISTANCES + own.distance(query)));
         }
-        // First how many lie at each distance, then how many of those there is room for.
-        let mut room = [[0; BITS + 1]; 3];
-        for (at, &distance) in passages().zip(&distances) {
-            room[usize::from(self.languages[at])][usize::from(distance)] += 1;
-        }
-        for (counts, mut left) in room.iter_mut().zip([size, size, 0]) {
+        // First how many have each grade, then how many of those there is room for.
+        let mut room = [0; 3 * DISTANCES as usize];
+        grades.iter().for_each(|&grade| room[usize::from(grade)] += 1);
+        for (counts, mut left) in room.chunks_mut(DISTANCES.into()).zip([size, size, 0]) {
             for count in counts {
                 *count = left.min(*count);
                 left -= *count;
             }
         }
-        let mut chosen = Vec::new();
-        for (at, &distance) in passages().zip(&distances) {
-            let room = &mut room[usize::from(self.languages[at])][usize::from(distance)];
-            if *room > 0 {
-                *room -= 1;
-                chosen.push(at);
+        let (mut chosen, mut grades) = (Vec::new(), grades.as_slice());
+        for range in among {
+            let own;
+            (own, grades) = grades.split_at(range.len());
+            for (at, &grade) in range.clone().zip(own) {
+                if room[usize::from(grade)] > 0 {
+                    room[usize::from(grade)] -= 1;
+                    chosen.push(at);
+                }
             }
         }
         chosen

@@ -56,7 +56,7 @@ impl<'a> Adviser<'a> {
         }
     }
 
-    async fn list(&mut self, field: &str, prompt: impl FnMut(usize) -> Prompt) -> Vec<String> {
+    async fn list(&mut self, field: &str, prompt: impl Fn(usize) -> Prompt) -> Vec<String> {
         let Some(session) = self.session.as_mut().filter(|_| !self.failed) else { return Vec::new() };
         let reply = session.complete_json(prompt).await;
         self.failed = reply.is_err();
@@ -128,7 +128,7 @@ fn is_faithful(questions: &[String], message: &str, conversation: &str) -> bool 
         words.retain(|word| !word.stop);
         let lacking: Vec<_> = words
             .iter()
-            .filter(|word| !held.contains(&word.term) && !(word.kind == WordKind::Han && folded.contains(&word.term)))
+            .filter(|word| !(held.contains(&word.term) || word.kind == WordKind::Han && folded.contains(&word.term)))
             .collect();
         lacking.iter().all(|word| word.kind != WordKind::Number && !is_name(text, word))
             && lacking.len() as f32 <= (1.0 - FAITHFUL) * words.len() as f32

@@ -4,15 +4,16 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ibid_catalog::{passage_text, title_of};
-use ibid_language::{fold, terms};
+use ibid_language::{fold, terms, words};
 use ibid_proto::Failure;
 
 use super::Sources;
-use super::phrases::{CLAUSE_BREAK, ELLIPSIS, EMPTY_PRONOUN, POINTING, PRONOUN};
+use super::phrases::{AUXILIARY, CLAUSE_BREAK, DEFINITION, ELLIPSIS, EMPTY_PRONOUN, INTERROGATIVE, POINTING, PRONOUN};
 use super::substitution::substitute;
 use super::typos::is_common;
 use super::wording::{Subject, Wording, qualified};
 use crate::index::Query;
+use crate::passage;
 
 /// A passage elsewhere with this share of the keyword score makes a question ambiguous without its subject.
 const RIVAL: f32 = 0.7;
@@ -35,6 +36,9 @@ pub async fn resolve(text: &str, earlier: &Earlier, sources: &Sources<'_>) -> Re
         .find(text)
         .filter(|lead| lead.start == 0 && lead.end < text.len())
         .map_or(text, |lead| &text[lead.end..]);
+    if let Some(question) = asked_otherwise(text, &earlier.question) {
+        return Ok(question);
+    }
     // If the earlier question had an "it" of its own that nothing explained, its other words are not the subject.
     let before = Wording::new(&earlier.question);
     let subject = before.subject(&title_terms(earlier, sources).await?);
@@ -62,6 +66,10 @@ pub async fn resolve(text: &str, earlier: &Earlier, sources: &Sources<'_>) -> Re
             }
             true
         }
+        _ if is_short && !has_name && continues(&wording, &main, sources).await? => {
+            question = qualified(text, None, &main);
+            true
+        }
         _ => POINTING.is_in(text),
     };
     // A name of its own takes the place of the earlier ones.
@@ -71,6 +79,41 @@ pub async fn resolve(text: &str, earlier: &Earlier, sources: &Sources<'_>) -> Re
         }
     }
     Ok(question)
+}
+
+/// A bare "How many days?" asks something else of the same statement: "How many days can I work from home?"
+fn asked_otherwise(text: &str, earlier: &str) -> Option<String> {
+    let is_bare = INTERROGATIVE.find(text)?.start == 0 && !AUXILIARY.is_in(text) && !PRONOUN.is_in(text);
+    let verb =
+        AUXILIARY.find(earlier).filter(|_| is_bare && text.is_ascii() && Wording::new(text).phrases().is_empty())?;
+    let asking = text.trim_end_matches(['?', '.', '!', ' ']);
+    Some(format!("{asking} {}{}", earlier[verb.clone()].to_lowercase(), &earlier[verb.end..]))
+}
+
+/// Whether a sentence or row about the `subject` has the words of the question: "Do I need a note?" after sick leave.
+async fn continues(wording: &Wording<'_>, subject: &str, sources: &Sources<'_>) -> Result<bool, Failure> {
+    let own: Vec<_> = wording.phrases().into_iter().flatten().map(|at| wording.words[at].term.clone()).collect();
+    let about: Vec<_> = words(subject).into_iter().filter(|word| !word.stop).map(|word| word.term).collect();
+    // "What are tides?" asks for a definition, which needs no subject; "What are the hours?" does.
+    let defines = DEFINITION.find(wording.text).is_some_and(|next| fold(&wording.text[next]) != "the");
+    if defines || about.iter().any(|term| own.contains(term)) {
+        return Ok(false);
+    }
+    let query = Query::default().with(terms(wording.text), 1.0).with(terms(subject), 1.0);
+    let Some((best, content)) = sources.best_by_keywords(query).await? else { return Ok(false) };
+    let Some(chunk) = content.passages.get(best.passage) else { return Ok(false) };
+    let mostly = |wanted: &[String], held: &[String]| {
+        2 * wanted.iter().filter(|term| held.contains(term)).count() > wanted.len()
+    };
+    let mut heading = chunk.headings.last().map(|heading| terms(heading)).unwrap_or_default();
+    Ok(passage::units(&content, chunk).into_iter().any(|unit| {
+        let held = terms(&content.text_of(chunk)[unit.range]);
+        if unit.is_heading {
+            heading = held;
+            return false;
+        }
+        mostly(&own, &held) && mostly(&about, &[held, heading.clone()].concat())
+    }))
 }
 
 fn mentions(text: &str, phrase: &str) -> bool {

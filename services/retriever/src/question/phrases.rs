@@ -17,6 +17,7 @@ pub static COMPARISON: Pattern = Pattern::new("comparison");
 pub static MEASURE: Pattern = Pattern::new("measure");
 pub static ELLIPSIS: Pattern = Pattern::new("ellipsis");
 pub static CONDITION: Pattern = Pattern::new("condition");
+pub static DEFINITION: Pattern = Pattern::new("definition");
 pub static PRONOUN: Pattern = Pattern::new("pronoun");
 pub static EMPTY_PRONOUN: Pattern = Pattern::new("empty pronoun");
 pub static POINTING: Pattern = Pattern::new("pointing");
@@ -98,7 +99,7 @@ mod tests {
     #[test]
     fn every_pattern_compiles_and_needs_some_text() {
         let wording = [&COURTESY, &TELLING, &INTERROGATIVE, &AUXILIARY, &JOINT, &ELLIPSIS, &CLAUSE_BREAK];
-        let references = [&PRONOUN, &EMPTY_PRONOUN, &POINTING, &COMPARISON, &MEASURE, &CONDITION];
+        let references = [&PRONOUN, &EMPTY_PRONOUN, &POINTING, &COMPARISON, &MEASURE, &CONDITION, &DEFINITION];
         let files = [&SUMMARY, &CONTENTS, &BEFORE_FILE, &AFTER_FILE, &DELETE_ORDER, &LIST_ORDER];
         for pattern in wording.into_iter().chain(references).chain(files) {
             assert!(!pattern.is_in(""), "{}", pattern.regex());

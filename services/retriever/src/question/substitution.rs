@@ -152,7 +152,10 @@ fn fit(
     if let Some((first, last)) = first.zip(run.clone().rfind(|&at| !is_kept(at))) {
         run = first..last + 1;
     }
-    Some((affinity + site.lacks(&frame.words[run.clone()]), run))
+    // Where sabbaticals are, "parental leave" is absent, though "leave" is there.
+    let words = &frame.words[run.clone()];
+    let least = if affinity >= 0.0 && words.chunks(1).any(|word| site.lacks(word) == 1.0) { FITS } else { 0.0 };
+    Some((affinity + site.lacks(words).max(least), run))
 }
 
 /// The terms around the place in the documents that best matches the fragment and the earlier question together.

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use ibid_language::{WordKind, words};
+use ibid_language::{Word, WordKind, terms, words};
 use ibid_proto::Failure;
 use strsim::osa_distance;
 
@@ -20,9 +20,9 @@ const LONGEST_COMPOUND: usize = 24;
 /// Each unknown word costs a walk through part of the vocabulary.
 const MOST_MENDED: usize = 6;
 
-/// Leaves alone numbers, identifiers, acronyms, and any word that the documents, the glossary or the language has.
+/// Leaves alone numbers, acronyms, the letters of identifiers, and any word that the documents or the glossary have.
 pub async fn mend(text: &str, sources: &Sources<'_>) -> Result<String, Failure> {
-    let text = &rehyphenate(text, sources).await?;
+    let text = &repunctuate(&rehyphenate(text, sources).await?, sources).await?;
     let mut suspects = words(text);
     suspects.retain(|word| {
         let written = &text[word.range.clone()];
@@ -30,16 +30,22 @@ pub async fn mend(text: &str, sources: &Sources<'_>) -> Result<String, Failure> 
         word.kind == WordKind::Latin && !word.stop && ordinary && written.len() >= SHORTEST
     });
     let rarities = sources.view.rarities(suspects.iter().map(|word| word.term.clone()).collect()).await?;
-    let unknown = suspects.iter().zip(rarities).filter(|(word, rarity)| {
-        let typed = text[word.range.clone()].to_ascii_lowercase();
-        rarity.is_none() && !sources.glossary.has_term(&word.term) && !is_real(&typed, sources)
-    });
-    let unknown: Vec<_> = unknown.map(|(word, _)| word).take(MOST_MENDED).collect();
+    let (known, mut unknown): (Vec<_>, Vec<_>) = suspects.into_iter().zip(rarities).partition(|own| own.1.is_some());
+    unknown.retain(|(word, _)| !sources.glossary.has_term(&word.term));
+    unknown.truncate(MOST_MENDED);
     let mut mended = text.to_owned();
-    for word in unknown.into_iter().rev() {
+    for (word, _) in unknown.into_iter().rev() {
         let written = &text[word.range.clone()];
         let typed = written.to_ascii_lowercase();
-        if let Some(meant) = nearest(&typed, wording::is_name(text, word), sources).await? {
+        let meant = if is_real(&typed, sources) {
+            let adjoins =
+                |other: &&Word| other.range.start == word.range.end + 1 || other.range.end + 1 == word.range.start;
+            let neighbours = known.iter().map(|own| &own.0).filter(adjoins).map(|other| other.term.clone());
+            doubled(&typed, neighbours.collect(), sources).await?
+        } else {
+            nearest(&typed, wording::is_name(text, &word), sources).await?
+        };
+        if let Some(meant) = meant {
             mended.replace_range(word.range.clone(), &if written == typed { meant } else { capitalised(&meant) });
         }
     }
@@ -76,6 +82,37 @@ async fn rehyphenate(text: &str, sources: &Sources<'_>) -> Result<String, Failur
         }
     }
     Ok(mended)
+}
+
+/// Writes "vpn809" as "vpn-809", or "SKU-12" as "SKU12", if the documents have only that form.
+async fn repunctuate(text: &str, sources: &Sources<'_>) -> Result<String, Failure> {
+    let (mut identifiers, mut mended) = (words(text), text.to_owned());
+    identifiers.retain(|word| word.kind == WordKind::Identifier && text[word.range.clone()].is_ascii());
+    for word in identifiers.into_iter().take(MOST_MENDED).rev() {
+        let written = &text[word.range.clone()];
+        let Some((letters, number)) = written.find(|c: char| c.is_ascii_digit()).map(|at| written.split_at(at)) else {
+            continue;
+        };
+        let letters = letters.trim_end_matches(['-', '_']);
+        let forms = ["-", "", "_"].map(|joint| format!("{letters}{joint}{number}"));
+        let looked_up = std::iter::once(word.term).chain(forms.iter().map(|form| form.to_ascii_lowercase()));
+        let first = sources.view.rarities(looked_up.collect()).await?.iter().position(Option::is_some);
+        if let Some(first) = first.filter(|&first| first > 0 && !letters.is_empty()) {
+            mended.replace_range(word.range, &forms[first - 1]);
+        }
+    }
+    Ok(mended)
+}
+
+/// The dictionary has many languages, so "anual" passes for a word. It is "annual" if that goes with its `neighbours`.
+async fn doubled(typed: &str, neighbours: Vec<String>, sources: &Sources<'_>) -> Result<Option<String>, Failure> {
+    if neighbours.is_empty() || !(SHORTEST + 1..=LONGEST_COMPOUND).contains(&typed.len()) {
+        return Ok(None);
+    }
+    let mut forms: Vec<_> = (1..typed.len()).map(|at| format!("{}{}", &typed[..=at], &typed[at..])).collect();
+    let used = sources.view.first_in_use(vec![forms.iter().map(|form| Label::spelling(form)).collect()]).await?;
+    let Some(meant) = used.into_iter().flatten().next().map(|at| forms.swap_remove(at)) else { return Ok(None) };
+    Ok(sources.view.has_together([terms(&meant), neighbours].concat()).await?.then_some(meant))
 }
 
 fn capitalised(word: &str) -> String {

@@ -7,6 +7,7 @@ use ibid_models::Priority;
 use ibid_proto::Failure;
 
 use super::graph;
+use super::window::simplified;
 use crate::Sources;
 use crate::index::{Match, Matches, Query};
 use crate::question::keyword_query;
@@ -38,6 +39,7 @@ pub struct Angle {
 impl Angle {
     /// `context` has the terms that the conversation and the reviewer add to the text's own.
     pub async fn search(text: String, context: &Query, sources: &Sources<'_>) -> Result<Self, Failure> {
+        let text = simplified(&text);
         let (view, Query { terms: own, alike, .. }) = (&sources.view, keyword_query(&text));
         // Identifiers and numbers mean nothing to an embedding.
         let has_meaning = words(&text).iter().any(|word| matches!(word.kind, WordKind::Latin | WordKind::Han));

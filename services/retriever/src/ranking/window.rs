@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ibid_catalog::title_of;
-use ibid_language::{terms, width};
+use ibid_language::{fold, is_han, terms, width};
 use ibid_proto::{Chunk, Content};
 
 use crate::passage::units;
@@ -53,11 +53,21 @@ pub fn excerpt(name: &str, content: &Content, chunk: &Chunk, wanted: &[(String, 
     // Among equal windows, the one with the terms close together, then the earliest.
     let merit = |run: &Range<usize>| worth(run) + run.clone().map(|at| worth(&(at..at + 1))).fold(0.0, f32::max);
     let best = runs.map(|run| (merit(&run), run)).reduce(|best, next| if next.0 > best.0 { next } else { best });
-    let Some((_, mut run)) = best else { return above };
+    let Some((_, mut run)) = best else { return simplified(&above) };
     let total: f32 = wanted.iter().map(|(_, weight)| weight).sum();
     if worth(&run) < STANDS_OUT * total || total == 0.0 {
         run = run_from(0, WIDEST, usize::MAX);
     }
     let window = &text[units[run.start].range.start..units[run.end - 1].range.end];
-    format!("{above}: {}", window.chars().take(WIDEST).collect::<String>())
+    simplified(&format!("{above}: {}", window.chars().take(WIDEST).collect::<String>()))
+}
+
+/// The models match a word poorly with the same word in the other script.
+pub fn simplified(text: &str) -> String {
+    let mut simplified = String::with_capacity(text.len());
+    for piece in text.split_inclusive(|character| !is_han(character)) {
+        let han = piece.trim_end_matches(|character| !is_han(character));
+        simplified.extend([fold(han).as_str(), &piece[han.len()..]]);
+    }
+    simplified
 }

@@ -13,6 +13,7 @@ const OFFICES: &[(&str, &str)] = &[
         "# Gym\n\nThe gym opens at seven. Membership costs 20 euros a month. Towels and Wi-Fi are provided here.",
     ),
     ("equipment.md", "Monitors are inspected every spring.\n\nLadders are inspected every autumn."),
+    ("plan.md", "The annual plan covers store B-12."),
     ("rooms.csv", "Room,Seats,Screens\nOak,8,1\nElm,20,2\n"),
     ("加班.md", "# 打车与夜宵\n\n加班打车费每次最多报销80元。加班夜宵费为30元。"),
     ("苏州.md", "# 苏州园区\n\n班车每天八点发车。\n\n食堂每天十一点开门。"),
@@ -62,6 +63,8 @@ async fn a_follow_up_keeps_its_subject() {
     check(&[
         (&["When does the gym open?", "How much does it cost?"], "How much does gym cost?"),
         (&[BIKE, "How big is the phone allowance?"], "How big is the phone allowance in Porto?"),
+        (&["Can I join the gym?", "When?"], "When can I join the gym?"),
+        (&["How many seats does the Oak room have?", "Are there screens?"], "Are there screens for Oak room?"),
         (&[BUS, "食堂几点开门？"], "苏州食堂几点开门？"),
     ])
     .await;
@@ -86,6 +89,7 @@ async fn typing_mistakes_are_mended_but_not_words_names_or_identifiers() {
     check(&[
         (&["waht is the bike alowance in Tatru"], "what is the bike allowance in Tartu"),
         (&["Can I hire a room here?"], "Can I hire a room here?"),
+        (&["Is room b12 in the anual plan?"], "Is room b-12 in the annual plan?"),
         (&["are towles provdied"], "are towels provided"),
         (&["Is wifi part of member-ship?"], "Is wi-fi part of membership?"),
         (&["Are towers inspected in Porta under rule ladder5?"], "Are towers inspected in Porta under rule ladder5?"),
