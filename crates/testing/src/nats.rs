@@ -54,6 +54,11 @@ impl NatsServer {
         format!("nats://127.0.0.1:{}", self.port)
     }
 
+    /// Where JetStream keeps its files.
+    pub fn store(&self) -> std::path::PathBuf {
+        self.directory.path().join("data")
+    }
+
     pub fn log(&self) -> String {
         std::fs::read_to_string(self.directory.path().join("nats.log")).unwrap_or_default()
     }

@@ -36,6 +36,7 @@
     {{- if has "read" .rights }}{{ $publish = append $publish (printf "$JS.API.STREAM.MSG.GET.%s" .stream) }}{{ end }}
     {{- if has "write" .rights }}{{ $publish = append $publish .subject }}{{ end }}
     {{- if has "remove" .rights }}{{ $publish = append $publish (printf "$JS.API.STREAM.PURGE.%s" .stream) }}{{ end }}
+    {{- if and (has "remove" .rights) (hasPrefix "ibid.blobs." .subject) }}{{ $publish = append $publish (printf "$JS.API.STREAM.MSG.DELETE.%s" .stream) }}{{ end }}
   {{- end }}
 {{- end }}
 {{- $permissions := dict "publish" (dict "allow" ($publish | uniq | sortAlpha)) "subscribe" (dict "allow" ($subscribe | uniq | sortAlpha)) }}

@@ -85,7 +85,14 @@ impl Blobs for Chunks {
 
     async fn delete(&self, id: &str) -> Result<()> {
         check_id(id)?;
-        self.stream().await?.purge(&self.subject(id, "*"), None).await.map(drop)
+        let stream = self.stream().await?;
+        // The head goes last, so that a listing still finds what an interrupted deletion leaves.
+        if let Some(head) = stream.last(&self.subject(id, "head")).await? {
+            stream.erase(&self.subject(id, "*"), head.sequence).await?;
+        }
+        stream.erase(&self.subject(id, "*"), 0).await?;
+        // An erasure that the server refuses has nearly always happened already. If not, this takes the message.
+        stream.purge(&self.subject(id, "*"), None).await.map(drop)
     }
 
     async fn list(&self) -> Result<Vec<BlobInfo>> {

@@ -79,6 +79,10 @@ impl Queue for WorkQueue {
         let inbox = client.new_inbox();
         let mut answers = client.subscribe(inbox.clone()).await.map_err(failed)?;
         loop {
+            // Requests made now would all arrive together later, and each would be given a message.
+            if !self.stream.api.is_connected() {
+                return Err(failed("no server is in reach"));
+            }
             client.publish_with_reply(subject.clone(), inbox.clone(), request.clone().into()).await.map_err(failed)?;
             let Ok(answer) = tokio::time::timeout(PULL_LOST_AFTER, answers.next()).await else { continue };
             let message = answer.ok_or_else(|| failed("the connection is closed"))?;

@@ -126,6 +126,16 @@ impl Stream {
         Ok(answer.repeated | (answer.required()?.purged > 0))
     }
 
+    /// Removes the messages under `filter` after a sequence, and overwrites them. A purge leaves their bytes in the
+    /// server's files until the rest of their block goes, which may be never.
+    pub(super) async fn erase(&self, filter: &str, mut after: u64) -> Result<()> {
+        while let Some(message) = self.next(filter, after).await? {
+            after = message.sequence;
+            let _ = self.call::<IgnoredAny>("MSG.DELETE", json!({ "seq": after })).await?;
+        }
+        Ok(())
+    }
+
     async fn message(&self, which: Value) -> Result<Option<StreamMessage>> {
         let found = self.call::<Found>("MSG.GET", which).await?.optional(ErrorCode::NO_MESSAGE_FOUND)?;
         found.map(|found| found.message.try_into().map_err(failed)).transpose()
