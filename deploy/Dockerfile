@@ -11,9 +11,9 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,targe
 
 FROM build AS models
 ARG BAKE_MODELS=false
-# Only the prepared weights are needed from here on.
+# Asking once trains the router's classifier, which is kept beside the weights. The downloads can then go.
 RUN mkdir /models && if [ "$BAKE_MODELS" = true ]; then \
-      IBID_MODELS_CACHE=/models /ibid doctor models && rm -rf /models/downloads; \
+      export IBID_MODELS_CACHE=/models && /ibid doctor models && /ibid ask hello && rm -rf /models/downloads; \
     fi
 
 FROM debian:bookworm-slim

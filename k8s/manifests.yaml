@@ -291,6 +291,7 @@ data:
               "$JS.API.STREAM.INFO.IBID_AGENT_RETRIEVER"
               "$JS.API.STREAM.INFO.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.INFO.KV_ibid-dead-letters"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.PURGE.IBID_BLOBS_MESSAGES"
               "$KV.ibid-dead-letters.>"
@@ -330,6 +331,8 @@ data:
               "$JS.API.STREAM.INFO.KV_ibid-audit"
               "$JS.API.STREAM.INFO.KV_ibid-catalog"
               "$JS.API.STREAM.INFO.KV_ibid-dead-letters"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_DOCUMENTS"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_DOCUMENTS"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.KV_ibid-catalog"
@@ -391,6 +394,8 @@ data:
               "$JS.API.STREAM.INFO.KV_ibid-team-ledger"
               "$JS.API.STREAM.INFO.KV_ibid-team-limits"
               "$JS.API.STREAM.INFO.KV_ibid-team-runs"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_DOCUMENTS"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_DOCUMENTS"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_TEAMS"
@@ -464,6 +469,7 @@ data:
               "$JS.API.STREAM.INFO.IBID_AGENT_REVIEWER"
               "$JS.API.STREAM.INFO.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.INFO.KV_ibid-dead-letters"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.PURGE.IBID_BLOBS_MESSAGES"
               "$KV.ibid-dead-letters.>"
@@ -496,6 +502,7 @@ data:
               "$JS.API.STREAM.INFO.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.INFO.KV_ibid-catalog"
               "$JS.API.STREAM.INFO.KV_ibid-dead-letters"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_DOCUMENTS"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.KV_ibid-catalog"
@@ -530,6 +537,7 @@ data:
               "$JS.API.STREAM.INFO.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.INFO.KV_ibid-catalog"
               "$JS.API.STREAM.INFO.KV_ibid-dead-letters"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_DOCUMENTS"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.KV_ibid-catalog"
@@ -565,6 +573,7 @@ data:
               "$JS.API.STREAM.INFO.IBID_AGENT_ROUTER"
               "$JS.API.STREAM.INFO.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.INFO.KV_ibid-dead-letters"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.PURGE.IBID_BLOBS_MESSAGES"
               "$KV.ibid-dead-letters.>"
@@ -599,6 +608,8 @@ data:
               "$JS.API.STREAM.INFO.KV_ibid-team-ledger"
               "$JS.API.STREAM.INFO.KV_ibid-team-limits"
               "$JS.API.STREAM.INFO.KV_ibid-team-runs"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_MESSAGES"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_TEAMS"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_TEAMS"
               "$JS.API.STREAM.MSG.GET.KV_ibid-team-ledger"
@@ -653,6 +664,7 @@ data:
               "$JS.API.STREAM.INFO.KV_ibid-team-ledger"
               "$JS.API.STREAM.INFO.KV_ibid-team-limits"
               "$JS.API.STREAM.INFO.KV_ibid-team-runs"
+              "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_DOCUMENTS"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_TEAMS"
@@ -864,6 +876,7 @@ spec:
             - {name: "IBID_DATA_DIR", value: "/srv/ibid/data"}
             - {name: "IBID_LOG_FORMAT", value: "json"}
             - {name: "IBID_MODELS_CACHE", value: "/srv/ibid/models"}
+            - {name: "IBID_PARSE_MAX_MEMORY_MEGABYTES", value: "1536"}
           ports: [{name: http, containerPort: 8700}]
           startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 300}
           livenessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 5, failureThreshold: 6}
@@ -1623,7 +1636,7 @@ spec:
         app.kubernetes.io/instance: "ibid"
         app.kubernetes.io/component: nats
       annotations:
-        checksum/config: 11dcf2b3192eb49bee9f7d75181b022b3f3358d14efa3d7510aafd5072092abe
+        checksum/config: c16d402b4366c4c2ee900c6337a929e1e8bb0fb700527219cc3ce78cddcec8de
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

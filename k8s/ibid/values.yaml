@@ -42,6 +42,8 @@ roles:
     replicas: 1
     maxReplicas: 4
     resources: {requests: {cpu: 500m, memory: 256Mi}, limits: {memory: 6Gi}}
+    # Three files are read at once, and together they must stay under the limit.
+    env: {IBID_PARSE_MAX_MEMORY_MEGABYTES: 1536}
   chat:
     replicas: 1
     maxReplicas: 2

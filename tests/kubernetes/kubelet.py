@@ -93,7 +93,7 @@ class Kubelet:
         return found
 
     def volume(self, pod: Pod, name: str) -> Path:
-        source = next((volume for volume in pod.spec["volumes"] if volume["name"] == name), {})
+        source: Manifest = next((volume for volume in pod.spec["volumes"] if volume["name"] == name), {})
         if claim := source.get("persistentVolumeClaim"):
             return self.claims[claim["claimName"]]
         files = self.data("ConfigMap", source["configMap"]["name"]) if "configMap" in source else {}

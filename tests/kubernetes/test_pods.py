@@ -1,5 +1,6 @@
 """The rendered manifests, run: three NATS servers with TLS and each role's permissions, the init job, every role."""
 
+import base64
 import json
 import os
 import socket
@@ -90,6 +91,24 @@ def test_the_permissions_reach_to_the_other_paths(cluster: Kubelet) -> None:
     call(cluster, "DELETE", "/v1/conversations/c", key=key)
     assert "document.delete" in [event["action"] for event in call(cluster, "GET", "/v1/audit")["events"]]
     assert call(cluster, "GET", "/v1/dead-letters") == {"letters": []}
+
+
+@pytest.mark.parametrize(("team", "file"), [("negotiation", "example.yaml"), ("questionnaire", "example.csv")])
+def test_a_team_runs_with_its_roles_permissions(cluster: Kubelet, team: str, file: str) -> None:
+    content = base64.b64encode((ROOT / "teams" / team / file).read_bytes()).decode()
+    path = (
+        "/v1/runs/"
+        + call(cluster, "POST", "/v1/runs", {"team": team, "input": {"name": file, "base64": content}})["id"]
+    )
+
+    def state() -> str:
+        return str(call(cluster, "GET", path)["state"])
+
+    eventually("the run pauses or ends", lambda: state() != "running")
+    if team == "negotiation":
+        call(cluster, "POST", f"{path}/approve", {"approve": ["pending:save_document#1"]})
+        eventually("the run ends", lambda: state() not in ("running", "waiting"))
+    assert state() == "done"
 
 
 @pytest.mark.parametrize(

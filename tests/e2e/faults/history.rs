@@ -25,8 +25,8 @@ pub struct History {
     uploads: u32,
     /// Numbers that an acknowledged write has replaced or deleted.
     pub gone: HashSet<u32>,
-    /// Each question's conversation, and whether a reply came.
-    pub questions: Vec<(String, bool)>,
+    /// Each question's conversation.
+    pub questions: Vec<String>,
     pub writes: usize,
     pub answers: usize,
     /// How often each kind of failure was met.
@@ -66,6 +66,12 @@ impl History {
         let room = &mut self.rooms[room];
         self.gone.extend(std::mem::replace(&mut room.acknowledged, room.uncertain.take().unwrap()));
         self.writes += 1;
+    }
+
+    /// The last few that have had a document, as these are being written to or just were.
+    pub fn latest_rooms(&self) -> Vec<usize> {
+        let had_one = |number: &usize| self.rooms[*number].acknowledged.is_some() || self.rooms[*number].writes > 1;
+        (0..self.rooms.len()).rev().filter(had_one).take(6).collect()
     }
 
     pub fn failed(&self) -> usize {

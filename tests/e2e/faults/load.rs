@@ -82,11 +82,12 @@ impl Load {
                 assert_eq!(chairs_in(&found.to_string()), Vec::from_iter(stored), "room {number}: {found}");
             }
         }
-        for (conversation, replied) in &history.questions {
+        let mut turns = Vec::new();
+        for conversation in &history.questions {
             let (_, stored) = gateway.get(&format!("/v1/conversations/{conversation}")).await;
-            let turns = stored["turns"].as_array().map_or(0, Vec::len);
-            assert!(turns <= 1, "{conversation} (replied: {replied}) was answered twice: {stored}");
+            turns.push(stored["turns"].as_array().map_or(0, Vec::len));
         }
+        assert_eq!(turns.iter().max(), Some(&1), "each question is to be answered once: {turns:?}");
         let History { writes, answers, failures, .. } = &history;
         println!("{writes} writes acknowledged, {answers} questions answered; failed: {failures:#?}");
         history
@@ -161,16 +162,7 @@ impl Shared {
 
     async fn read(self: Arc<Self>, mut random: fastrand::Rng) {
         while self.goes_on().await {
-            // Mostly rooms that are being written to, or just were.
-            let written = self.with(|history| {
-                Vec::from_iter(
-                    (0..history.rooms.len())
-                        .rev()
-                        .filter(|room| history.rooms[*room].acknowledged.is_some() || history.rooms[*room].writes > 1)
-                        .take(6),
-                )
-            });
-            let Some(room) = random.choice(written) else { continue };
+            let Some(room) = random.choice(self.with(|history| history.latest_rooms())) else { continue };
             let (before, gone) = self.with(|history| (history.rooms[room].clone(), history.gone.clone()));
             let reply = if random.u8(..4) == 0 {
                 self.send(self.request(Method::POST, "/v1/search").json(&search(room))).await
@@ -191,7 +183,7 @@ impl Shared {
         let request = json!({ "text": question(room), "within": name(room), "conversation": conversation });
         let reply = self.send(self.request(Method::POST, "/v1/ask").json(&request)).await;
         self.with(|history| {
-            history.questions.push((conversation, reply.is_some()));
+            history.questions.push(conversation);
             history.answers += usize::from(reply.as_ref().is_some_and(|reply| reply["status"] == "answered"));
         });
         reply

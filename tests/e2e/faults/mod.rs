@@ -32,14 +32,16 @@ async fn home() -> Home {
     home.with("IBID_ACCESS_RATE_LIMIT", "0")
 }
 
-/// Rounds in which every role is killed once, and NATS three times. Each begins with the catalog's leader.
+/// Rounds in which NATS is killed three times and every role once, beginning with the catalog's leader.
 fn victims(random: &mut fastrand::Rng, count: u64) -> Vec<Victim> {
+    let busy = ["IBID_BLOBS_DOCUMENTS", "IBID_AGENT_DOC_OPS", "IBID_AGENT_RETRIEVER", "KV_ibid-conversations"];
     let rounds = std::iter::repeat_with(|| {
         let mut round: Vec<_> = Role::ALL.iter().copied().map(Victim::Role).collect();
-        let busy = ["IBID_BLOBS_DOCUMENTS", "IBID_AGENT_DOC_OPS", "IBID_AGENT_RETRIEVER", "KV_ibid-conversations"];
-        round.extend([Victim::LeaderOf(random.choice(busy).unwrap()), Victim::AnyServer]);
         random.shuffle(&mut round);
-        std::iter::once(Victim::LeaderOf("KV_ibid-catalog")).chain(round)
+        round.insert(0, Victim::LeaderOf("KV_ibid-catalog"));
+        round.insert(6, Victim::LeaderOf(random.choice(busy).unwrap()));
+        round.insert(9, Victim::AnyServer);
+        round
     });
     rounds.flatten().take(count as usize).collect()
 }
@@ -105,7 +107,9 @@ async fn a_rolling_restart_fails_no_request() {
         }
         assert!(old.stop().await.success(), "the {role} did not stop cleanly");
     }
-    for server in 0..3 {
+    // The short form restarts only the catalog's leader.
+    let leader = cluster.leader_of("KV_ibid-catalog").await;
+    for server in (0..3).map(|step| (leader + step) % 3).take(setting("FAULT_KILLS", 1) as usize) {
         load.progress().await;
         cluster.nats[server].stop().await;
         cluster.restart_server(server).await;
