@@ -74,7 +74,7 @@ test("a user outside a document's readers meets it nowhere, and is offered no mo
   }
 });
 
-test("a key can be kept on the device, and once it is revoked the page asks again", async (t) => {
+test("a key can be kept on the device, and once it is revoked the next user finds nothing of the last", async (t) => {
   const { key, id } = await ibid.call("POST", "/v1/keys", { user: "ana", groups: [], right: "read" });
   const page = await visit(t, ibid.url);
   await page.getByLabel("Stay signed in").check();
@@ -85,7 +85,11 @@ test("a key can be kept on the device, and once it is revoked the page asks agai
   await tab.getByText("None yet").waitFor();
   await tab.close();
 
+  await page.getByLabel("Your question").fill("A private thought");
   await ibid.call("DELETE", `/v1/keys/${id}`);
   await page.evaluate(() => (location.hash = "#/documents"));
   await page.getByText("Your sign-in has expired").waitFor();
+  await signInWith(page, (await ibid.call("POST", "/v1/keys", { user: "bo", groups: [], right: "read" })).key);
+  await link(page, "Ask").click();
+  assert.equal(await page.getByLabel("Your question").inputValue(), "");
 });

@@ -140,7 +140,9 @@ test("Enter does not send while Chinese is being composed, nor with Shift", asyn
 test("an order in words is confirmed with a button", async (t) => {
   await ibid.put("old-notes.md", "Lunch is at noon.");
   const page = await visit(t, ibid.url);
-  await button(await ask(page, "delete old-notes.md"), "Yes").click();
+  await button(await ask(page, "delete old-notes.md"), "Yes").waitFor();
+  await page.reload();
+  await button(page, "Yes").click();
   await page.locator(".prose.done").waitFor();
   assert.equal((await ibid.call("GET", "/v1/documents?prefix=old-notes")).total, 0);
 });

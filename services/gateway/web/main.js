@@ -9,6 +9,8 @@ import { problem } from "./widgets.js";
 import { t } from "./words/index.js";
 
 let running = new AbortController();
+/** @type {string | undefined} */
+let lastUser;
 
 /** @param {unknown} [refusal] why the last sign-in failed */
 async function start(refusal) {
@@ -21,6 +23,9 @@ async function start(refusal) {
     const me = config.required && !credential.get() ? null : await whoAmI(signal);
     if (me instanceof ApiError) return start(new Error(t.signIn.expired));
     if (!me) return fill(document.body, signInPage(config, refusal, start));
+    // Nothing that one user typed or queued may pass to the next.
+    if (lastUser && lastUser !== me.user) return location.reload();
+    lastUser = me.user;
     addEventListener("ibid-unauthenticated", () => start(), { signal });
     showShell(me, config.required, signal, start);
   } catch (error) {

@@ -8,6 +8,7 @@ mod tallies;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use ibid_bus::Bus;
@@ -19,6 +20,7 @@ pub use gaps::{Gap, GapList};
 use log::Log;
 pub(crate) use routes::routes;
 use shelf::Shelf;
+use tallies::Counter;
 
 const QUESTION_CHARACTERS: usize = 400;
 const COMMENT_CHARACTERS: usize = 1000;
@@ -44,6 +46,7 @@ impl Default for Settings {
 
 pub(crate) struct Insights {
     log: Log,
+    counter: Arc<Counter>,
     _sweeper: AbortOnDropHandle<()>,
 }
 
@@ -60,7 +63,8 @@ pub(crate) struct Asked<'a> {
 impl Insights {
     pub(crate) async fn open(settings: &Settings, bus: &Bus) -> Result<Self, Failure> {
         let log = Log { shelf: Shelf::open(bus).await?, keep_days: settings.keep_days };
-        Ok(Self { _sweeper: AbortOnDropHandle::new(tokio::spawn(sweep(log.clone()))), log })
+        let _sweeper = AbortOnDropHandle::new(tokio::spawn(sweep(log.clone())));
+        Ok(Self { counter: Counter::new(log.shelf.clone()), log, _sweeper })
     }
 
     /// Returns whether the question is now in the log, where it can be voted on. Orders, small talk and what the
@@ -84,7 +88,7 @@ impl Insights {
         };
         let is_kept = self.log.keep_days > 0;
         let logging = async { if is_kept { self.log.add(&question).await } else { Ok(()) } };
-        let counting = tallies::count(&self.log.shelf, question.time / 1000, answered, asked.millis);
+        let counting = self.counter.count(question.time / 1000, answered, asked.millis);
         let recorded = tokio::time::timeout(RECORD_WITHIN, futures::future::join(logging, counting)).await;
         let Ok((logged, counted)) = recorded else {
             tracing::warn!("the question log did not answer in time");

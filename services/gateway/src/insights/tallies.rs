@@ -1,8 +1,12 @@
 //! How many questions were asked and answered in each hour, and how long they took.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use ibid_proto::{DayTallies, Failure, Tally};
 use schemars::JsonSchema;
 use serde::Serialize;
+use tokio::sync::Mutex;
 
 use super::shelf::Shelf;
 
@@ -43,18 +47,44 @@ impl Span {
     }
 }
 
-pub(super) async fn count(shelf: &Shelf, seconds: i64, answered: bool, millis: u32) -> Result<(), Failure> {
-    let (day, hour) = (seconds / HOUR_SECONDS / 24, seconds / HOUR_SECONDS % 24);
-    let band = (f64::from(millis.max(1)).log2() * BANDS).round() as u32;
-    let one = Tally { asked: 1, answered: answered.into(), latencies: [(band, 1)].into() };
-    let change = |tallies: &mut DayTallies| {
-        if tallies.day != day {
-            *tallies = DayTallies { day, ..DayTallies::default() };
+/// Replies that end together are counted in one write, since all of them want the same record.
+pub(super) struct Counter {
+    shelf: Shelf,
+    /// By the hour, counted from 1970.
+    unwritten: Mutex<BTreeMap<i64, Tally>>,
+    writer: Mutex<()>,
+}
+
+impl Counter {
+    pub(super) fn new(shelf: Shelf) -> Arc<Self> {
+        Arc::new(Self { shelf, unwritten: Mutex::default(), writer: Mutex::default() })
+    }
+
+    /// Returns once the count is stored, by this call or by one before it.
+    pub(super) async fn count(self: &Arc<Self>, seconds: i64, answered: bool, millis: u32) -> Result<(), Failure> {
+        let band = (f64::from(millis.max(1)).log2() * BANDS).round() as u32;
+        let one = Tally { asked: 1, answered: answered.into(), latencies: [(band, 1)].into() };
+        add(self.unwritten.lock().await.entry(seconds / HOUR_SECONDS).or_default(), &one);
+        // The write holds others' counts too, so it must outlive a caller who hangs up.
+        tokio::spawn(self.clone().write()).await.map_err(Failure::internal)?
+    }
+
+    async fn write(self: Arc<Self>) -> Result<(), Failure> {
+        let _turn = self.writer.lock().await;
+        let unwritten = std::mem::take(&mut *self.unwritten.lock().await);
+        for (hour, tally) in unwritten {
+            let day = hour / 24;
+            let change = |tallies: &mut DayTallies| {
+                if tallies.day != day {
+                    *tallies = DayTallies { day, ..DayTallies::default() };
+                }
+                add(tallies.hours.entry((hour % 24) as u32).or_default(), &tally);
+                true
+            };
+            self.shelf.update(slot(day), change).await?;
         }
-        add(tallies.hours.entry(hour as u32).or_default(), &one);
-        true
-    };
-    shelf.update(slot(day), change).await.map(drop)
+        Ok(())
+    }
 }
 
 /// The whole span, and each of its periods.

@@ -101,6 +101,8 @@ export function askView({ me, id, signal }) {
       for (const { text, reply } of stored.turns) {
         fill(addTurn(text), reply ? answer(reply, votes.get(reply.id)) : h("p", { class: "notice" }, t.ask.withheld));
       }
+      const isAwaited = stored.turns.at(-1)?.reply?.status === "needs_confirmation";
+      if (isAwaited) turns.lastElementChild?.querySelector(".reply")?.append(consent(say));
       turns.lastElementChild?.scrollIntoView({ block: "start" });
     } catch (error) {
       const isGone = error instanceof ApiError && error.status === 404;

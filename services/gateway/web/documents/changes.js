@@ -28,11 +28,21 @@ export async function deleteDocuments(documents, changed) {
 /** @param {StoredDocument[]} documents @param {() => unknown} changed */
 export function changeReaders(documents, changed) {
   const present = new Set(documents.map(({ readers }) => readers.join(", ")));
-  const input = h("input", { autofocus: true, value: present.size === 1 && [...present][0] });
-  const mixed = present.size > 1 && h("p", { class: "notice" }, t.documents.mixedReaders);
-  const body = [someNames(documents), mixed, field(t.documents.columns.readers, input, t.documents.readersHint)];
-  const change = (/** @type {string} */ name) =>
-    send("POST", "/v1/readers", { json: { name, readers: groups(input.value) } });
+  const input = h("input", { autofocus: true, required: true, value: present.size === 1 && [...present][0] });
+  // Opening a document to all is a choice of its own, and never what an empty box comes to.
+  const everyone = h("input", { type: "checkbox" });
+  everyone.addEventListener("change", () => (input.disabled = everyone.checked));
+  const body = [
+    someNames(documents),
+    present.size > 1 && h("p", { class: "notice" }, t.documents.mixedReaders),
+    field(t.documents.columns.readers, input, t.documents.readersHint),
+    h("label", { class: "check" }, everyone, t.documents.openToAll),
+  ];
+  const change = async (/** @type {string} */ name) => {
+    const readers = everyone.checked ? [] : groups(input.value);
+    if (!readers.length && !everyone.checked) throw new Error(t.documents.noReaders);
+    await send("POST", "/v1/readers", { json: { name, readers } });
+  };
   return forEach(documents, { title: t.documents.changeReaders, body, verb: t.save }, changed, change);
 }
 

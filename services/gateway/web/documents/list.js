@@ -85,6 +85,16 @@ export function documentTable(onChange) {
     return h("div", { class: "pager" }, turn(words.previous, page - 1), where, turn(words.next, page + 1));
   }
 
+  /**
+   * The list is read again first, so that saving cannot bring back readers that somebody else has just removed.
+   * @param {() => unknown} reload
+   */
+  async function editReaders(reload) {
+    await reload();
+    const chosen = matching().filter(({ name }) => selected.has(name));
+    if (chosen.length) changeReaders(chosen, reload);
+  }
+
   function draw() {
     const found = matching();
     const [pages, chosen] = [Math.ceil(found.length / PAGE), found.filter(({ name }) => selected.has(name))];
@@ -92,7 +102,7 @@ export function documentTable(onChange) {
     const text = chosen.length ? words.selected(chosen.length) : words.count(found.length);
     if (count.textContent !== text) fill(count, text);
     const changeButtons = onChange && [
-      button(words.changeReaders, () => changeReaders(chosen, onChange), { "data-key": "readers" }),
+      button(words.changeReaders, () => editReaders(onChange), { "data-key": "readers" }),
       button(t.delete, () => deleteDocuments(chosen, onChange), { "data-key": "delete" }),
     ];
     fill(bulk, chosen.length > 0 && changeButtons);

@@ -50,9 +50,12 @@ export async function openDocument(source, onChange) {
 
   /** @param {StoredDocument} stored @param {() => unknown} changed */
   function changes(stored, changed) {
-    const readers = async () => (await changeReaders([stored], changed)) && loadInto(body, load);
+    const readers = async () => (await changeReaders([await get(path)], changed)) && loadInto(body, load);
     const remove = async () => (await deleteDocuments([stored], changed)) && dialog.close();
-    return [button(t.documents.changeReaders, readers, { "data-key": "readers" }), button(t.delete, remove)];
+    return [
+      button(t.documents.changeReaders, () => attempt(readers), { "data-key": "readers" }),
+      button(t.delete, remove),
+    ];
   }
 
   await loadInto(body, load);

@@ -12,6 +12,8 @@ import { documentTable } from "./list.js";
 import { enqueue, uploadPanel } from "./uploads.js";
 
 const POLL_MILLIS = 2000;
+/** New versions and readers move no count. */
+const POLLS_PER_RELOAD = 5;
 
 /** @param {Visit} visit */
 export function documentsView({ me, signal }) {
@@ -22,7 +24,7 @@ export function documentsView({ me, signal }) {
   ];
   /** @type {StoredDocument[] | null} */
   let shown = null;
-  let [loads, unfinished] = [0, 0];
+  let [loads, polls, unfinished] = [0, 0, 0];
 
   async function reload() {
     const turn = ++loads;
@@ -38,9 +40,9 @@ export function documentsView({ me, signal }) {
     }
   }
 
-  /** A long list is fetched again only when its counts have moved, and the longer it is the less often. */
+  /** The list is mostly fetched again only when its counts have moved, and the longer it is the less often. */
   async function poll() {
-    if (!shown || unfinished) return reload();
+    if (!shown || unfinished || ++polls % POLLS_PER_RELOAD === 0) return reload();
     /** @type {DocumentList | null} */
     const now = await get("/v1/documents", { query: { limit: 1 }, signal }).catch(() => null);
     if (now && (now.total !== shown.length || now.unfinished)) await reload();

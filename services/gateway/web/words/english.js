@@ -193,7 +193,9 @@ export const english = {
     /** @type {WithText} */
     readBy: (groups) => `Readers: ${groups}`,
     changeReaders: "Change readers",
-    readersHint: "Groups, separated by commas. Leave it empty for everyone.",
+    readersHint: "Groups, separated by commas.",
+    openToAll: "Open to everyone instead",
+    noReaders: "Name a group, or tick the box to open it to everyone.",
     mixedReaders: "These documents have different readers. All will get the ones below.",
     /** @type {WithCount} */
     andMore: (count) => `and ${count.toLocaleString("en")} more`,
