@@ -5,6 +5,7 @@ use std::ops::Range;
 use csv::{ReaderBuilder, StringRecord};
 use regex::Regex;
 
+use crate::table::Table;
 use crate::{Added, Error, Filling, Grid, HEADINGS, unreadable};
 
 /// Commas come last, and lose a tie, because they also turn up in prose.
@@ -63,6 +64,24 @@ impl Delimited {
             start = end;
         }
         Ok((Self { text, delimiter: delimiter.into(), encoding, rows }, grid))
+    }
+
+    /// Whoever types a list of questions leaves their commas unquoted. Such a row has more cells than the headings.
+    pub(crate) fn rejoin(&self, table: &mut Table) {
+        let columns = table.header.and_then(|row| self.rows.get(row as usize)).map_or(1, |(_, cells)| *cells);
+        for (row, question) in &mut table.questions {
+            let Some((place, cells)) = self.rows.get(*row as usize).filter(|(_, cells)| *cells > columns) else {
+                continue;
+            };
+            let record =
+                reader(&self.text[place.clone()], self.delimiter as u8).records().flatten().next().unwrap_or_default();
+            for piece in record.iter().skip(table.column as usize + 1).take(cells - columns) {
+                if question.ends_with(['?', '？', '.', '。']) || piece.is_empty() {
+                    break;
+                }
+                *question += &format!("{}{piece}", self.delimiter);
+            }
+        }
     }
 
     pub(crate) fn fill(&self, filling: &Filling) -> Vec<u8> {

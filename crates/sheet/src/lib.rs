@@ -63,7 +63,10 @@ impl<'a> Questionnaire<'a> {
         } else {
             Delimited::read(bytes).map(|(delimited, grid)| (File::Delimited(delimited), vec![grid]))?
         };
-        let tables = table::find(&grids, column);
+        let mut tables = table::find(&grids, column);
+        if let File::Delimited(delimited) = &file {
+            tables.iter_mut().for_each(|(_, table)| delimited.rejoin(table));
+        }
         match tables.iter().map(|(_, table)| table.questions.len()).sum() {
             0 => Err(column.map_or(Error::NoQuestions, |name| Error::NoSuchColumn(name.to_owned()))),
             count if count > MAX_QUESTIONS => Err(Error::TooMany(count)),

@@ -36,6 +36,15 @@ fn the_question_column_is_found_under_titles_and_beside_lookalikes() {
 }
 
 #[test]
+fn a_comma_that_was_left_unquoted_does_not_cut_a_question_short() {
+    assert_eq!(
+        questions("Question\nIf so, where, and when?\nWhy is that?,a note"),
+        ["If so, where, and when?", "Why is that?"]
+    );
+    assert_eq!(questions("No,Question,Owner\n1,If so, where?,Kim\n2,Why?,Li"), ["If so, where?", "Why?"]);
+}
+
+#[test]
 fn a_file_that_cannot_be_understood_is_refused_with_the_remedy() {
     let file = "Name,Ask\nKim,Describe your backups.";
     assert!(refusal(file, None).contains("option `column`"));

@@ -96,7 +96,9 @@ impl Run {
                 self.calls.push(call);
             }
             Event::CallEnded { number, outcome, documents, tokens } => {
-                self.documents.extend(documents);
+                for name in documents {
+                    self.documents.entry(name).or_insert(time);
+                }
                 if let Some(call) = self.calls.get_mut(number.wrapping_sub(1)) {
                     call.outcome = Some(outcome);
                     let task = call.task.clone();

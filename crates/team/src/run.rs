@@ -1,6 +1,6 @@
 //! A run as its events leave it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -32,8 +32,8 @@ pub struct Run {
     pub reserved: HashMap<(String, u32), u64>,
     /// Each role's private memory: its conclusions so far.
     pub notes: HashMap<String, Vec<String>>,
-    /// The documents that its tools have shown.
-    pub documents: BTreeSet<String>,
+    /// The documents that its tools have shown, and when first.
+    pub documents: BTreeMap<String, i64>,
     pub working_millis: i64,
     pub(crate) places: HashMap<String, usize>,
 }

@@ -49,19 +49,26 @@ impl Site {
     }
 }
 
-fn ticket(server: &str, title: &str, after: &str) -> Value {
-    call(&format!("{server}.open_ticket"), json!({ "title": title, "after": after }))
-}
-
-fn office_work(asked: &Asked) -> Value {
+/// A plan, three tickets that each depend on the last, and a review.
+fn office_work(tool: &str, asked: &Asked) -> Value {
+    let ticket = |title, after: &str| call(tool, json!({ "title": title, "after": after }));
     match (&*asked.task, asked.turn) {
         ("job", _) => finish(json!({ "tasks": [order("file", "junior", "Open tickets.")] })),
-        ("file", 0) => ticket("desk", "a", ""),
-        ("file", 1) => ticket("keyed", "b", "pending:desk.open_ticket#1"),
-        ("file", 2) => ticket("desk", "c", "pending:keyed.open_ticket#2"),
+        ("file", 0) => ticket("a", ""),
+        ("file", 1) => ticket("b", &format!("pending:{tool}#1")),
+        ("file", 2) => ticket("c", &format!("pending:{tool}#2")),
         ("file", _) => finish(Value::Null),
         _ => json!({ "verdict": "APPROVE" }),
     }
+}
+
+fn request(tool: &str) -> Value {
+    let roles = json!({
+        "clerk": { "prompt": "p", "hands_to": ["junior"] },
+        "junior": { "prompt": "p", "tools": [tool] },
+        "judge": { "prompt": "p", "skills": ["judging"] },
+    });
+    json!({ "files": team(roles, json!({ "review": { "of": { "junior": ["judge"] } } })), "brief": "Tickets" })
 }
 
 async fn survives_a_crash_at_each_step(nats: Option<NatsServer>) {
@@ -69,13 +76,6 @@ async fn survives_a_crash_at_each_step(nats: Option<NatsServer>) {
     let mut site =
         Site { home: home_with(&llm).await.with("IBID_TEAMS_RECONCILE", "200ms"), nats, servers: Vec::new() };
     site.fill().await;
-    let roles = json!({
-        "clerk": { "prompt": "p", "hands_to": ["junior"] },
-        "junior": { "prompt": "p", "tools": ["desk.open_ticket", "keyed.open_ticket"] },
-        "judge": { "prompt": "p", "skills": ["judging"] },
-    });
-    let request =
-        json!({ "files": team(roles, json!({ "review": { "of": { "junior": ["judge"] } } })), "brief": "Tickets" });
 
     // The first time that each step is reached the model hangs, and the test kills whoever waits for it.
     let (is_hanging, mut reached) = (Arc::new(AtomicBool::new(false)), HashSet::new());
@@ -83,12 +83,12 @@ async fn survives_a_crash_at_each_step(nats: Option<NatsServer>) {
     llm.follow(move |request| {
         let asked = Asked::of(request);
         if !reached.insert((asked.task.clone(), asked.turn)) {
-            return says(office_work(&asked));
+            return says(office_work("keyed.open_ticket", &asked));
         }
         hangs.store(true, SeqCst);
         Scripted::Hang
     });
-    let run = start(&site.servers[0], request.clone()).await;
+    let run = start(&site.servers[0], request("keyed.open_ticket")).await;
     for step in 0..6 {
         eventually("the next step is reached", async || is_hanging.swap(false, SeqCst)).await;
         site.crash(&run, step % 2 == 0).await;
@@ -98,15 +98,15 @@ async fn survives_a_crash_at_each_step(nats: Option<NatsServer>) {
     let run = site.crash_in_commit(&run, "b").await;
     assert_eq!(run["state"], "done", "{run:#}");
     assert_eq!(lines(&site.home, "tickets"), ["a", "b T-a", "c T-b"]);
-    assert_eq!(lines(&site.home, "received"), ["a", "b", "b", "c"], "only a write with a key is sent again");
+    assert_eq!(lines(&site.home, "received"), ["a", "b", "b", "c"], "only the write in doubt is sent again");
     let mut calls = HashMap::<_, usize>::new();
     asked(&llm).into_iter().for_each(|asked| *calls.entry((asked.task, asked.turn)).or_default() += 1);
     assert_eq!(calls.into_values().collect::<Vec<_>>(), [2; 6], "once hanging, and once answered");
     assert_eq!(run["tokens"], 6 * 110);
 
     // Now each crash comes as soon as the ledger has moved, which catches the supervisor between its own steps.
-    script(&llm, office_work);
-    let (mut run, mut finished) = (start(&site.servers[0], request).await, HashMap::new());
+    script(&llm, |asked| office_work("desk.open_ticket", asked));
+    let (mut run, mut finished) = (start(&site.servers[0], request("desk.open_ticket")).await, HashMap::new());
     while run["state"] == "running" {
         site.crash(&run, true).await;
         let (route, before) =

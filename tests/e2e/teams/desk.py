@@ -1,6 +1,6 @@
 """A help desk as an MCP server, on the official SDK. It logs each call that it receives and each ticket that it opens.
 
-If the file `hold-TITLE` exists, the ticket is opened but the reply never comes, so that a test can kill the caller then.
+If the file `hold-TITLE` exists, the ticket is opened but the reply never comes, so a test can kill the caller then.
 """
 
 import os

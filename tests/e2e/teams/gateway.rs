@@ -112,5 +112,8 @@ async fn a_run_belongs_to_its_starter_and_reads_only_what_they_may() {
     let readers = server.request(reqwest::Method::POST, "/v1/readers").bearer_auth(&admin);
     assert_eq!(Server::send(readers.json(&json!({ "name": "leave.md", "readers": ["board"] }))).await.0, 200);
     assert!(ibid(&hana, &["team", "report", id, "--output", "b.csv"]).await.1.contains("may no longer read"));
+    assert_eq!(ibid(&admin, &["rm", "leave.md"]).await.0, 0);
+    assert_eq!(ibid(&admin, &["add", "leave.md"]).await.0, 0);
+    assert!(ibid(&hana, &["team", "report", id]).await.1.contains("may no longer read"), "the name is another's now");
     assert_eq!(ibid(&admin, &["team", "report", id]).await.0, 0);
 }

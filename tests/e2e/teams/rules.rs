@@ -133,8 +133,9 @@ async fn an_endless_loop_stops_at_each_kind_of_budget() {
     };
     let before = office.llm.requests().len() as u64;
     let run = ibid(&["run", "./loop", "Loop", "--max-tokens", "9000"]).await.expect(125, &["9000 tokens"]).json();
-    let tokens = run["tokens"].as_u64().unwrap();
-    assert!(tokens <= 9000 && tokens == (office.llm.requests().len() as u64 - before) * 110, "{run:#}");
+    let billed = || (office.llm.requests().len() as u64 - before) * 110;
+    eventually("the last call is in the ledger", async || office.get(&run, "").await["tokens"] == billed()).await;
+    assert!((110..=9000).contains(&billed()), "{run:#}");
     assert_eq!(run["unfinished"].as_array().unwrap().len(), 4);
     let id = run["id"].as_str().unwrap();
     ibid(&["resume", id, "--max-tokens", "900000", "--max-tool-calls", "90"]).await.expect(125, &["90 tool calls"]);
@@ -160,4 +161,20 @@ async fn a_role_may_be_a_script_and_needs_no_rust() {
     let file = office.server.request(reqwest::Method::GET, &route(&run, "/files/a.txt")).send().await.unwrap();
     assert_eq!((file.text().await.unwrap().as_str(), &run["state"]), ("A JOB", &json!("done")), "{run:#}");
     assert!(office.llm.requests().is_empty());
+}
+
+#[tokio::test]
+async fn a_run_is_one_trace_that_holds_none_of_its_text() {
+    let collector = crate::harness::Collector::start().await;
+    let home = collector.home("grpc").await;
+    home.write("deal.yaml", include_str!("../../../teams/negotiation/example.yaml"));
+    let run = home.run(&["team", "run", "negotiation", "--input", "deal.yaml", "--json"]).await.expect(4, &[]).json();
+    let spans = collector.spans();
+    assert!(!format!("{spans:?}").contains("laptops"));
+    for name in ["gateway run", "supervisor", "task buyer", "task seller", "execute_tool save_document"] {
+        assert!(
+            spans.iter().any(|one| one.span.name == name && hex::encode(&one.span.trace_id) == run["trace_id"]),
+            "{name}"
+        );
+    }
 }
