@@ -27,6 +27,7 @@ SIGNALS = {
     "translated": ["similar", "relevant"],
 }
 FOLDS = 5
+SHUFFLES = 4  # One split alone moves the English figure by two points.
 RIDGE = 1.0
 STEPS = 200
 
@@ -81,6 +82,8 @@ def row(route: str, signals: dict[str, float]) -> list[float]:
 def fit_route(route: str, cases: list[Case]) -> list[float]:
     """Adam on standardised signals."""
     usable = [case for case in cases if not case.refused and {name for name, _ in case.claims} == {route}]
+    if not usable:
+        return [0.0] * (1 + len(SIGNALS[route]))
     columns = list(zip(*(row(route, signals) for case in usable for _, signals in case.claims), strict=True))
     means = [0.0] + [statistics.fmean(column) for column in columns[1:]]
     spreads = [1.0] + [statistics.pstdev(column) or 1.0 for column in columns[1:]]
@@ -144,12 +147,13 @@ def main() -> None:
             cases += measure(options.measure, name, [json.loads(line) for line in lines])
 
     groups = sorted({case.group for case in cases})
-    random.Random(0).shuffle(groups)
-    fold_of = {group: at % FOLDS for at, group in enumerate(groups)}
     held_out: list[tuple[Case, bool]] = []
-    for fold in range(FOLDS):
-        weights = fit([case for case in cases if fold_of[case.group] != fold])
-        held_out += [(case, approves(weights, case)) for case in cases if fold_of[case.group] == fold]
+    for seed in range(SHUFFLES):
+        random.Random(seed).shuffle(groups)
+        fold_of = {group: at % FOLDS for at, group in enumerate(groups)}
+        for fold in range(FOLDS):
+            weights = fit([case for case in cases if fold_of[case.group] != fold])
+            held_out += [(case, approves(weights, case)) for case in cases if fold_of[case.group] == fold]
     report("cross-validated", held_out)
 
     weights = fit(cases)

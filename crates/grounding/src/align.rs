@@ -2,7 +2,7 @@
 
 use ibid_language::{QuantityKind, fold, quantities};
 
-use crate::compare::Pairing;
+use crate::compare::{Pairing, borrowed_number};
 use crate::fault::Fault;
 use crate::lexicon::is_connective;
 use crate::score::Signals;
@@ -68,6 +68,10 @@ impl Alignment {
                     let pairing = Pairing { claim, ours, source, theirs, translated: false };
                     pairings.push((pairing.closeness(shared), pairing));
                 }
+            }
+            if let Some(fault) = borrowed_number(pairings.iter().map(|(_, pairing)| pairing)) {
+                self.fault = Some(fault);
+                return;
             }
             pairings.sort_by(|left, right| right.0.total_cmp(&left.0));
             let Some((closest, best)) = pairings.first() else { return };

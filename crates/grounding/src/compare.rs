@@ -12,6 +12,7 @@ use crate::sources::Sources;
 pub(crate) const RESTATES: f32 = 0.74;
 /// The same for a clause in which something was replaced, not counting that.
 const SAME_FRAME: f32 = 0.6;
+const WHOLE_FRAME: f32 = 0.95;
 
 pub(crate) struct Pairing<'a> {
     pub claim: &'a Sentence,
@@ -101,6 +102,13 @@ impl Pairing<'_> {
         })
     }
 
+    /// The share of our clause's words, numbers aside, that their clause has, or in part that their sentence has.
+    fn frame(&self) -> f32 {
+        let words: Vec<Token> = self.ours.iter().filter(|token| token.quantity.is_none()).cloned().collect();
+        let held = |tokens: &[Token]| share(&words, |token| token.is_in(tokens));
+        if weight(&words) < 2.0 { 0.0 } else { held(self.theirs).midpoint(held(&self.source.tokens)) }
+    }
+
     /// "Every month" for "every three months", which has a number on one side only.
     fn other_interval(&self) -> Option<Fault> {
         let is_every = |token: &Token| matches!(token.spelling.as_str(), "every" | "每");
@@ -187,6 +195,27 @@ impl Pairing<'_> {
         (differs && our_negation == their_negation && is_whole && self.has_frame(RESTATES, |_| false))
             .then(|| Fault::Force(self.quote()))
     }
+}
+
+/// A number that the sources have, but for something else: they say all the rest of our clause with another number, and
+/// no clause that has ours says as much of it.
+pub(crate) fn borrowed_number<'a>(pairings: impl Iterator<Item = &'a Pairing<'a>> + Clone) -> Option<Fault> {
+    let mut whole = pairings.clone().filter(|pairing| pairing.frame() >= WHOLE_FRAME);
+    whole.find_map(|pairing| {
+        // Writers order steps for themselves.
+        let is_amount =
+            |ours: &&Token| ours.quantity.as_ref().is_some_and(|number| number.kind != QuantityKind::Ordinal);
+        pairing.ours.iter().filter(is_amount).find_map(|ours| {
+            let is_unclaimed = |theirs: &Token| !pairing.ours.iter().any(|token| token.follows_from(theirs));
+            let rival =
+                pairing.theirs.iter().find(|theirs| pairing.are_rivals(ours, theirs) && is_unclaimed(theirs))?;
+            let mut holders =
+                pairings.clone().filter(|other| other.theirs.iter().any(|token| ours.follows_from(token)));
+            let (ours, theirs) = (&pairing.claim.text[ours.range.clone()], &pairing.source.text[rival.range.clone()]);
+            (holders.clone().next().is_some() && holders.all(|other| other.frame() < pairing.frame()))
+                .then(|| Fault::Replaced(ours.to_owned(), theirs.to_owned()))
+        })
+    })
 }
 
 /// Whether a clause is negated, and its one force; None if it has none or several.
