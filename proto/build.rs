@@ -13,6 +13,9 @@ const JSON_REPLIES: &[&str] = &[
     "Citation",
     "Review",
     "Usage",
+    "Explanation",
+    "Hop",
+    "HopSearch",
     "Step",
     "SearchReply",
     "Hit",
@@ -44,6 +47,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .btree_map(".")
         .enum_attribute(".ibid.v1.AgentMessage.payload", "#[allow(clippy::large_enum_variant)]")
         .enum_attribute(".ibid.v1.AskEvent.event", "#[allow(clippy::large_enum_variant)]")
+        .field_attribute(".ibid.v1.AskRequest.explain", "#[serde(default)]")
+        .field_attribute(".ibid.v1.AskRequest.unlogged", "#[serde(default)]")
         .field_attribute(".ibid.v1.AskRequest.also_within", "#[serde(default)]")
         .field_attribute(".ibid.v1.AskRequest.read_only", "#[serde(default)]");
     for name in JSON_REQUESTS {
@@ -58,6 +63,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         let attribute = format!("#[serde(with = \"{module}\")] #[schemars(schema_with = \"{module}::schema\")]");
         builder = builder.field_attribute(format!(".ibid.v1.{field}"), attribute);
     }
-    builder.compile_fds(protox::compile(["ibid/v1/agent.proto"], ["."])?)?;
+    builder.compile_fds(protox::compile(["ibid/v1/agent.proto", "ibid/v1/insights.proto"], ["."])?)?;
     Ok(())
 }

@@ -4,10 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands::{add::Add, ask::Ask, chat::Chat, documents, eval::Eval, serve::Serve};
+use crate::commands::access;
+use crate::commands::backup;
+use crate::commands::{add::Add, ask::Ask, chat::Chat, documents, eval::Eval, gaps::Gaps, serve::Serve};
+use crate::commands::{dead_letters::DeadLetters, doctor::Doctor, init::Init, team::Team};
 
 const EXIT_STATUS: &str =
-    "Exit status: 0 done, 1 failed, 2 wrong usage, 3 no reliable answer, 4 waiting for your confirmation.";
+    "Exit status: 0 done, 1 failed, 2 wrong usage, 3 no reliable answer, 4 waiting for a person, 125 over budget.";
 
 /// Answers questions from your own documents, and checks each sentence against a quoted source.
 #[derive(Parser)]
@@ -52,8 +55,30 @@ pub enum Command {
     Rm(documents::Rm),
     /// Score the answers to a file of your own questions
     Eval(Eval),
+    /// Change who may read a document or a folder
+    Readers(access::Readers),
+    /// Make, list and revoke API keys
+    Keys(access::Keys),
+    /// Show who changed what, and who was refused
+    Audit(access::Audit),
+    /// List the questions that went unanswered or were voted down, grouped by meaning
+    Gaps(Gaps),
+    /// Give a longer job to a team: a questionnaire, a report, a program
+    Team(Team),
+    /// Write everything that is stored to one archive, while ibid runs
+    Backup(backup::Backup),
+    /// Fill a new data directory or NATS from an archive
+    Restore(backup::Restore),
     /// Serve HTTP and gRPC, or run single roles over NATS
     Serve(Serve),
+    /// Show each role's replicas and backlog
+    Status,
+    /// Check the settings, the bus, the models and the endpoints
+    Doctor(Doctor),
+    /// List, replay or delete the messages that no role could handle
+    DeadLetters(DeadLetters),
+    /// Create ibid's streams in NATS, for roles that may not
+    Init(Init),
     /// Offer ibid's tools to an MCP client, on standard input and output
     Mcp,
     /// The child process in which files are parsed.

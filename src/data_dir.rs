@@ -1,7 +1,8 @@
-//! The data directory. One process holds it and leaves its address there; other commands work through that process.
+//! The data directory. One process holds it and leaves its address and a key there; other commands work through that process.
 
 use std::fs::{DirBuilder, File, TryLockError};
-use std::net::SocketAddr;
+use std::io::Write;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -44,9 +45,11 @@ impl DataDir {
         Ok(Some(hold))
     }
 
-    /// Where the holder serves, once it has said so.
-    pub fn holder_address(&self) -> Option<SocketAddr> {
-        std::fs::read_to_string(self.0.join("address")).ok()?.strip_suffix('\n')?.parse().ok()
+    /// Where the holder serves and its local key, once it has said so.
+    pub fn holder(&self) -> Option<(SocketAddr, String)> {
+        let announced = std::fs::read_to_string(self.0.join("address")).ok()?;
+        let (address, key) = announced.strip_suffix('\n')?.split_once('\n')?;
+        Some((address.parse().ok()?, key.to_owned()))
     }
 
     /// The first of the role's folders that is free. Replicas over NATS may share a data directory.
@@ -65,8 +68,19 @@ impl DataDir {
 }
 
 impl Hold {
-    pub fn announce(&self, address: SocketAddr) -> std::io::Result<()> {
-        std::fs::write(&self.address_file, format!("{address}\n"))
+    /// The key makes its reader an admin, so only this user can read the file.
+    pub fn announce(&self, mut address: SocketAddr, key: &str) -> std::io::Result<()> {
+        if address.ip().is_unspecified() {
+            address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+        }
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options
+            .write(true)
+            .create_new(true)
+            .open(&self.address_file)?
+            .write_all(format!("{address}\n{key}\n").as_bytes())
     }
 
     pub fn withdraw(&self) {

@@ -42,7 +42,7 @@ async fn run(cli: Cli, output: Output) -> anyhow::Result<Exit> {
         Command::Serve(serve) => (serve.service_name(), "warn,ibid=info"),
         _ => ("ibid".to_owned(), "error,ibid=warn"),
     };
-    let telemetry = Telemetry::start(&service, settings.log.as_deref().unwrap_or(log))?;
+    let telemetry = Telemetry::start(&service, settings.log.as_deref().unwrap_or(log), settings.log_format)?;
     let result = commands::run(cli.command, settings, output).await;
     telemetry.flush();
     result

@@ -12,6 +12,7 @@ pub enum Exit {
     Usage = 2,
     NoAnswer = 3,
     Waiting = 4,
+    OverBudget = 125,
 }
 
 /// The command was called wrongly.

@@ -11,20 +11,31 @@ use crate::cli::{Cli, Command};
 use crate::output::Usage;
 
 /// `IBID_MODELS_READER` is `reader` under `[models]`.
-const SECTIONS: &[&str] = &["models", "parse", "policy", "retriever", "reviewer", "router"];
+const SECTIONS: &[&str] = &["access", "insights", "llm", "models", "parse", "policy", "retriever", "reviewer", "router", "teams", "web"];
 
 /// Garbage collection and de-duplication count on no request living longer.
 const MAX_TIMEOUT: Duration = Duration::from_secs(60 * 60);
+/// The default `timeout` when an LLM is set: time for a slow one to write twice and judge.
+const TIMEOUT_WITH_LLM: Duration = Duration::from_secs(150);
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub data_dir: PathBuf,
     pub url: Option<String>,
+    /// The key or token that commands send.
+    pub key: Option<ibid_gateway::access::Secret>,
     pub listen: String,
     pub nats: Option<String>,
     pub nats_replicas: usize,
+    pub nats_user: Option<String>,
+    pub nats_password: Option<String>,
+    pub nats_credentials: Option<PathBuf>,
+    pub nats_ca: Option<PathBuf>,
+    pub nats_certificate: Option<PathBuf>,
+    pub nats_key: Option<PathBuf>,
     pub log: Option<String>,
+    pub log_format: ibid_telemetry::LogFormat,
     #[serde(with = "humantime_serde")]
     pub timeout: Duration,
     #[serde(with = "humantime_serde")]
@@ -32,12 +43,17 @@ pub struct Settings {
     pub max_attempts: u32,
     pub max_requests: usize,
     pub concurrency: usize,
+    pub access: ibid_gateway::access::Settings,
+    pub llm: ibid_llm::Settings,
     pub models: ibid_models::Settings,
     pub parse: ibid_parse::Settings,
     pub policy: PolicySettings,
     pub retriever: ibid_retriever::Settings,
     pub reviewer: ibid_reviewer::Settings,
     pub router: ibid_router::Settings,
+    pub insights: ibid_gateway::insights::Settings,
+    pub teams: ibid_team::Settings,
+    pub web: ibid_gateway::web::Settings,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -51,21 +67,34 @@ impl Default for Settings {
         Self {
             data_dir: dirs::data_local_dir().map_or_else(|| PathBuf::from(".ibid"), |data| data.join("ibid")),
             url: None,
+            key: None,
             listen: "127.0.0.1:8700".to_owned(),
             nats: None,
             nats_replicas: 1,
+            nats_user: None,
+            nats_password: None,
+            nats_credentials: None,
+            nats_ca: None,
+            nats_certificate: None,
+            nats_key: None,
             log: None,
+            log_format: Default::default(),
             timeout: Duration::from_secs(30),
             upload_timeout: Duration::from_secs(30 * 60),
             max_attempts: 3,
             max_requests: 128,
             concurrency: 8,
+            access: Default::default(),
+            llm: Default::default(),
             models: Default::default(),
             parse: Default::default(),
             policy: Default::default(),
             retriever: Default::default(),
             reviewer: Default::default(),
             router: Default::default(),
+            insights: Default::default(),
+            teams: Default::default(),
+            web: Default::default(),
         }
     }
 }
@@ -104,6 +133,12 @@ impl Settings {
         let wrong =
             |place: &str, error| Usage(format!("{place}: {error}. The settings are listed in docs/settings.md"));
 
+        let table = file.parse::<toml::Table>().map_err(|error| {
+            // The parser's own report quotes the line, which may hold a key.
+            let before = error.span().and_then(|span| file.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            Usage(format!("the settings file is not TOML at line {line}: {}; put text in quotes", error.message()))
+        })?;
         // Each source is first read alone, so that an error can say where the fault is.
         read(file, HashMap::new()).map_err(|error| wrong("the settings file is wrong", error))?;
         let mut given = HashMap::new();
@@ -113,11 +148,18 @@ impl Settings {
                 .map_err(|error| wrong(&format!("{name} is wrong"), error))?;
             given.insert(key, value);
         }
-        let settings = read(file, given).map_err(|error| wrong("the settings are wrong", error))?;
+        let mut settings = read(file, given.clone()).map_err(|error| wrong("the settings are wrong", error))?;
+        if settings.llm.is_in_use().map_err(|error| Usage(error.to_string()))?
+            && !(table.contains_key("timeout") || given.contains_key("timeout"))
+        {
+            settings.timeout = TIMEOUT_WITH_LLM;
+        }
         settings.check().map(|()| settings)
     }
 
     fn check(&self) -> Result<(), Usage> {
+        self.access.check().map_err(Usage)?;
+        self.teams.check().map_err(Usage)?;
         let is_timeout = |timeout: Duration| !timeout.is_zero() && timeout <= MAX_TIMEOUT;
         let rules = [
             (is_timeout(self.timeout), "timeout", "above zero and at most 1h"),
@@ -126,6 +168,8 @@ impl Settings {
             ((1..=1_000_000).contains(&self.max_requests), "max_requests", "from 1 to 1000000"),
             (self.concurrency > 0, "concurrency", "1 or more"),
             ((1..=5).contains(&self.nats_replicas), "nats_replicas", "from 1 to 5"),
+            (self.nats_user.is_none() || self.nats_password.is_some(), "nats_password", "given with `nats_user`"),
+            (self.nats_certificate.is_some() == self.nats_key.is_some(), "nats_key", "given with `nats_certificate`"),
         ];
         match rules.iter().find(|(holds, ..)| !holds) {
             Some((_, name, range)) => Err(Usage(format!("the setting `{name}` must be {range}"))),
@@ -142,7 +186,11 @@ fn key_of(variable: &str, value: &str) -> Option<String> {
     if value.is_empty() || name == "config" || from_kubernetes {
         return None;
     }
+    let is_agent = |name: &str| ibid_llm::AGENTS.iter().any(|role| role.name() == name);
     Some(match name.split_once('_') {
+        Some(("llm", key)) if key.split('_').next().is_some_and(is_agent) => {
+            format!("llm.{}", key.replacen('_', ".", 1))
+        }
         Some((section, key)) if SECTIONS.contains(&section) => format!("{section}.{key}"),
         _ => name,
     })
@@ -167,6 +215,15 @@ mod tests {
     }
 
     #[test]
+    fn an_llm_lengthens_only_the_default_timeout() {
+        let url = ("IBID_LLM_ROUTER_URL", "http://localhost:11434/v1");
+        let seconds = |file, variables: &[_]| parse(file, variables).unwrap().timeout.as_secs();
+        assert_eq!(seconds("", &[("IBID_LLM_MAX_TOKENS", "99"), ("IBID_LLM_JUDGE", "false")]), 30);
+        assert_eq!(seconds("", &[url, ("IBID_LLM_ROUTER_MAX_TOKENS", "99")]), 150);
+        assert_eq!((seconds("timeout = '30s'", &[url]), seconds("", &[url, ("IBID_TIMEOUT", "5s")])), (30, 5));
+    }
+
+    #[test]
     fn a_wrong_setting_is_named_with_where_it_stands() {
         for (file, variable, wanted) in [
             ("max_atempts = 2", ("PATH", "/bin"), ["settings file", "max_atempts"]),
@@ -174,11 +231,18 @@ mod tests {
             ("timeout = ", ("PATH", "/bin"), ["settings file", "line 1"]),
             ("", ("IBID_MAX_ATEMPTS", "2"), ["IBID_MAX_ATEMPTS", "max_attempts"]),
             ("", ("IBID_CONCURRENCY", "many"), ["IBID_CONCURRENCY", "integer"]),
+            ("", ("IBID_LLM_URL", "localhost:11434"), ["llm.url", "http://"]),
             ("", ("IBID_MAX_ATTEMPTS", "0"), ["max_attempts", "from 1 to 10"]),
         ] {
             let message = parse(file, &[variable]).unwrap_err();
             assert!(wanted.iter().all(|part| message.contains(part)), "{message}");
         }
+    }
+
+    #[test]
+    fn a_line_that_cannot_be_parsed_is_not_repeated() {
+        let message = parse("[llm]\nkey = sk-hidden", &[]).unwrap_err();
+        assert!(message.contains("line 2") && !message.contains("hidden"), "{message}");
     }
 
     #[test]

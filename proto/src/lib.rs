@@ -3,6 +3,7 @@
 mod caller;
 mod content;
 mod failure;
+mod hops;
 mod json;
 mod readable;
 mod role;

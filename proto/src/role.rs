@@ -7,8 +7,17 @@ use crate::Role;
 
 impl Role {
     /// Every role that a process can run.
-    pub const ALL: &[Role] =
-        &[Role::Gateway, Role::Router, Role::Retriever, Role::Generator, Role::Reviewer, Role::DocOps, Role::Chat];
+    pub const ALL: &[Role] = &[
+        Role::Gateway,
+        Role::Router,
+        Role::Retriever,
+        Role::Generator,
+        Role::Reviewer,
+        Role::DocOps,
+        Role::Chat,
+        Role::Supervisor,
+        Role::Worker,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -1,14 +1,22 @@
 //! One module a command.
 
+pub mod access;
 pub mod add;
 pub mod ask;
+pub mod backup;
 pub mod chat;
+pub mod dead_letters;
+pub mod doctor;
 pub mod documents;
 pub mod eval;
+pub mod gaps;
+pub mod init;
 mod mcp;
 mod reply;
 pub mod scope;
 pub mod serve;
+pub mod team;
+mod status;
 
 use crate::cli::Command;
 use crate::output::{Exit, Output};
@@ -23,8 +31,19 @@ pub async fn run(command: Command, settings: Settings, output: Output) -> anyhow
         Command::Show(show) => show.run(settings, output).await,
         Command::Rm(rm) => rm.run(settings, output).await,
         Command::Eval(eval) => eval.run(settings, output).await,
+        Command::Readers(readers) => readers.run(settings, output).await,
+        Command::Keys(keys) => keys.run(settings, output).await,
+        Command::Audit(audit) => audit.run(settings, output).await,
+        Command::Gaps(gaps) => gaps.run(settings, output).await,
+        Command::Backup(backup) => backup.run(settings, output).await,
+        Command::Restore(restore) => restore.run(settings, output).await,
+        Command::Team(team) => team.run(settings, output).await,
         Command::Mcp => mcp::run(settings).await,
         Command::Serve(serve) => serve.run(settings).await,
+        Command::Status => status::run(settings, output).await,
+        Command::Doctor(doctor) => doctor.run(settings, output).await,
+        Command::DeadLetters(letters) => letters.run(settings, output).await,
+        Command::Init(init) => init.run(settings, output).await,
         Command::ParseWorker => anyhow::bail!("the parser's child process starts before settings are read"),
     }
 }

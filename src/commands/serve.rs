@@ -23,7 +23,8 @@ pub struct Serve {
     /// Keep state and messages in the NATS JetStream at this URL
     #[arg(long, value_name = "URL")]
     pub nats: Option<String>,
-    /// Run only this role: gateway, router, retriever, generator, reviewer, doc-ops or chat [default: all]
+    /// Run only this role: gateway, router, retriever, generator, reviewer, doc-ops, chat, supervisor or worker
+    /// [default: all]
     #[arg(long = "role", value_name = "ROLE", value_delimiter = ',')]
     roles: Vec<Role>,
 }
@@ -47,7 +48,7 @@ impl Serve {
             tracing::warn!("without `--nats` no other process can supply the roles that are left out");
         }
         let has_gateway = roles.contains(&Role::Gateway);
-        let listener = listen(&settings.listen, has_gateway).await?;
+        let listener = listen(&settings.listen).await?;
         let data = DataDir::open(&settings.data_dir)?;
         let hold = match &settings.nats {
             None => Some(hold(&data).await?),
@@ -75,13 +76,10 @@ impl Serve {
     }
 }
 
-async fn listen(address: &str, has_gateway: bool) -> anyhow::Result<TcpListener> {
+async fn listen(address: &str) -> anyhow::Result<TcpListener> {
     let unusable = |cause: &str| Usage(format!("cannot listen on `{address}`: {cause}; give one like 127.0.0.1:8700"));
     let resolved: Vec<_> =
         tokio::net::lookup_host(address).await.map_err(|error| unusable(&error.to_string()))?.collect();
-    if has_gateway && resolved.iter().any(|address| !address.ip().is_loopback()) {
-        bail!(unusable("the gateway has no authentication, so it serves only on loopback"));
-    }
     TcpListener::bind(&resolved[..])
         .await
         .with_context(|| format!("cannot listen on {address} (choose another with `--listen`)"))

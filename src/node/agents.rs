@@ -15,6 +15,8 @@ use ibid_proto::Role;
 use ibid_retriever::Retriever;
 use ibid_reviewer::Reviewer;
 use ibid_router::Router;
+use ibid_supervisor::Supervisor;
+use ibid_worker::{Limits, Worker};
 use tokio_util::sync::CancellationToken;
 
 use super::Surroundings;
@@ -32,18 +34,39 @@ async fn prepare(role: Role, ingest: bool, surroundings: &Surroundings) -> anyho
     let Surroundings { settings, models, .. } = surroundings;
     let (runtime, private) = (surroundings.runtime.clone(), surroundings.data.private(role)?);
     let context = Context::new(&private.path, CancellationToken::new());
+    if role != Role::Gateway {
+        // A role that cannot reach its queue must not turn ready.
+        runtime.post.queue(role).await?;
+    }
     let work = match role {
-        Role::Gateway | Role::Unspecified | Role::Supervisor | Role::Worker => return Ok(None),
-        Role::Router => runtime.run(Router::start(&settings.router, models, &context).await?, context).boxed(),
-        Role::Chat => runtime.run(Chat::new(), context).boxed(),
-        Role::Generator => runtime.run(Generator::start(models).await?, context).boxed(),
+        Role::Gateway | Role::Unspecified => return Ok(None),
+        Role::Router => {
+            let router = Router::start(&settings.router, models, &context).await?;
+            runtime.run(router.with_llm(surroundings.llm(role)), context).boxed()
+        }
+        Role::Chat => runtime.run(Chat::new().with_llm(surroundings.llm(role)), context).boxed(),
+        Role::Generator => {
+            runtime.run(Generator::start(models).await?.with_llm(surroundings.llm(role)), context).boxed()
+        }
         Role::Retriever => {
             let retriever = Retriever::start(&settings.retriever, models, surroundings.catalog().await?, &context);
-            runtime.run(retriever.await?, context).boxed()
+            runtime.run(retriever.await?.with_llm(surroundings.llm(role)), context).boxed()
         }
         Role::Reviewer => {
             let reviewer = Reviewer::start(&settings.reviewer, models, surroundings.catalog().await?);
-            runtime.run(reviewer.await?, context).boxed()
+            runtime.run(reviewer.await?.with_llm(surroundings.llm(role)), context).boxed()
+        }
+        Role::Supervisor => {
+            let (post, alone) = (runtime.post.clone(), settings.nats.is_none());
+            let supervisor = Supervisor::open(&settings.teams, &surroundings.bus, post, alone).await?;
+            let reconciler = supervisor.clone().reconcile(context.clone());
+            futures::future::join(runtime.run(supervisor, context), reconciler).map(|(ended, ())| ended).boxed()
+        }
+        Role::Worker => {
+            let limits = Limits { timeout: settings.timeout, max_attempts: settings.max_attempts };
+            let (post, catalog, stop) = (runtime.post.clone(), surroundings.catalog().await?, runtime.stop.clone());
+            let worker = Worker::open(&settings.teams, limits, &surroundings.bus, post, catalog, stop).await?;
+            runtime.run(worker.with_llm(surroundings.llm(role)), context).boxed()
         }
         Role::DocOps => {
             let doc_ops = DocOps::open(&surroundings.bus, surroundings.catalog().await?).await?;

@@ -3,16 +3,18 @@
 mod agents;
 mod probes;
 
+use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
 use axum::serve::ListenerExt;
-use ibid_actor::{Post, Runtime};
-use ibid_bus::Bus;
+use ibid_actor::{Post, Presence, Runtime};
+use ibid_bus::{Bus, NatsOptions};
 use ibid_catalog::Catalog;
 use ibid_gateway::{Gateway, Limits};
+use ibid_llm::Llm;
 use ibid_models::Models;
 use ibid_policy::Policy;
 use ibid_proto::Role;
@@ -23,6 +25,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use crate::data_dir::{DataDir, Hold};
+use crate::output::Usage;
 use crate::settings::Settings;
 
 /// Time past the request deadline for the last replies to be written.
@@ -48,11 +51,16 @@ struct Surroundings {
     bus: Bus,
     runtime: Runtime,
     models: Models,
+    llms: HashMap<Role, Llm>,
     policy: Arc<Policy>,
     catalog: OnceCell<Catalog>,
 }
 
 impl Surroundings {
+    fn llm(&self, role: Role) -> Option<Llm> {
+        self.llms.get(&role).cloned()
+    }
+
     /// Only the roles that read the catalog pay for following it.
     async fn catalog(&self) -> anyhow::Result<Catalog> {
         let open = || tokio::time::timeout(self.settings.upload_timeout, Catalog::open(&self.bus, self.policy.clone()));
@@ -64,12 +72,15 @@ impl Surroundings {
 
 pub struct Node {
     pub address: SocketAddr,
+    /// Lets commands on this data directory in as an admin. Empty without a gateway.
+    pub local_key: String,
     plan: Plan,
     surroundings: Arc<Surroundings>,
     ready: watch::Sender<bool>,
     stop_serving: CancellationToken,
     server: tokio::task::JoinHandle<std::io::Result<()>>,
     agents: JoinSet<anyhow::Result<()>>,
+    presence: Presence,
     hold: Option<Hold>,
 }
 
@@ -83,32 +94,47 @@ impl Node {
         plan: Plan,
     ) -> anyhow::Result<Self> {
         let policy = Arc::new(Policy::load(settings.policy.file.as_deref())?);
-        let bus = match &settings.nats {
-            Some(urls) => Bus::nats(urls, settings.nats_replicas).await?,
-            None => {
-                Bus::embedded(&data.database()).with_context(|| format!("cannot open {}", data.database().display()))?
-            }
-        };
-        let (post, metrics) = (Post::open(&bus).await?, Metrics::default());
+        let bus = open_bus(settings, &data).await?;
+        let (post, metrics) = (Post::new(&bus), Metrics::default());
         let runtime = Runtime { post, metrics, concurrency: settings.concurrency, stop: CancellationToken::new() };
+        let llms = Llm::for_agents(&settings.llm, &runtime.metrics)?;
         let (settings, models) = (settings.clone(), Models::new(&settings.models));
         let surroundings =
-            Arc::new(Surroundings { settings, data, bus, runtime, models, policy, catalog: OnceCell::new() });
+            Arc::new(Surroundings { settings, data, bus, runtime, models, llms, policy, catalog: OnceCell::new() });
 
         let (ready, stop_serving) = (watch::Sender::new(false), CancellationToken::new());
         let mut routes =
             probes::routes(ready.subscribe(), surroundings.bus.clone(), surroundings.runtime.metrics.clone());
+        let (address, mut local_key) = (listener.local_addr()?, String::new());
         if plan.roles.contains(&Role::Gateway) {
-            routes = routes.merge(gateway(&surroundings, stop_serving.clone()).await?.into_routes(ready.subscribe())?);
+            let gateway = gateway(&surroundings, stop_serving.clone()).await?;
+            if !address.ip().is_loopback() && !gateway.needs_authentication().await? {
+                let remedy =
+                    "make a key with `ibid keys add USER --right admin`, or set `admin_key` or `issuer` under [access]";
+                return Err(Usage(format!("with no keys the gateway serves only on loopback; {remedy}")).into());
+            }
+            local_key = gateway.local_key().to_owned();
+            routes = routes.merge(gateway.into_routes(ready.subscribe())?);
         }
-        let address = listener.local_addr()?;
+        let presence = Presence::announce(&surroundings.bus, &plan.roles, ready.subscribe()).await?;
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let serving = axum::serve(listener, routes).with_graceful_shutdown(stop_serving.clone().cancelled_owned());
         let server = tokio::spawn(serving.into_future());
         if let Some(hold) = hold.as_ref().filter(|_| plan.serves_others()) {
-            hold.announce(address).context("cannot write to the data directory")?;
+            hold.announce(address, &local_key).context("cannot write to the data directory")?;
         }
-        Ok(Self { address, plan, surroundings, ready, stop_serving, server, agents: JoinSet::new(), hold })
+        Ok(Self {
+            address,
+            local_key,
+            plan,
+            surroundings,
+            ready,
+            stop_serving,
+            server,
+            agents: JoinSet::new(),
+            presence,
+            hold,
+        })
     }
 
     /// Loads the models and catches up with the catalog. No role waits for another.
@@ -150,10 +176,28 @@ impl Node {
         if tokio::time::timeout(patience + DRAIN_MARGIN, drained).await.is_err() {
             tracing::warn!("stopped with work in hand; it will be taken up again");
         }
+        self.presence.leave().await;
         if let Err(error) = self.surroundings.bus.flush().await {
             tracing::warn!(%error, "the last acknowledgements were not sent");
         }
     }
+}
+
+/// NATS if the settings name it, and otherwise the data directory's database.
+pub async fn open_bus(settings: &Settings, data: &DataDir) -> anyhow::Result<Bus> {
+    let Some(urls) = settings.nats.clone() else {
+        return Bus::embedded(&data.database()).with_context(|| format!("cannot open {}", data.database().display()));
+    };
+    let options = NatsOptions {
+        urls,
+        replicas: settings.nats_replicas,
+        user: settings.nats_user.clone(),
+        password: settings.nats_password.clone(),
+        credentials: settings.nats_credentials.clone(),
+        ca: settings.nats_ca.clone(),
+        identity: settings.nats_certificate.clone().zip(settings.nats_key.clone()),
+    };
+    Ok(Bus::nats(&options).await?)
 }
 
 async fn gateway(surroundings: &Surroundings, stop: CancellationToken) -> anyhow::Result<Gateway> {
@@ -164,7 +208,11 @@ async fn gateway(surroundings: &Surroundings, stop: CancellationToken) -> anyhow
         max_attempts: settings.max_attempts,
         max_upload_megabytes: settings.parse.max_megabytes,
         max_requests: settings.max_requests,
+        insights: settings.insights.clone(),
+        teams: settings.teams.clone(),
+        web: settings.web.clone(),
     };
     let catalog = surroundings.catalog().await?;
-    Ok(Gateway::open(limits, bus, runtime.post.clone(), catalog, runtime.metrics.clone(), stop).await?)
+    Ok(Gateway::open(limits, &settings.access, bus, runtime.post.clone(), catalog, runtime.metrics.clone(), stop)
+        .await?)
 }

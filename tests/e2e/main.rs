@@ -1,12 +1,21 @@
 //! End-to-end tests: the real binary, the real models and a real `nats-server`, driven as a user or a program would.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod access;
 mod cli;
 mod cluster;
 mod durability;
+mod faults;
 mod grpc;
 mod harness;
 mod http;
+mod keeping;
 mod layout;
+mod leaks;
+mod llm;
+mod llm_failures;
+mod overload;
+mod operations;
 mod sync;
+mod teams;
 mod traces;
