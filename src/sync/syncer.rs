@@ -166,8 +166,8 @@ impl<'a> Syncer<'a> {
         Ok(())
     }
 
-    /// What was done with the file, and its hash unless it failed. New readers come first, so that they hold for the
-    /// version in use even if the file then fails.
+    /// What was done with the file, and its hash unless it failed. Narrower readers come first, so that they hold for
+    /// the version in use even if the file then fails. Others come last, so that they never see the old text.
     async fn update(
         &self,
         file: &Found,
@@ -179,12 +179,18 @@ impl<'a> Syncer<'a> {
             own.is_some_and(|document| BTreeSet::from_iter(&document.readers) != BTreeSet::from_iter(*wanted))
         };
         let new_readers = self.readers.as_ref().filter(differ);
-        if let Some(readers) = new_readers {
+        if let Some((readers, document)) = new_readers.zip(own)
+            && ibid_catalog::is_narrower(readers, &document.readers)
+        {
             self.client.set_readers(&file.name, readers).await?;
         }
-        Ok(match self.upload(file, existing, progress).await? {
-            (Done::Unchanged, sha256) if new_readers.is_some() => (Done::Updated, sha256),
-            outcome => outcome,
+        Ok(match (self.upload(file, existing, progress).await?, new_readers) {
+            // An upload carries its readers, but there may have been none.
+            ((Done::Unchanged, sha256), Some(readers)) => {
+                self.client.set_readers(&file.name, readers).await?;
+                (Done::Updated, sha256)
+            }
+            (outcome, _) => outcome,
         })
     }
 

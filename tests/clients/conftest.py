@@ -42,7 +42,7 @@ def guarded(request, tmp_path_factory):
     def run(*arguments):
         return subprocess.check_output([program, *arguments, "--data-dir", data], text=True).strip()
 
-    run("add", ROOT / "examples/handbook/leave.md", "--readers", "hr")
+    run("add", ROOT / "examples/handbook/leave.md", "--as", "people", "--readers", "hr")
     keys = {group: run("keys", "add", f"from {group}", "--groups", group) for group in ("hr", "sales")}
     with serving(program, data) as server:
         yield server, keys

@@ -24,6 +24,14 @@ def test_a_completion_draws_on_the_keys_documents(guarded, group, may_read):
     assert ("25 days" in complete(server, keys[group])) == may_read
 
 
+def test_a_folder_is_a_model_only_for_its_readers(guarded):
+    server, keys = guarded
+    hr, sales = (openai.OpenAI(base_url=f"{server.url}/v1", api_key=keys[group]).models for group in ("hr", "sales"))
+    assert (hr.retrieve("ibid/people").id, sales.retrieve("ibid").id) == ("ibid/people", "ibid")
+    with pytest.raises(openai.NotFoundError):
+        sales.retrieve("ibid/people")
+
+
 def test_a_wrong_key_is_an_authentication_error(guarded):
     with pytest.raises(openai.AuthenticationError, match="ibid keys add"):
         complete(guarded[0], "unused")

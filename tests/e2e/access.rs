@@ -1,7 +1,7 @@
 //! Keys, tokens, rights, rate limits and the audit log.
 
 use ibid_proto::ibid_client::IbidClient;
-use ibid_proto::{DocumentRequest, ListDocumentsRequest, now_seconds};
+use ibid_proto::{DocumentRequest, ListDocumentsRequest, PutDocumentRequest, now_seconds};
 use ibid_testing::{NatsServer, eventually};
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -99,6 +99,9 @@ async fn each_right_allows_its_part_and_writes_and_refusals_are_audited() {
     let mut grpc = IbidClient::connect(server.url.clone()).await.unwrap();
     let deletion = reader.grpc(DocumentRequest { name: "hr/leave.md".to_owned() });
     assert_eq!(grpc.delete_document(deletion).await.unwrap_err().code(), Code::PermissionDenied);
+    let upload =
+        reader.grpc(PutDocumentRequest { name: "a.md".to_owned(), content: LEAVE.into(), ..Default::default() });
+    assert_eq!(grpc.put_document(upload).await.unwrap_err().code(), Code::PermissionDenied);
     assert_eq!(writer.post("/v1/keys", json!({ "user": "wes", "right": "admin" })).await.0, 403);
     assert_eq!((writer.get("/v1/keys").await.0, writer.get("/v1/audit").await.0), (403, 403));
 

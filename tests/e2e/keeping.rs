@@ -81,6 +81,21 @@ async fn a_deleted_documents_text_leaves_the_disk_and_its_quotes_go_with_their_c
 }
 
 #[tokio::test]
+async fn a_deleted_documents_text_leaves_the_files_of_nats() {
+    let (home, nats) = (Home::new().await, NatsServer::start().await);
+    let server = Server::start(&home, &["--nats", &nats.url(), "--role", "gateway,doc-ops"]).await;
+    // Long enough to be stored in parts, and between two that stay, so that NATS cannot drop the whole block.
+    let long = format!("{MASCOT}\n\n{}{MASCOT}", "The heron stands in the pond. ".repeat(200));
+    for (name, text) in [("leave.md", LEAVE), ("mascot.md", &long), ("parking.md", PARKING)] {
+        server.put(name, text).await;
+    }
+    eventually("the text is on disk", async || !files_with(&nats.store(), MARK).is_empty()).await;
+    assert_eq!(server.delete("mascot.md").await, 204);
+    eventually("the text has left the disk", async || files_with(&nats.store(), MARK).is_empty()).await;
+    assert_eq!(server.get("/v1/documents/parking.md?view=text").await.0, 200);
+}
+
+#[tokio::test]
 async fn a_backup_of_a_running_server_moves_everything_to_nats_and_back() {
     let (laptop, nats) = (Home::new().await, NatsServer::start().await);
     laptop.run(&["backup", "all.zip"]).await.expect(1, &["nothing to back up"]);

@@ -114,6 +114,13 @@ async fn new_readers_reach_files_that_have_not_changed() {
         let added = home.run(&[&["add", "docs", "--json"], flags].concat()).await.expect(0, &[]).json();
         assert_eq!((&added[outcome], &added["documents"][0]["readers"]), (&json!(1), &readers), "{flags:?}");
     }
+
+    // A file that fails can close the version in use, and cannot open it.
+    home.write("docs/a.md", "");
+    for readers in ["hr", "", "sales"] {
+        home.run(&["add", "docs", "--readers", readers]).await.expect(1, &[]);
+        home.run(&["ls"]).await.expect(0, &["(readers: hr)"]);
+    }
 }
 
 #[tokio::test]

@@ -17,7 +17,7 @@ mod writer;
 pub use catalog::Catalog;
 pub use name::DocumentName;
 pub use passage::{passage_text, title_of};
-pub use record::{blobs_of, describe, exists};
+pub use record::{blobs_of, describe, exists, is_narrower};
 pub use vectors::{push_vector, vector_key, vector_rows};
 pub use writer::Writer;
 

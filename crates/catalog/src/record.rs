@@ -30,7 +30,7 @@ pub fn describe(record: &CatalogRecord) -> Document {
     };
     Document {
         name: record.name.clone(),
-        version: live.number + record.pending.len() as u32,
+        version: live.number + versions_to_come(record),
         sha256: upload.sha256,
         status: status.into(),
         passages: live.passages,
@@ -42,6 +42,14 @@ pub fn describe(record: &CatalogRecord) -> Document {
         origin: record.origin.clone(),
         updated: record.history.last().map(|version| version.added),
     }
+}
+
+/// The pending uploads whose bytes differ from those before them.
+fn versions_to_come(record: &CatalogRecord) -> u32 {
+    let live = record.live.as_ref().and_then(|live| live.upload.as_ref());
+    let before = std::iter::once(live).chain(record.pending.iter().map(Some));
+    let changes = record.pending.iter().zip(before);
+    changes.filter(|(upload, before)| before.is_none_or(|before| before.sha256 != upload.sha256)).count() as u32
 }
 
 /// What became of an accepted upload; `None` until it has got as far as `until`.
@@ -107,6 +115,8 @@ pub(crate) fn accept(
         let holds_no_text = record.live.is_none() && record.pending.is_empty();
         if holds_no_text || is_narrower(&readers.groups, &record.readers) {
             record.readers.clone_from(&readers.groups);
+            // Or an earlier upload would open the document again on its way through.
+            record.pending_readers.retain(|_, earlier| is_narrower(&earlier.groups, &readers.groups));
         }
         record.pending_readers.insert(upload.blob.clone(), readers.clone());
     }
@@ -116,14 +126,16 @@ pub(crate) fn accept(
     Ok(())
 }
 
-fn is_narrower(readers: &[String], than: &[String]) -> bool {
+/// Whether `readers` lets in nobody whom `than` keeps out.
+pub fn is_narrower(readers: &[String], than: &[String]) -> bool {
     than.is_empty() || (!readers.is_empty() && readers.iter().all(|group| than.contains(group)))
 }
 
 /// Overrides the readers that pending uploads name, since those were accepted earlier.
-pub(crate) fn set_readers(record: &mut CatalogRecord, readers: &[String]) {
+pub(crate) fn set_readers(record: &mut CatalogRecord, readers: &[String], write: &str, now: i64) {
     record.readers = readers.to_vec();
     record.pending_readers.clear();
+    remember(record, write, "", now);
 }
 
 /// Leaves a tombstone. Uploads accepted earlier go too, so none of them can bring the document back. The readers

@@ -179,22 +179,45 @@ async fn wider_readers_wait_for_their_text_and_narrower_ones_do_not() {
     assert!(fixture.record().readers.is_empty());
 
     let overtaken = send("newer", &[]).await;
-    fixture.writer.set_readers(&fixture.name, &groups(&["board"])).await.unwrap();
+    fixture.writer.set_readers(&fixture.name, &groups(&["board"]), "change").await.unwrap();
     settle(overtaken, Ok(content("newer"))).await;
     assert_eq!(fixture.record().readers, ["board"]);
     assert_eq!(Vec::from_iter(fixture.record().history.iter().map(|version| version.number)), [1, 2, 3, 4]);
+
+    let (opening, _closing) = (send("for all", &[]).await, send("for the board", &["board"]).await);
+    settle(opening, Ok(content("for all"))).await;
+    assert_eq!(fixture.record().readers, ["board"], "an earlier upload does not undo a later narrowing");
+}
+
+#[tokio::test]
+async fn a_redelivered_change_of_readers_does_not_undo_a_later_one() {
+    let fixture = Fixture::new().await;
+    fixture.put("text").await;
+    for (readers, write) in [(&[][..], "opening"), (&["hr"], "closing"), (&[], "opening")] {
+        fixture.writer.set_readers(&fixture.name, &groups(readers), write).await.unwrap();
+    }
+    assert_eq!(fixture.record().readers, ["hr"]);
+}
+
+#[tokio::test]
+async fn a_pending_documents_version_grows_only_when_the_bytes_change() {
+    let fixture = Fixture::new().await;
+    for (text, version) in [("one", 1), ("one", 1), ("two", 2), ("two", 2), ("one", 3)] {
+        fixture.accept(text).await;
+        assert_eq!(describe(&fixture.record()).version, version);
+    }
 }
 
 #[tokio::test]
 async fn nobody_changes_what_they_may_not_read_but_a_deleted_name_is_free() {
     let fixture = Fixture::new().await;
     fixture.put("secret").await;
-    fixture.writer.set_readers(&fixture.name, &groups(&["hr"])).await.unwrap();
+    fixture.writer.set_readers(&fixture.name, &groups(&["hr"]), "change").await.unwrap();
     let outsider = fixture.writer.on_behalf_of(&Caller::default());
     let upload = fixture.catalog.stage("mine".into(), 0).await.unwrap();
     let refusals = [
         outsider.accept(&fixture.name, &upload, "", None).await,
-        outsider.set_readers(&fixture.name, &[]).await,
+        outsider.set_readers(&fixture.name, &[], "opening").await,
         outsider.delete(&fixture.name, "theirs").await,
     ];
     assert_eq!(refusals.map(|refusal| refusal.unwrap_err().code), ["not_found"; 3]);

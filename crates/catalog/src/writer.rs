@@ -82,13 +82,17 @@ impl Writer {
         Ok(Written { revision: self.update(name.as_str(), None, change).await?.1, created: false })
     }
 
-    /// Changes who may read a document, with no new version.
-    pub async fn set_readers(&self, name: &DocumentName, readers: &[String]) -> Result<Written, Failure> {
+    /// Changes who may read a document, with no new version. `write` identifies the change, so that a repeat cannot
+    /// undo a later one.
+    pub async fn set_readers(&self, name: &DocumentName, readers: &[String], write: &str) -> Result<Written, Failure> {
         let change = |record: &mut CatalogRecord| {
+            if record::has_seen(record, write) {
+                return Ok(());
+            }
             if !record::exists(record) || self.is_hidden(record) {
                 return Err(name.not_found());
             }
-            record::set_readers(record, readers);
+            record::set_readers(record, readers, write, now_seconds());
             Ok(())
         };
         Ok(Written { revision: self.update(name.as_str(), None, change).await?.1, created: false })

@@ -67,6 +67,10 @@ async fn replacing_a_document_in_words_waits_for_a_yes_too() {
         Fixture::with(&["hr/leave.md"]).await.answer(Action::Add, "update leave.md with: 30 days", "", None).await;
     let expected = Confirmation { names: vec!["hr/leave.md".to_owned()], replacement: Some("30 days".to_owned()) };
     assert_eq!(answer.awaiting, Some(expected));
+
+    let fixture = Fixture::with(&["caf\u{e9}.md"]).await;
+    let answer = fixture.answer(Action::Add, "save this as cafe\u{301}.md: hello", "", None).await;
+    assert_eq!(answer.awaiting.unwrap().names, ["caf\u{e9}.md"]);
 }
 
 #[tokio::test]
@@ -85,7 +89,12 @@ async fn a_yes_changes_nothing_once_the_right_or_the_document_is_lost() {
     let order = |name: &str, replacement: Option<&str>| {
         Some(Confirmation { names: vec![name.to_owned()], replacement: replacement.map(str::to_owned) })
     };
-    fixture.doc_ops.writer.set_readers(&DocumentName::new("pay.md").unwrap(), &["hr".to_owned()]).await.unwrap();
+    fixture
+        .doc_ops
+        .writer
+        .set_readers(&DocumentName::new("pay.md").unwrap(), &["hr".to_owned()], "change")
+        .await
+        .unwrap();
     let before = fixture.doc_ops.catalog().revision();
     for awaiting in [order("pay.md", None), order("pay.md", Some("new")), order("gone.md", Some("new"))] {
         let reply = fixture.answer(Action::Confirm, "yes", "", awaiting).await.reply.unwrap();

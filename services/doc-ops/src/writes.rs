@@ -49,7 +49,7 @@ impl<'a> Writes<'a> {
         for name in &change.names {
             self.demand_right("document.readers", name).await?;
             let name = DocumentName::new(name)?;
-            match self.writer.set_readers(&name, &change.readers).await {
+            match self.writer.set_readers(&name, &change.readers, self.request).await {
                 Ok(_) => self.audit("document.readers", &name, Some(&change.readers)).await,
                 Err(failure) if failure.kind() == FailureKind::NotFound => {}
                 Err(failure) => return Err(failure),

@@ -17,7 +17,7 @@ use crate::access::checked_groups;
 use crate::admission::busy;
 use crate::progress::Listener;
 use crate::questions::check_limit;
-use crate::{DOWNLOAD_MEGABYTES, Gateway};
+use crate::{Gateway, TRANSFER_MEGABYTES};
 
 const DEFAULT_LISTED: u32 = 1000;
 const MAX_LISTED: u32 = 10_000;
@@ -174,8 +174,8 @@ impl Gateway {
     pub(crate) async fn original(&self, caller: &Caller, name: &str) -> Result<Bytes, Failure> {
         let download = |version: Version| async move {
             let upload = version.upload.unwrap_or_default();
-            let megabytes = (upload.size >> 20).min(DOWNLOAD_MEGABYTES.into()) as u32;
-            let room = self.downloads.clone().acquire_many_owned(megabytes);
+            let megabytes = (upload.size >> 20).min(TRANSFER_MEGABYTES.into()) as u32;
+            let room = self.transfers.clone().acquire_many_owned(megabytes);
             let room = tokio::time::timeout(self.limits.timeout / 3, room).await.map_err(|_| busy())?;
             let _room = room.map_err(Failure::internal)?;
             Ok(self.catalog.original(&upload).await?.map(|bytes| Bytes::from_owner(Download { bytes, _room })))

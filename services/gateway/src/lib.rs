@@ -45,8 +45,8 @@ pub use readers::{ReadersChanged, ReadersRequest};
 
 /// Uploads whose bytes are in memory at one time.
 const UPLOADS_AT_ONCE: usize = 8;
-/// Of the files that are being downloaded, at one time.
-const DOWNLOAD_MEGABYTES: u32 = 256;
+/// Of the files that are being downloaded, or arriving over gRPC, at one time.
+const TRANSFER_MEGABYTES: u32 = 256;
 /// Large JSON bodies that are being read at one time.
 const LARGE_BODIES_AT_ONCE: usize = 16;
 /// Beside the questions and the writes, each up to `max_requests`, room for this many requests that need no agent.
@@ -71,7 +71,6 @@ pub struct Gateway {
     limits: Limits,
     access: Access,
     audit: Audit,
-    bus: Bus,
     requester: Arc<Requester>,
     catalog: Catalog,
     conversations: Conversations,
@@ -85,7 +84,7 @@ pub struct Gateway {
     writes: Semaphore,
     uploads: Semaphore,
     /// A permit is a megabyte.
-    downloads: Arc<Semaphore>,
+    transfers: Arc<Semaphore>,
     large_bodies: Semaphore,
     /// Ends waits that could outlast a shutdown.
     stop: CancellationToken,
@@ -108,7 +107,6 @@ impl Gateway {
             access: Access::open(access, bus).await?,
             _audit_sweeper: retention::expire(audit.bucket(), access.audit_retention, time_of),
             audit,
-            bus: bus.clone(),
             operations: Operations::open(bus, &post, &metrics).await?,
             teams: teams::Teams::open(&limits.teams, bus, post.clone()).await?,
             requester: Arc::new(Requester::new(post).await?),
@@ -117,7 +115,7 @@ impl Gateway {
             admission: Admission::new(limits.max_requests, limits.timeout),
             present: Semaphore::new(2 * limits.max_requests + OTHER_REQUESTS),
             writes: Semaphore::new(limits.max_requests),
-            downloads: Arc::new(Semaphore::new(DOWNLOAD_MEGABYTES as usize)),
+            transfers: Arc::new(Semaphore::new(TRANSFER_MEGABYTES as usize)),
             large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE),
             uploads: Semaphore::new(UPLOADS_AT_ONCE),
             limits,

@@ -158,7 +158,7 @@ fn check_text(field: &str, text: &str) -> Result<(), Failure> {
     check_size(field, text.len(), MAX_TEXT_BYTES)
 }
 
-fn check_size(field: &str, bytes: usize, most: usize) -> Result<(), Failure> {
+pub(crate) fn check_size(field: &str, bytes: usize, most: usize) -> Result<(), Failure> {
     if bytes > most {
         let message = format!("`{field}` has {bytes} bytes; shorten it to {most} at most");
         return Err(Failure::new(FailureKind::TooLarge, "too_long", message));

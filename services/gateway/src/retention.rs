@@ -8,6 +8,8 @@ use ibid_proto::{Failure, now_seconds};
 use tokio_util::task::AbortOnDropHandle;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60 * 60);
+/// A restore can put old records behind young ones, so one sweep in this many reads them all.
+const THOROUGH_EVERY: u64 = 24;
 const READ_AT_ONCE: usize = 16;
 
 /// When a stored value was last written, in seconds since 1970. `None` if it cannot be read, and then it is left alone.
@@ -20,8 +22,10 @@ pub(crate) fn has_expired(written: i64, retention: Duration) -> bool {
 /// Sweeps the bucket now and every hour, until the handle is dropped. Several gateways may sweep at once.
 pub(crate) fn expire(bucket: Arc<dyn Bucket>, retention: Duration, written: Written) -> AbortOnDropHandle<()> {
     AbortOnDropHandle::new(tokio::spawn(async move {
-        loop {
-            if let Err(failure) = sweep(&*bucket, retention, written).await {
+        for round in 0.. {
+            // Not the first, which every short-lived command makes.
+            let is_thorough = round % THOROUGH_EVERY == 1;
+            if let Err(failure) = sweep(&*bucket, retention, written, is_thorough).await {
                 tracing::warn!(%failure, "erasing old records is put off until next time");
             }
             tokio::time::sleep(SWEEP_EVERY.min(retention)).await;
@@ -29,7 +33,7 @@ pub(crate) fn expire(bucket: Arc<dyn Bucket>, retention: Duration, written: Writ
     }))
 }
 
-async fn sweep(bucket: &dyn Bucket, retention: Duration, written: Written) -> Result<(), Failure> {
+async fn sweep(bucket: &dyn Bucket, retention: Duration, written: Written, is_thorough: bool) -> Result<(), Failure> {
     let mut after = 0;
     loop {
         let page = bucket.page(after, READ_AT_ONCE).await?;
@@ -41,8 +45,8 @@ async fn sweep(bucket: &dyn Bucket, retention: Duration, written: Written) -> Re
                     bucket.remove(key, entry.revision).await?;
                 }
                 // Entries come in the order of their writes, so the rest are younger.
-                Some(_) => return Ok(()),
-                None => {}
+                Some(_) if !is_thorough => return Ok(()),
+                _ => {}
             }
         }
     }

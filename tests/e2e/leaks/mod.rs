@@ -192,7 +192,8 @@ async fn no_route_shows_a_document_to_a_user_who_may_not_read_it() {
             }
             assert_eq!(user.get("/v1/documents?limit=1").await.1["total"], seen.len(), "{context}");
             let count = user.ask_in("", "How many documents are there?").await["text"].to_string();
-            assert!(count.contains(&format!(" {} doc", seen.len())) || count.contains("no doc"), "{context}: {count}");
+            let number = if seen.is_empty() { "no".to_owned() } else { seen.len().to_string() };
+            assert!(count.contains(&format!(" {number} doc")), "{context}: {count}");
 
             replies.push(("conversation before".to_owned(), earlier));
             if is_after {

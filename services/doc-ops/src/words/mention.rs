@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use ibid_actor::Message;
+use ibid_catalog::DocumentName;
 use ibid_language::fold;
 use regex::Regex;
 
@@ -36,7 +37,7 @@ static FOLDER_WORD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)/|\b(folder|directory|in|under|inside)\b|文件夹|目录|[下里中]的|[下里中]面?有"));
 
 pub(super) fn documents(message: &Message, names: &[&str]) -> Mention {
-    let text = message.text();
+    let text = &DocumentName::prefix(message.text());
     let file_name = FILE_NAME.captures(text).and_then(|found| found.name("quoted").or(found.name("bare")));
     if let Some(mention) = best_matches(text, names, |name| endings(name).collect()) {
         return mention;
@@ -47,13 +48,14 @@ pub(super) fn documents(message: &Message, names: &[&str]) -> Mention {
     if is_question(text) {
         return Mention::Nothing;
     }
-    if let Some(folder) = folder(text, names) {
-        return Mention::These(
-            names.iter().filter(|name| name.starts_with(&folder)).map(ToString::to_string).collect(),
-        );
-    }
     let without_extension =
         |name| endings(name).map(|end| end.rsplit_once('.').map_or(end, |(stem, _)| stem)).collect();
+    if let Some(folder) = folder(text, names) {
+        // "The leave document in hr" is one document, and not all of hr.
+        let inside: Vec<&str> = names.iter().copied().filter(|name| name.starts_with(&folder)).collect();
+        let all = || Mention::These(inside.iter().map(ToString::to_string).collect());
+        return best_matches(text, &inside, without_extension).unwrap_or_else(all);
+    }
     if let Some(mention) = best_matches(text, names, without_extension) {
         return mention;
     }
@@ -171,6 +173,7 @@ mod tests {
             ("delete the leave document", &["hr/leave.md"]),
             ("delete the old leave policy", &["hr/old-leave.md"]),
             ("delete everything in hr/", &["hr/leave.md", "hr/old-leave.md", "hr/faq.md"]),
+            ("delete the faq document in hr", &["hr/faq.md"]),
             ("delete that file", &["hr/leave.md"]),
         ] {
             assert_eq!(mentioned(text), Mention::These(owned(names)), "{text}");

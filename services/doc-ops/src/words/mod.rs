@@ -80,6 +80,8 @@ impl DocOps {
 
     async fn add(&self, message: &Message, names: &[&str], writes: &Writes<'_>) -> Result<Saying, Failure> {
         let Some((given, text)) = mention::name_and_text(message.text()) else { return Ok(Saying::HowToAdd) };
+        // In the form that it would be saved in, or another spelling of an accent would replace a document unasked.
+        let given = &DocumentName::prefix(given);
         if writes.demand_right("document.put", given).await.is_err() {
             return Ok(Saying::NotAllowed);
         }

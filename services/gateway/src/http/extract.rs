@@ -59,18 +59,6 @@ impl FromRequestParts<Arc<Gateway>> for Admin {
     }
 }
 
-/// A caller with the write right.
-#[allow(dead_code)]
-pub(crate) struct Writer(pub(crate) Caller);
-
-impl FromRequestParts<Arc<Gateway>> for Writer {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(parts: &mut Parts, gateway: &Arc<Gateway>) -> Result<Self, Refusal> {
-        caller_with(Right::Write, parts, gateway).map(Self)
-    }
-}
-
 /// A JSON body, whatever its `Content-Type` says, so that a bare `curl -d` works.
 pub(crate) struct JsonBody<T>(pub(crate) T);
 

@@ -17,9 +17,7 @@ use ibid_proto::ask_event::Event;
 use ibid_proto::{AskRequest, Failure, FailureKind, Reply, ReviewReply, ReviewRequest, SearchReply, SearchRequest};
 
 use crate::Gateway;
-use crate::openai::{self, ChatRequest, Completion, ModelList};
-#[allow(unused_imports)]
-pub(crate) use extract::Writer;
+use crate::openai::{self, ChatRequest, Completion, Model, ModelList};
 pub(crate) use extract::{Admin, JsonBody, Name, Parameters, Reader, Traceparent, discard_body, read_body};
 pub(crate) use openapi::{Api, EVENTS};
 pub(crate) use refusal::Refusal;
@@ -44,6 +42,8 @@ pub(crate) fn routes(gateway: Arc<Gateway>) -> Router {
         .gives::<ReviewReply>(200, "The verdict, and each claim");
     api.route(Method::GET, "/v1/models", "listModels", "List ibid as OpenAI models", openai::models)
         .gives::<ModelList>(200, "`ibid`, and one for each folder");
+    api.route(Method::GET, "/v1/models/{*id}", "getModel", "Get one OpenAI model", openai::model)
+        .gives::<Model>(200, "`ibid`, or a folder that holds documents");
     api.route(Method::POST, "/v1/chat/completions", "completeChat", "Ask as an OpenAI client", openai::complete)
         .takes::<ChatRequest>()
         .gives::<Completion>(200, "The reviewed answer with its sources")

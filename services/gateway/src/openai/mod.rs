@@ -11,16 +11,18 @@ use axum::Json;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
+use ibid_catalog::DocumentName;
 use ibid_proto::ask_event::Event;
-use ibid_proto::{AskRequest, Caller, Failure, Reply};
+use ibid_proto::{AskRequest, Caller, Failure, FailureKind, Reply};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Gateway;
 use crate::conversations::Shelf;
-use crate::http::{JsonBody, Reader, Refusal, Traceparent};
+use crate::http::{JsonBody, Name, Reader, Refusal, Traceparent};
 use crate::progress::{Listener, follow};
 pub(crate) use completion::Completion;
+use request::Chat;
 pub(crate) use request::ChatRequest;
 
 /// `ibid` sees every document, and `ibid/FOLDER` those in one folder.
@@ -36,11 +38,35 @@ pub(crate) struct ModelList {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Model {
+pub(crate) struct Model {
     id: String,
     object: &'static str,
     created: i64,
     owned_by: &'static str,
+}
+
+impl Model {
+    fn named(id: String) -> Self {
+        Self { id, object: "model", created: 0, owned_by: MODEL }
+    }
+}
+
+/// The name prefix that a model such as `ibid/handbook` stands for.
+fn folder_of(model: &str) -> Option<String> {
+    Some(format!("{}/", model.strip_prefix(MODEL)?.strip_prefix('/')?.trim_end_matches('/')))
+}
+
+pub(crate) async fn model(
+    gateway: State<Arc<Gateway>>,
+    Reader(caller): Reader,
+    Name(id): Name,
+) -> Result<Json<Model>, Refusal> {
+    gateway.in_time(gateway.catalog.catch_up()).await?;
+    let has_documents = |folder: String| !gateway.catalog.list_for(&caller, &DocumentName::prefix(&folder)).is_empty();
+    if id == MODEL || folder_of(&id).is_some_and(has_documents) {
+        return Ok(Json(Model::named(id)));
+    }
+    Err(Failure::new(FailureKind::NotFound, "model_not_found", "there is no such model; /v1/models lists them").into())
 }
 
 pub(crate) async fn models(gateway: State<Arc<Gateway>>, Reader(caller): Reader) -> Result<Json<ModelList>, Refusal> {
@@ -48,8 +74,7 @@ pub(crate) async fn models(gateway: State<Arc<Gateway>>, Reader(caller): Reader)
     let records = gateway.catalog.list_for(&caller, "");
     let folders: BTreeSet<&str> = records.iter().filter_map(|record| Some(record.name.split_once('/')?.0)).collect();
     let ids = folders.into_iter().take(MAX_FOLDERS_LISTED).map(|folder| format!("{MODEL}/{folder}"));
-    let model = |id| Model { id, object: "model", created: 0, owned_by: MODEL };
-    Ok(Json(ModelList { object: "list", data: [MODEL.to_owned()].into_iter().chain(ids).map(model).collect() }))
+    Ok(Json(ModelList { object: "list", data: [MODEL.to_owned()].into_iter().chain(ids).map(Model::named).collect() }))
 }
 
 pub(crate) async fn complete(
@@ -60,12 +85,11 @@ pub(crate) async fn complete(
 ) -> Result<Response, Refusal> {
     let (model, streamed, with_usage) = (request.model().to_owned(), request.is_streamed(), request.wants_usage());
     let chore = chores::done(&request.last_message()?);
+    let chat = request.into_chat()?;
     let replying = |listener| async move {
         match chore {
             Some(text) => Ok(Reply { text, ..Reply::default() }),
-            None => {
-                gateway.traced("chat completion", &trace.0, gateway.continue_chat(&caller, &request, &listener)).await
-            }
+            None => gateway.traced("chat completion", &trace.0, gateway.continue_chat(&caller, chat, &listener)).await,
         }
     };
     if !streamed {
@@ -82,16 +106,13 @@ pub(crate) async fn complete(
 impl Gateway {
     /// The client sends the whole chat each time and may edit it. So what ibid understood of each turn is stored under
     /// a hash of the user's messages up to it, and the next turn starts from there.
-    async fn continue_chat(&self, caller: &Caller, chat: &ChatRequest, listener: &Listener) -> Result<Reply, Failure> {
-        let (before, after) = chat.conversation_ids();
+    async fn continue_chat(&self, caller: &Caller, chat: Chat, listener: &Listener) -> Result<Reply, Failure> {
+        let Chat { ids: (before, after), earlier_turns, text, within } = chat;
         let mut earlier = self.in_time(self.conversations.load(caller, Shelf::Unlisted, &before)).await?;
         if earlier.exchanges.is_empty() {
-            earlier.exchanges = chat.earlier_turns();
+            earlier.exchanges = earlier_turns;
         }
-        let folder = chat.model().strip_prefix(MODEL).and_then(|rest| rest.strip_prefix('/'));
-        let within = folder.map(|folder| format!("{}/", folder.trim_end_matches('/')));
-        let request =
-            AskRequest { text: chat.last_message()?, conversation: Some(after), within, ..Default::default() };
+        let request = AskRequest { text, conversation: Some(after), within, ..Default::default() };
         self.converse(caller, request, Some(earlier), listener).await
     }
 }

@@ -6,11 +6,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use super::MODEL;
+use super::{MODEL, folder_of};
 use crate::conversations::TURNS_KEPT;
+use crate::questions::check_size;
 
 /// Of a turn that ibid did not take itself, this much is enough to find its subject.
 const EARLIER_CHARACTERS: usize = 2000;
+const MAX_MODEL_BYTES: usize = 2048;
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct ChatRequest {
@@ -44,6 +46,14 @@ struct ChatPart {
     text: Option<String>,
 }
 
+/// What ibid needs of a request. The rest, which may be megabytes, is not kept while it waits for its turn.
+pub(super) struct Chat {
+    pub(super) ids: (String, String),
+    pub(super) earlier_turns: Vec<Exchange>,
+    pub(super) text: String,
+    pub(super) within: Option<String>,
+}
+
 impl ChatMessage {
     fn text(&self) -> String {
         match &self.content {
@@ -57,6 +67,17 @@ impl ChatMessage {
 }
 
 impl ChatRequest {
+    pub(super) fn into_chat(self) -> Result<Chat, Failure> {
+        check_size("model", self.model().len(), MAX_MODEL_BYTES)?;
+        let within = folder_of(self.model());
+        Ok(Chat {
+            ids: self.conversation_ids(),
+            earlier_turns: self.earlier_turns(),
+            text: self.last_message()?,
+            within,
+        })
+    }
+
     pub(super) fn model(&self) -> &str {
         self.model.as_deref().unwrap_or(MODEL)
     }
@@ -79,7 +100,7 @@ impl ChatRequest {
     }
 
     /// The ids of the conversation before the last message, and after it.
-    pub(super) fn conversation_ids(&self) -> (String, String) {
+    fn conversation_ids(&self) -> (String, String) {
         let id =
             |earlier: &str, text: &str| format!("chat-{}", hex::encode(Sha256::digest(format!("{earlier}\n{text}"))));
         let start = (String::new(), id("", self.model()));
@@ -87,7 +108,7 @@ impl ChatRequest {
     }
 
     /// For a chat that began with another model, or whose beginning the client has cut off.
-    pub(super) fn earlier_turns(&self) -> Vec<Exchange> {
+    fn earlier_turns(&self) -> Vec<Exchange> {
         let turn = |message: &String| {
             let text: String = message.chars().take(EARLIER_CHARACTERS).collect();
             Exchange { question: text.clone(), text, ..Exchange::default() }
