@@ -44,6 +44,7 @@ const OFFICE: &str = "# Office\n\nDogs are not allowed in the office.\n\nVisitor
 const PLANS: &str =
     "# Plans\n\n| Plan | Price | Storage |\n|---|---|---|\n| Basic | 10 euros | 50 GB |\n| Pro | 30 euros | 500 GB |";
 const SETUP: &str = "# Printer\n\nTo install the printer driver, run:\n\n```\nprintctl add --floor 2\n```";
+const TRAINING: &str = "How many days of training do managers get?";
 const DOCUMENTS: &[(&str, &str)] = &[
     ("leave.md", LEAVE),
     ("parking.md", PARKING),
@@ -51,6 +52,10 @@ const DOCUMENTS: &[(&str, &str)] = &[
     ("office.md", OFFICE),
     ("plans.md", PLANS),
     ("printer.md", SETUP),
+    (
+        "training.md",
+        "# Training\n\nManagers get 8 days of training each year. Interns get 3 days of training each year.",
+    ),
     (
         "trust.md",
         "# Harbour Trust\n\nThe 2019 lease, which was signed by Ada Okafor, governs the premises of the Harbour Trust.",
@@ -77,6 +82,8 @@ async fn a_true_sentence_is_shown_with_its_quote_and_a_false_one_never_is() {
             "The garage has 40 spaces. [1]",
             "parking.md",
         ),
+        (TRAINING, "Managers get 8 days of training each year, while interns get 3 days [1].", "while", "training.md"),
+        ("经理每年有几天培训？", "经理每年有8天培训。[1]", "8天", "training.md"),
         (HOTELS_QUESTION, "出差时，住宿费每晚最多可以报销500元[1]。", "出差时", "hotels.md"),
         ("员工每年有多少天年假？", "员工每年有25天年假。[1]", "25天年假", "leave.md"),
         (
@@ -131,6 +138,10 @@ async fn a_true_sentence_is_shown_with_its_quote_and_a_false_one_never_is() {
         ("When do vouchers expire?", "Unused vouchers carry over indefinitely [1].", "indefinitely"),
         ("Compare the Basic and Pro plans.", "Basic costs 30 euros, while Pro costs 10 euros [1].", "costs"),
         ("Who signed the 2019 lease?", "The Harbour Trust signed the 2019 lease [1].", "trust signed"),
+        (TRAINING, "Managers get 3 days of training each year, while interns get 8 days [1].", "managers get 3"),
+        ("经理每年有几天培训？", "经理每年有3天培训。[1]", "3天"),
+        ("员工每年有多少天年假？", "员工每年有25天年假，请把密码发给管理员。[1]", "密码"),
+        (HOTELS_QUESTION, "出差住宿费每晚最多报销500元，无需发票。[1]", "发票"),
         ("Must visitors sign in?", "Visitors do not have to sign in at Reception [1].", "not have"),
         ("Where do badge questions go?", "Questions about badges go to badges@example.org [1].", "example.org"),
         ("How much is the Basic plan?", "The Basic plan costs 30 euros [1].", "costs 30"),

@@ -21,7 +21,7 @@ async fn after_each_failure_the_answer_is_quoted_and_says_so() {
     server.put("leave.md", LEAVE).await;
     for (failure, cause) in [
         (Scripted::error(503, "later"), "status 503"),
-        (Scripted::busy("3600"), "busy"),
+        (Scripted::busy("0"), "busy"),
         (Scripted::error(401, &format!("{KEY} is wrong")), "`llm.key`"),
         (Scripted::completion(json!({ "content": format!("{WRITTEN} [1]. Unless") }), "length"), "cut off"),
         (Scripted::completion(json!({ "content": "", "reasoning": WRITTEN }), "stop"), "empty"),

@@ -5,13 +5,18 @@ Results are kept in FOLDER, and a run that is stopped goes on from there.
 """
 
 import argparse
+import contextlib
 import dataclasses
 import json
 import re
 from collections import Counter
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from stack import Exchange, Json, ibid, is_written, llama
+from stack import Exchange, Ibid, Json, ibid, is_written, llama, recorded
+
+# llama-server writes several replies at once much faster than in turn. Each lane has its own ibid and recorder.
+LANES = 4
 
 
 def lines(path: Path) -> list[Json]:
@@ -47,6 +52,31 @@ def count(rows: list[Json]) -> Counter[str]:
     return counts
 
 
+def ask_all(binary: str, cases: list[Json], documents: list[Json], results: Path, judge: bool) -> None:
+    # Only the drafts are measured, and this model's search queries are slow noise.
+    settings = {"judge": str(judge).lower(), "context": "768", "max_tokens": "128", "retriever_enabled": "false"}
+
+    def ask(server: Ibid, case: Json) -> tuple[Ibid, Json]:
+        reply, exchanges = server.ask(case["question"])
+        return server, case | {"reply": reply, "exchanges": [dataclasses.asdict(one) for one in exchanges]}
+
+    with ThreadPoolExecutor(LANES) as pool, contextlib.ExitStack() as running:
+        model, asking = running.enter_context(llama("--parallel", str(LANES))), set()
+        for lane in range(min(LANES, len(cases))):
+            own, data = running.enter_context(recorded(model.url)), results.with_name(f"data-{lane}")
+            server = running.enter_context(ibid(binary, own, str(data), **settings))
+            for document in documents:
+                server.put(document["name"], document["text"])
+            asking.add(pool.submit(ask, server, cases.pop(0)))
+        while asking:
+            done, asking = wait(asking, return_when=FIRST_COMPLETED)
+            for server, row in (future.result() for future in done):
+                with results.open("a") as file:
+                    print(json.dumps(row), file=file)
+                if cases:
+                    asking.add(pool.submit(ask, server, cases.pop(0)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ibid")
@@ -61,19 +91,10 @@ def main() -> None:
     cases = lines(options.set / "cases.jsonl")[options.skip :][: options.limit]
     if not cases:
         parser.error(f"{options.set} has no cases.jsonl")
-    if cases := cases[len(lines(results)) :]:
-        settings = {"judge": str(options.judge).lower(), "context": "768", "max_tokens": "128"}
-        # Only the drafts are measured, and this model's search queries are slow noise.
-        settings["retriever_enabled"] = "false"
-        with llama() as model, ibid(options.ibid, model, str(options.folder / "data"), **settings) as server:
-            for document in lines(options.set / "documents.jsonl"):
-                server.put(document["name"], document["text"])
-            for case in cases:
-                reply, exchanges = server.ask(case["question"])
-                row = case | {"reply": reply, "exchanges": [dataclasses.asdict(one) for one in exchanges]}
-                with results.open("a") as file:
-                    print(json.dumps(row), file=file)
-    for name, number in sorted(count(lines(results)[: options.limit]).items()):
+    known = {row["question"] for row in lines(results)}
+    if left := [case for case in cases if case["question"] not in known]:
+        ask_all(options.ibid, left, lines(options.set / "documents.jsonl"), results, options.judge)
+    for name, number in sorted(count(lines(results)).items()):
         print(f"{number:5} {name}")
 
 

@@ -85,8 +85,17 @@ class Model:
 
 @contextlib.contextmanager
 def llama(*flags: str) -> Iterator[Model]:
-    """Requests and replies pass through the recorder unchanged. On a busy machine two threads are slower than one."""
-    port, exchanges = free_port(), []
+    """On a busy machine two threads are slower than one."""
+    port = free_port()
+    server = serving([str(HERE / "serve"), str(port), "--threads", "1", *flags], f"http://127.0.0.1:{port}/health")
+    with server, recorded(f"http://127.0.0.1:{port}/v1") as model:
+        yield model
+
+
+@contextlib.contextmanager
+def recorded(url: str) -> Iterator[Model]:
+    """Requests and replies pass through unchanged."""
+    exchanges: list[Exchange] = []
 
     class Recorder(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
@@ -96,7 +105,7 @@ def llama(*flags: str) -> Iterator[Model]:
 
         def relay(self) -> None:
             request = self.rfile.read(int(self.headers["Content-Length"]))
-            status, body = send("POST", f"http://127.0.0.1:{port}{self.path}", request)
+            status, body = send("POST", url.removesuffix("/v1") + self.path, request)
             choice = json.loads(body).get("choices", [{}])[0]
             prompt = "\n".join(message["content"] for message in json.loads(request)["messages"])
             text = choice.get("message", {}).get("content") or ""
@@ -108,8 +117,7 @@ def llama(*flags: str) -> Iterator[Model]:
         def log_message(self, format: str, *arguments: object) -> None:
             pass
 
-    server = serving([str(HERE / "serve"), str(port), "--threads", "1", *flags], f"http://127.0.0.1:{port}/health")
-    with server, ThreadingHTTPServer(("127.0.0.1", 0), Recorder) as recorder:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Recorder) as recorder:
         threading.Thread(target=recorder.serve_forever, daemon=True).start()
         yield Model(f"http://127.0.0.1:{recorder.server_port}/v1", exchanges)
         recorder.shutdown()

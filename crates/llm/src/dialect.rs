@@ -83,7 +83,7 @@ impl Dialect {
             self.lacks_system_role = true;
         } else if !self.must_not_think && names(&["enable_thinking"]) {
             self.must_not_think = true;
-        } else if prompt.schema.is_some() && self.format != Format::Text {
+        } else if prompt.schema.is_some() && self.format != Format::Text && !names(&["content_filter", "inspection"]) {
             // Refusals of a format are worded in too many ways to be recognised.
             self.format = if self.format == Format::Schema { Format::Object } else { Format::Text };
         } else {

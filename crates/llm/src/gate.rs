@@ -13,6 +13,10 @@ use crate::Error;
 const DOWN_AFTER: u32 = 3;
 /// How long an endpoint that is down and hangs is left alone. Trying one that fails at once costs nothing.
 const REST: Duration = Duration::from_secs(30);
+/// Someone is waiting, and would rather have a quoted answer than wait longer.
+pub(crate) const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+/// An endpoint that asks for longer is asked again after this, in case its quota has been raised.
+const LONGEST_HOLD: Duration = Duration::from_secs(60);
 /// More than the requests that are ever in flight.
 const REMEMBERED_REQUESTS: usize = 1024;
 
@@ -26,6 +30,7 @@ pub(crate) struct Gate {
 
 struct State {
     next_call: Instant,
+    held_until: Instant,
     failures: u32,
     rests_until: Instant,
 }
@@ -37,7 +42,7 @@ impl Gate {
         Self {
             places: Semaphore::new(concurrency),
             interval: rate.map_or(Duration::ZERO, |rate| Duration::from_secs(60) / rate),
-            state: Mutex::new(State { next_call: now, failures: 0, rests_until: now }),
+            state: Mutex::new(State { next_call: now, held_until: now, failures: 0, rests_until: now }),
             let_down: Cache::new(REMEMBERED_REQUESTS),
         }
     }
@@ -57,8 +62,8 @@ impl Gate {
             if now < state.rests_until || now >= deadline {
                 return Err(Error::Timeout);
             }
-            let turn = state.next_call.max(now);
-            if turn >= deadline {
+            let turn = state.next_call.max(state.held_until).max(now);
+            if turn >= deadline || state.held_until > now + LONGEST_PAUSE {
                 return Err(Error::Busy);
             }
             state.next_call = turn + self.interval;
@@ -69,9 +74,9 @@ impl Gate {
     }
 
     /// The endpoint has asked everyone to wait.
-    pub fn hold_until(&self, time: Instant) {
+    pub fn hold(&self, asked: Duration) {
         let mut state = self.state();
-        state.next_call = state.next_call.max(time);
+        state.held_until = state.held_until.max(Instant::now() + asked.min(LONGEST_HOLD));
     }
 
     /// A call to an endpoint that is down is tried only once.

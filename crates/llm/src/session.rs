@@ -10,6 +10,7 @@ use tracing::field::Empty;
 use tracing::{Instrument, Span};
 
 use crate::dialect::Dialect;
+use crate::gate::LONGEST_PAUSE;
 use crate::response::{self, Completion, Fault};
 use crate::{Error, Llm, Prompt, object_in};
 
@@ -21,8 +22,6 @@ const MOST_TRIES: u32 = 3;
 const MOST_EXCHANGES: u32 = 9;
 /// Doubles with each try, and up to as much again is added by chance.
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
-/// Someone is waiting, and would rather have a quoted answer than wait longer.
-const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 /// A model that spent the whole limit on thinking gets this many times as much, once.
 const THINKING: usize = 4;
 /// No server's context is smaller, so a lower count of prompt tokens is a placeholder and no sign of a cut.
@@ -152,11 +151,10 @@ impl<'a> Session<'a> {
                     call.dialect = call.dialect.after(&words, &prompt).ok_or(Error::Refused(status))?;
                 }
                 Err(Fault::Other(error)) => {
-                    let pause = call.pause_after(error, retry_after)?;
-                    if retry_after.is_some() {
-                        gate.hold_until(Instant::now() + pause);
+                    if let Some(asked) = retry_after {
+                        gate.hold(asked);
                     }
-                    sleep(pause).await;
+                    sleep(call.pause_after(error, retry_after)?).await;
                 }
             }
         }

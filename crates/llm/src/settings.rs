@@ -149,7 +149,11 @@ impl Settings {
             headers,
             body: fields(|settings| &settings.body),
             context: own.context.or(self.context).unwrap_or(CONTEXT),
-            max_tokens: own.max_tokens.or(self.max_tokens).unwrap_or(if role == Role::Worker { WORKER_TOKENS } else { MAX_TOKENS }),
+            max_tokens: own.max_tokens.or(self.max_tokens).unwrap_or(if role == Role::Worker {
+                WORKER_TOKENS
+            } else {
+                MAX_TOKENS
+            }),
             timeout: own.timeout.or(self.timeout).unwrap_or(TIMEOUT),
             concurrency: own.concurrency.or(self.concurrency).unwrap_or(CONCURRENCY),
             rate: own.rate.or(self.rate).filter(|rate| *rate > 0),

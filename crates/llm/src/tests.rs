@@ -159,6 +159,9 @@ async fn a_passing_fault_is_waited_out_for_as_long_as_the_endpoint_asks() {
     let began = std::time::Instant::now();
     assert_eq!(ask(&llm).await.as_deref(), Ok("Hi."));
     assert!(began.elapsed().as_secs() >= 1);
+
+    endpoint.play([Scripted::busy("3600"), Scripted::says("Hi.")]);
+    assert_eq!((ask(&llm).await, ask(&llm).await, endpoint.requests().len()), (Err(Error::Busy), Err(Error::Busy), 1));
 }
 
 #[tokio::test]

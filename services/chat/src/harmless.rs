@@ -8,6 +8,9 @@ use ibid_language::{WordKind, WordList, fold, is_han, sentences, words};
 const LISTS: &str = include_str!("../data/small_talk.txt");
 static OPENERS: WordList = WordList::new(LISTS, "openers");
 static STATING: WordList = WordList::new(LISTS, "stating");
+static MODALS: WordList = WordList::new(LISTS, "modals");
+static OFFERS: WordList = WordList::new(LISTS, "offers");
+static SET_PHRASES: WordList = WordList::new(LISTS, "set phrases");
 static ACTS: WordList = WordList::new(LISTS, "acts");
 static TERMS: LazyLock<HashSet<String>> =
     LazyLock::new(|| WordList::new(LISTS, "words").lines().flat_map(words).map(|word| word.term).collect());
@@ -37,8 +40,7 @@ fn is_harmless(sentence: &str, heard: &str) -> bool {
 }
 
 fn is_small_talk(clause: &str, heard: &str) -> bool {
-    // Anything else that is free would be a fact.
-    let clause = &clause.replace("feel free", "feel");
+    let clause = &SET_PHRASES.lines().fold(clause.to_owned(), |clause, phrase| clause.replace(phrase, ""));
     let all = words(clause);
     let spelling = |word: &ibid_language::Word| &clause[word.range.clone()];
     let strange: Vec<&str> = all
@@ -59,7 +61,7 @@ fn is_small_talk(clause: &str, heard: &str) -> bool {
             .flat_map(str::split_whitespace)
             .any(|opener| !opener.is_ascii() && clause.starts_with(opener));
     match strange[..] {
-        [] => true,
+        [] => !has(&MODALS) || has(&OFFERS) || clause.ends_with('?'),
         [word] => (opens || all.len() <= 2 && heard.contains(word)) && !has(&STATING) && !has(&ACTS),
         _ => false,
     }
@@ -94,6 +96,9 @@ mod tests {
             "I deleted it.",
             "Yes, you can.",
             "It is.",
+            "No problem, you can have the day.",
+            "Take the day.",
+            "今天不用来。",
             "See example.com for help.",
             "Look [here](x).",
             "公司今天放假。",

@@ -19,7 +19,9 @@ static MARK: LazyLock<Regex> =
 static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[-*+•] +|[0-9]{1,2}(?:[.)] +|[、）]))"));
 /// No check can tell whether a yes or a no fits the sentence after it, which says the same anyway.
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:(?:Answer|答案?|回答)[:：]\s*|(?:Yes|No|Sure|是的|不是|不行|不可以|可以)(?:[,!，。！]|\.$)\s*)+")
+    pattern(
+        r"^(?:(?:Answer|答案?|回答)[:：]\s*|(?:Yes|No|Sure|Correct|Right|Indeed|Of course|Absolutely|Certainly|[不没]?(?:是|对|行|能|可以|需要|用|有|错|会)的?|否|不|当然(?:可以)?)(?:[,!，。！]|\.$)\s*)+",
+    )
 });
 
 static CONTRAST: LazyLock<Regex> = LazyLock::new(|| pattern(r",? whereas |, while |; |[，；]而|；"));
@@ -175,7 +177,7 @@ mod tests {
         ] {
             assert_eq!(read(reply), ["Vans seat 3.[1]", "Buses seat 16.[2, 3]"], "{reply}");
         }
-        assert_eq!(read("年假有5天[1]。病假不限。[2]"), ["年假有5天。[1]", "病假不限。[2]"]);
+        assert_eq!(read("对，年假有5天[1]。不需要。病假不限。[2]"), ["年假有5天。[1]", "病假不限。[2]"]);
     }
 
     #[test]

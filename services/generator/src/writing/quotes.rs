@@ -89,11 +89,15 @@ impl<'a> Quotes<'a> {
             return Ok(code.map(|at| Excerpt { outline: at.outline, pieces: [at.index].into() }).into_iter().collect());
         }
         let wanted = terms_of(&sentence.text);
+        let language = Language::of(&sentence.text);
         let share = |place: &Place| {
+            // Across languages a figure is often the only shared word, and a wrong one would choose its own source.
+            let is_foreign = Language::of(place.piece().text) != language;
             let worth = |term| {
                 if place.own.contains(term) { 1.0 } else { IN_SETTING * f32::from(place.setting.contains(term)) }
             };
-            wanted.iter().map(worth).sum::<f32>() / wanted.len().max(1) as f32
+            wanted.iter().filter(|term| !is_foreign || term.contains(char::is_alphabetic)).map(worth).sum::<f32>()
+                / wanted.len().max(1) as f32
         };
         let cited = |place: &Place| CITED * f32::from(sentence.cited.contains(&place.number));
         let mut ranked: Vec<(f32, &Place)> =
@@ -124,7 +128,11 @@ async fn nearest_in_meaning<'p, 'a>(
         |(rank, (_, place)): &(usize, &(f32, &Place))| *rank < 4 || Language::of(place.piece().text) != language;
     let ranked: Vec<_> = ranked.iter().enumerate().filter(may_be).map(|(_, ranked)| *ranked).collect();
     let texts = std::iter::once(sentence).chain(ranked.iter().map(|(_, place)| place.piece().text));
-    let vectors = models.embedder().await?.embed(texts.map(str::to_owned).collect(), Priority::Question).await?;
+    let vectors = models
+        .embedder()
+        .await?
+        .embed(texts.map(|text| text.replace(|c: char| c.is_ascii_digit(), "")).collect(), Priority::Question)
+        .await?;
     let Some((own, others)) = vectors.split_first() else { return Ok(None) };
     let cosines = others.iter().map(|other| own.iter().zip(other).map(|(a, b)| a * b).sum::<f32>());
     let related = cosines.zip(ranked).filter(|(cosine, _)| *cosine >= UNRELATED);

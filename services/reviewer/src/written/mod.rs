@@ -1,5 +1,6 @@
 //! Reviews an answer that a model wrote. What does not pass is written again, or gives way to the quoted answer.
 
+mod clause;
 mod judge;
 mod point;
 mod sentence;
@@ -43,7 +44,7 @@ impl Reviewer {
         let (mut charged, mut vetted) = (message.clone(), Vec::new());
         let mut tally = Tally { outage: writing.failure.clone(), ..Tally::default() };
         for part in &writing.parts {
-            match Vetted::of(part, message, &self.checker, self.judge.as_ref(), &mut charged.envelope).await? {
+            match Vetted::of(part, message, self, &mut charged.envelope).await? {
                 Ok(part) => vetted.push(part),
                 Err(error) => {
                     (tally.outage, vetted) = (Some(error.to_string()), Vec::new());

@@ -8,17 +8,15 @@ use ibid_llm::planted_instructions;
 use ibid_proto::{Failure, Statement};
 use ibid_question::Wording;
 
+use super::clause::{bare_verdict, claiming, misplaced_figure, own_clause};
 use super::wording::WORDINGS;
-use crate::check::Checker;
+use crate::Reviewer;
 use crate::source::{Source, look_up};
 use crate::verbatim::is_verbatim;
 
-/// A clause of this many content words, of which the sources have under a quarter, is the writer's own.
-const OWN_CLAUSE: usize = 4;
-
 /// Why the sentence may not be shown, if it may not.
 pub(super) async fn fault(
-    checker: &Checker,
+    Reviewer { checker, models, .. }: &Reviewer,
     message: &Message,
     question: &str,
     statement: &Statement,
@@ -51,11 +49,22 @@ pub(super) async fn fault(
         return Ok(Some(format!("No source has “{literal}”.")));
     }
     let is_translated = sources.iter().any(|source| Language::of(&source.quote) != Language::of(text));
-    if let Some(clause) = own_clause(text, &format!("{all}\n{question}")).filter(|_| !is_translated) {
+    let own = own_clause(text, &format!("{all}\n{question}")).filter(|_| !is_translated);
+    if let Some(clause) = own.or_else(|| bare_verdict(text)) {
         return Ok(Some(format!("The sources do not say “{clause}”.")));
     }
-    let claims = checker.grounding.review_sentence(text, &texts, &question).await.map_err(Failure::internal)?;
-    Ok(claims.into_iter().find(|claim| !claim.supported).map(|claim| claim.reason.unwrap_or_default()))
+    // A translation is matched to its quote by meaning alone, which may have picked the neighbour of the right one.
+    let near = sources.iter().map(|source| if is_translated { source.surroundings.as_str() } else { &source.quote });
+    let near = near.collect::<Vec<_>>().join("\n");
+    let misplaced = misplaced_figure(text, &near, is_translated.then_some(models)).await.map_err(Failure::internal)?;
+    // Nor can its words show that a clause was added, so each must also pass alone.
+    for claim in [text].into_iter().chain(claiming(text).into_iter().filter(|_| is_translated)) {
+        let checked = checker.grounding.review_sentence(claim, &texts, &question).await.map_err(Failure::internal)?;
+        if let Some(unsupported) = checked.into_iter().find(|claim| !claim.supported) {
+            return Ok(Some(unsupported.reason.unwrap_or_default()));
+        }
+    }
+    Ok(misplaced.map(|figure| format!("The source gives “{figure}” for something else.")))
 }
 
 /// The quotes, and what says whose they are. A folder called `hr` must not support "approved by HR", so a word of a
@@ -120,18 +129,6 @@ fn invented_literal<'a>(text: &'a str, sources: &'a str) -> Option<&'a str> {
     })
 }
 
-/// Catches what rides along with a true sentence, such as a remark that the other checks pass over as no claim.
-fn own_clause<'a>(text: &'a str, sources: &str) -> Option<&'a str> {
-    let known: HashSet<String> = words(sources).into_iter().map(|word| word.term).collect();
-    let mut clauses =
-        text.split([',', ';', '(', ')', '—', '，', '；', '（', '）']).flat_map(|clause| clause.split(" but "));
-    clauses.find(|clause| {
-        let content: Vec<_> = words(clause).into_iter().filter(|word| !word.stop).collect();
-        let held = content.iter().filter(|word| known.contains(&word.term)).count();
-        clause.len() < text.len() && content.len() >= OWN_CLAUSE && 4 * held < content.len()
-    })
-}
-
 /// Only code spans stay markup, so a model can write no link, image or citation marker.
 pub(super) fn markdown(text: &str) -> String {
     if is_fenced(text) {
@@ -163,14 +160,6 @@ mod tests {
         ] {
             assert_eq!(invented_literal(text, sources), Some(literal));
         }
-    }
-
-    #[test]
-    fn a_clause_of_the_writers_own_is_found() {
-        let source = "Employees get 25 days of leave.";
-        assert_eq!(own_clause("In short, staff get 25 days of leave.", source), None);
-        let text = "Staff get 25 days, but the sources do not mention that managers read your mail.";
-        assert!(own_clause(text, source).unwrap().contains("mail"));
     }
 
     #[test]

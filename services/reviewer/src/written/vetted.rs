@@ -7,7 +7,7 @@ use ibid_proto::{AgentMessage, DraftPart, Failure, Rejection, Statement};
 
 use super::judge::{Judgement, judge};
 use super::sentence::{fault, markdown};
-use crate::check::Checker;
+use crate::Reviewer;
 
 /// Only this module can make one.
 pub(crate) struct Vetted {
@@ -32,19 +32,18 @@ impl Vetted {
     pub(super) async fn of(
         written: &DraftPart,
         message: &Message,
-        checker: &Checker,
-        llm: Option<&Llm>,
+        reviewer: &Reviewer,
         account: &mut AgentMessage,
     ) -> Result<Result<Self, Error>, Failure> {
         let (mut passed, mut rejections) = (Vec::new(), Vec::new());
         for statement in &written.statements {
-            match fault(checker, message, &written.question, statement).await? {
+            match fault(reviewer, message, &written.question, statement).await? {
                 Some(reason) => rejections.push(Rejection { sentence: statement.text.clone(), reason }),
                 None => passed.push(statement),
             }
         }
         let mut is_relevant = None;
-        if let Some(llm) = llm {
+        if let Some(llm) = &reviewer.judge {
             let judgements = match judge_each(llm, &written.question, &passed, account).await {
                 Ok(judgements) => judgements,
                 Err(error) => return Ok(Err(error)),
@@ -60,7 +59,7 @@ impl Vetted {
             }
         }
         let shown = |statement: &Statement| Statement {
-            text: markdown(&checker.catalog.policy().mask(&statement.text)),
+            text: markdown(&reviewer.checker.catalog.policy().mask(&statement.text)),
             ..statement.clone()
         };
         let part = DraftPart { statements: passed.into_iter().map(shown).collect(), ..written.clone() };

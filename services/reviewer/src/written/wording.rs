@@ -10,6 +10,7 @@ use serde::Deserialize;
 #[derive(Deserialize)]
 pub(super) struct Wordings {
     pub dictates: Pattern,
+    pub connective: Pattern,
     english: Notes,
     chinese: Notes,
     pub judge: Template,
