@@ -9,13 +9,17 @@ x-environment: &environment
   IBID_LLM_URL:
   IBID_LLM_MODEL:
   IBID_LLM_KEY:
+  IBID_LLM_JUDGE:
+  IBID_LLM_CONTEXT:
   HF_ENDPOINT:
+  HF_TOKEN:
 
 x-role: &role
   image: ibid:0.1.0
   pull_policy: never
   environment: *environment
   networks: [default, bus]
+  extra_hosts: ["host.docker.internal:host-gateway"]
   volumes: [models:/srv/ibid/models, /srv/ibid/data]
   tmpfs: [/tmp]
   read_only: true

@@ -1040,7 +1040,7 @@ spec:
           startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 300}
           livenessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 5, failureThreshold: 6}
           readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 3, timeoutSeconds: 3}
-          resources: {"limits":{"memory":"2Gi"},"requests":{"cpu":"1","memory":"256Mi"}}
+          resources: {"limits":{"memory":"2Gi"},"requests":{"cpu":"500m","memory":"256Mi"}}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -1120,7 +1120,7 @@ spec:
           startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 2, failureThreshold: 300}
           livenessProbe: {httpGet: {path: /healthz, port: http}, timeoutSeconds: 5, failureThreshold: 6}
           readinessProbe: {httpGet: {path: /readyz, port: http}, periodSeconds: 3, timeoutSeconds: 3}
-          resources: {"limits":{"memory":"4Gi"},"requests":{"cpu":"1","memory":"384Mi"}}
+          resources: {"limits":{"memory":"4Gi"},"requests":{"cpu":"500m","memory":"384Mi"}}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

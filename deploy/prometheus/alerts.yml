@@ -7,8 +7,17 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No ibid gateway reports its metrics.
+      # A gateway that reports itself as not ready for this long has no JetStream to work with.
+      - alert: IbidBusDown
+        expr: max by (namespace) (ibid_ready_replicas{role="gateway"}) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No gateway can use NATS. `ibid doctor bus` gives the cause.
       - alert: IbidRoleDown
-        expr: max by (namespace, role) (ibid_ready_replicas{role!~"supervisor|worker"}) == 0
+        expr: |
+          max by (namespace, role) (ibid_ready_replicas{role!~"supervisor|worker"}) == 0
+            and on (namespace) max by (namespace) (ibid_ready_replicas{role="gateway"}) > 0
         for: 2m
         labels: {severity: critical}
         annotations:

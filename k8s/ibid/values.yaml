@@ -29,11 +29,11 @@ roles:
   retriever:
     replicas: 2
     maxReplicas: 8
-    resources: {requests: {cpu: "1", memory: 384Mi}, limits: {memory: 4Gi}}
+    resources: {requests: {cpu: 500m, memory: 384Mi}, limits: {memory: 4Gi}}
   generator:
     replicas: 2
     maxReplicas: 8
-    resources: {requests: {cpu: "1", memory: 256Mi}, limits: {memory: 2Gi}}
+    resources: {requests: {cpu: 500m, memory: 256Mi}, limits: {memory: 2Gi}}
   reviewer:
     replicas: 2
     maxReplicas: 4

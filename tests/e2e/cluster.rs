@@ -132,11 +132,14 @@ async fn a_role_that_is_down_is_named_and_a_stray_message_harms_nothing() {
     let gateway = Server::start(&impatient, &["--nats", &cluster.nats.url(), "--role", "gateway"]).await;
     cluster.take(Role::Reviewer).kill().await;
     cluster.take(Role::DocOps).kill().await;
-    let (asked, uploaded) =
-        tokio::join!(gateway.post("/v1/ask", json!({ "text": LEAVE_QUESTION })), gateway.upload("a.md", PARKING));
-    for ((status, body), role) in [(asked, "the reviewer did not"), (uploaded, "the doc-ops did not")] {
-        assert!(status == 504 && body["error"]["message"].as_str().unwrap().contains(role), "{status} {body}");
-    }
+    let names = |(status, body): (u16, Value), role: &str| {
+        assert_eq!(status, 504, "{body}");
+        body["error"]["message"].as_str().unwrap().contains(&format!("the {role} did not"))
+    };
+    // On a loaded machine the deadline may pass while an earlier role still has the request.
+    let ask = async || names(gateway.post("/v1/ask", json!({ "text": LEAVE_QUESTION })).await, "reviewer");
+    let ((), uploaded) = tokio::join!(eventually("the reviewer is named", ask), gateway.upload("a.md", PARKING));
+    assert!(names(uploaded, "doc-ops"));
 }
 
 #[tokio::test]
@@ -145,6 +148,13 @@ async fn an_upload_that_returned_survives_killing_nats_and_doc_ops() {
     assert_eq!(cluster.gateway().upload("leave.md", LEAVE).await.0, 201);
     assert_eq!(cluster.gateway().upload("rooms.md?wait=none", long_document(40)).await.0, 202);
     cluster.take(Role::DocOps).kill().await;
+    cluster.nats[0].kill();
+    let (status, body) = cluster.gateway().post("/v1/ask", json!({ "text": LEAVE_QUESTION })).await;
+    assert!(status == 503 && body["error"]["message"].as_str().unwrap().contains("NATS"), "{status} {body}");
+    assert_eq!(cluster.gateway().get("/readyz").await.0, 503);
+    let metrics = async || cluster.gateway().request(reqwest::Method::GET, "/metrics").send().await?.text().await;
+    let alarms = async || metrics().await.unwrap().contains("ibid_ready_replicas{role=\"gateway\"} 0");
+    eventually("the metrics show the outage", alarms).await;
     cluster.nats[0].restart().await;
 
     let _doc_ops = cluster.replica(Role::DocOps).await;

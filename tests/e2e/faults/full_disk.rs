@@ -80,7 +80,7 @@ async fn a_full_disk_is_named_and_costs_nothing_that_was_acknowledged() {
 
     // And from a kill while there was none.
     disk.stay_full(&mut load, 2).await;
-    server.kill().await;
+    load.kill(server).await;
     disk.free();
     let home = home.with("IBID_TIMEOUT", "100s");
     let server = disk.serve(&home).await;

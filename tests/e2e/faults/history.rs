@@ -25,8 +25,12 @@ pub struct History {
     uploads: u32,
     /// Numbers that an acknowledged write has replaced or deleted.
     pub gone: HashSet<u32>,
-    /// Each question's conversation.
-    pub questions: Vec<String>,
+    /// Each question's conversation, and whether its caller got a reply.
+    pub questions: Vec<(String, bool)>,
+    /// Replies that their conversation lacks in the end.
+    pub unrecorded: usize,
+    /// The addresses of the gateways that were killed.
+    pub killed: HashSet<String>,
     pub writes: usize,
     pub answers: usize,
     /// How often each kind of failure was met.

@@ -45,6 +45,12 @@ impl Load {
         gateway.url.clone_into(&mut self.shared.gateway.lock().unwrap());
     }
 
+    /// `kill -9`. Only a gateway that is killed this way may drop a connection.
+    pub async fn kill(&self, server: Server) {
+        self.shared.history().killed.insert(server.url.clone());
+        server.kill().await;
+    }
+
     /// Waits until the history shows something, and fails as soon as a client has.
     pub async fn until(&mut self, what: &str, holds: impl Fn(&History) -> bool) {
         let shown = async || {
@@ -69,7 +75,7 @@ impl Load {
     pub async fn finish(mut self, gateway: &Server) -> History {
         self.shared.stop.cancel();
         while soon(self.clients.join_next()).await.transpose().unwrap().is_some() {}
-        let history = std::mem::take(&mut *self.shared.history());
+        let mut history = std::mem::take(&mut *self.shared.history());
         eventually("every document is ready", async || gateway.get("/v1/documents").await.1["unfinished"] == 0).await;
 
         for (number, room) in history.rooms.iter().enumerate() {
@@ -82,12 +88,12 @@ impl Load {
                 assert_eq!(chairs_in(&found.to_string()), Vec::from_iter(stored), "room {number}: {found}");
             }
         }
-        let mut turns = Vec::new();
-        for conversation in &history.questions {
+        for (conversation, replied) in &history.questions {
             let (_, stored) = gateway.get(&format!("/v1/conversations/{conversation}")).await;
-            turns.push(stored["turns"].as_array().map_or(0, Vec::len));
+            let turns = stored["turns"].as_array().map_or(0, Vec::len);
+            assert!(turns <= 1, "a question was answered twice: {stored}");
+            history.unrecorded += usize::from(*replied && turns == 0);
         }
-        assert_eq!(turns.iter().max(), Some(&1), "each question is to be answered once: {turns:?}");
         let History { writes, answers, failures, .. } = &history;
         println!("{writes} writes acknowledged, {answers} questions answered; failed: {failures:#?}");
         history
@@ -121,8 +127,10 @@ impl Shared {
 
     /// The body of a success. A failure must be a lost connection, or an error that says what went wrong.
     async fn send(&self, request: RequestBuilder) -> Option<Value> {
+        let request = request.build().unwrap();
+        let gateway = request.url().origin().ascii_serialization();
         let exchange = async {
-            let response = request.send().await?;
+            let response = self.http.execute(request).await?;
             Ok::<_, reqwest::Error>((response.status(), response.bytes().await?))
         };
         let failure = match soon(exchange).await {
@@ -135,7 +143,10 @@ impl Shared {
                 assert!(matches!(status.as_u16(), 503 | 504) && !message.is_empty(), "{status} {body}");
                 format!("{status}: {}", message.replace(|character: char| character.is_ascii_digit(), ""))
             }
-            Err(_) => "the gateway was down".to_owned(),
+            Err(error) => {
+                assert!(self.history().killed.contains(&gateway), "{error:?}");
+                "the gateway was killed".to_owned()
+            }
         };
         self.with(|history| *history.failures.entry(failure).or_default() += 1);
         None
@@ -183,7 +194,7 @@ impl Shared {
         let request = json!({ "text": question(room), "within": name(room), "conversation": conversation });
         let reply = self.send(self.request(Method::POST, "/v1/ask").json(&request)).await;
         self.with(|history| {
-            history.questions.push(conversation);
+            history.questions.push((conversation, reply.is_some()));
             history.answers += usize::from(reply.as_ref().is_some_and(|reply| reply["status"] == "answered"));
         });
         reply

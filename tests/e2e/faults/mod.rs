@@ -61,7 +61,7 @@ async fn kills_in_a_three_node_cluster_lose_no_write_and_bring_back_no_text() {
         println!("kill -9 {victim:?}");
         let server = match victim {
             Victim::Role(role) => {
-                cluster.take(role).kill().await;
+                load.kill(cluster.take(role)).await;
                 cluster.roles.insert(role, cluster.replica(role).await);
                 load.direct_to(cluster.gateway());
                 continue;
@@ -74,7 +74,7 @@ async fn kills_in_a_three_node_cluster_lose_no_write_and_bring_back_no_text() {
         cluster.restart_server(server).await;
     }
     load.progress().await;
-    load.finish(cluster.gateway()).await;
+    assert_eq!(load.finish(cluster.gateway()).await.unrecorded, 0);
 }
 
 #[tokio::test]
@@ -85,12 +85,12 @@ async fn kills_of_the_one_process_lose_no_write_and_bring_back_no_text() {
     for _ in 0..setting("FAULT_KILLS", 4) {
         load.progress().await;
         pause(&mut random).await;
-        server.kill().await;
+        load.kill(server).await;
         server = Server::start(&home, &[]).await;
         load.direct_to(&server);
     }
     load.progress().await;
-    load.finish(&server).await;
+    assert_eq!(load.finish(&server).await.unrecorded, 0);
 }
 
 #[tokio::test]
@@ -115,5 +115,6 @@ async fn a_rolling_restart_fails_no_request() {
         cluster.restart_server(server).await;
     }
     load.progress().await;
-    assert_eq!(load.finish(cluster.gateway()).await.failed(), 0);
+    let history = load.finish(cluster.gateway()).await;
+    assert_eq!((history.failed(), history.unrecorded), (0, 0));
 }

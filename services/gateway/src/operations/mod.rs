@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use ibid_actor::{Post, Roster};
 use ibid_bus::Bus;
-use ibid_proto::{Failure, now_seconds};
+use ibid_proto::{Failure, Role, now_seconds};
 use ibid_telemetry::Metrics;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -45,7 +45,11 @@ async fn measure(survey: Arc<Survey>, metrics: Metrics) {
     loop {
         match survey.status().await {
             Ok(status) => status.export(&metrics),
-            Err(failure) => tracing::debug!(%failure, "the queues were not measured"),
+            // Without the bus no role can work, and the last figures would keep every alert quiet.
+            Err(failure) => {
+                tracing::warn!(%failure, "the queues cannot be measured");
+                Role::ALL.iter().for_each(|role| metrics.set_ready_replicas(role.name(), 0));
+            }
         }
         tokio::time::sleep(MEASURE_EVERY).await;
     }
