@@ -3,20 +3,30 @@
 use ibid_language::{Language, Quantity, Word, WordKind, fold, is_han, words};
 use ibid_proto::Keyword;
 
+use crate::lexicon::{Phrase, akin_to, is_group, is_light};
+use crate::swap::Sort;
+use crate::wanted::{gives_range, is_gap, names_class, names_two, qualifies};
+use crate::wording::is_year;
 use crate::{Found, Wanted, Wording};
 
 /// Even a word that every passage has says something about which sentence is meant.
 const LEAST_WEIGHT: f32 = 0.3;
 /// The share of its weight left to a word that describes the answer, as "year" does in "what year".
 const CUE_WEIGHT: f32 = 0.3;
+/// The same for the class that the answer belongs to, as "city" is in "which city".
+const CLASS_WEIGHT: f32 = 0.6;
 /// The credit for a word that is there only in part: "max" for "maximum", 年休假 for 年假.
 const PARTLY: f32 = 0.7;
+/// Of a longer question, such as a pasted page, only this many content words are looked for.
+pub(crate) const MOST_WORDS: usize = 64;
 
 pub struct Asked {
     pub wanted: Wanted,
     pub language: Language,
     pub terms: Vec<Term>,
     pub(crate) wording: Wording,
+    /// Which of the words is the question word.
+    pub(crate) gap: Option<usize>,
 }
 
 pub struct Term {
@@ -26,7 +36,13 @@ pub struct Term {
     pub weight: f32,
     /// Whether any document in reach has it.
     pub known: bool,
+    /// Whether it narrows the question to one place or group: "for interns", 广州的.
+    pub qualifies: bool,
+    /// Whether it only shapes the question or describes the answer, so that a source need not have it.
+    pub is_light: bool,
     pub(crate) term: String,
+    pub(crate) sort: Option<Sort>,
+    akin: Vec<&'static Phrase>,
     quantity: Option<Quantity>,
     synonyms: Vec<Vec<String>>,
 }
@@ -34,6 +50,7 @@ pub struct Term {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TermKind {
     Plain,
+    /// A capitalised word, or a group of people with rules of its own.
     Name,
     Number,
     /// Letters with digits, such as INC-4087, which no other word can stand for.
@@ -44,17 +61,40 @@ impl Asked {
     pub fn new(question: &str, keywords: &[Keyword]) -> Self {
         let wording = Wording::of(question);
         let (wanted, cue) = Wanted::of(wording.folded.trim());
+        let asks = |word: &Word| (word.stop || word.kind == WordKind::Han) && is_gap(&word.term);
+        let gap = wording.words.iter().take(MOST_WORDS).position(asks);
         let mut terms: Vec<Term> = Vec::new();
-        for word in wording.words.iter().filter(|word| !word.stop) {
+        let content: Vec<&Word> =
+            wording.words.iter().filter(|word| !word.stop && !asks(word)).take(MOST_WORDS).collect();
+        // The dictionary leaves a word that it lacks, such as a name, as a run of single characters.
+        let is_loose = |word: &Word| {
+            word.kind == WordKind::Han
+                && word.term.chars().count() == 1
+                && !is_light(&word.term)
+                && !cue.contains(&word.term)
+        };
+        for run in content.chunk_by(|one, next| is_loose(one) && is_loose(next) && one.range.end == next.range.start) {
+            let range = run[0].range.start..run[run.len() - 1].range.end;
+            let word = Word { range, term: run.iter().map(|word| word.term.as_str()).collect(), ..*run[0] };
             if terms.iter().all(|term| term.term != word.term) {
-                terms.push(Term::new(&wording, word, keywords, cue));
+                terms.push(Term::new(&wording, &word, keywords, cue));
             }
         }
-        Self { wanted, language: Language::of(question), terms, wording }
+        Self { wanted, language: Language::of(question), terms, wording, gap }
     }
 
     pub fn negates(&self) -> bool {
         self.wording.negates()
+    }
+
+    /// Whether the question joins two things, as "in Paris and Oslo" does.
+    pub fn names_two(&self) -> bool {
+        names_two(&self.wording.folded)
+    }
+
+    /// Whether the text gives a range of the kind of amount that the question names: "over 5 years" for "7 years".
+    pub fn is_ranged_by(&self, text: &Wording) -> bool {
+        self.terms.iter().any(|term| term.is_ranged_by(text))
     }
 
     /// Which of the question's terms the text has.
@@ -67,6 +107,12 @@ impl Asked {
         let total: f32 = self.terms.iter().map(|term| term.weight).sum();
         let held: f32 = self.terms.iter().zip(&found.0).map(|(term, credit)| term.weight * credit).sum();
         if total > 0.0 { held / total } else { 0.0 }
+    }
+
+    /// The share that `found` has of the weight that `given` lacks: what a sentence adds to its headings.
+    pub fn share_beyond(&self, found: &Found, given: &Found) -> f32 {
+        let (open, total) = (1.0 - self.share(given), self.share(&found.clone().or(given, 1.0)));
+        if open > 0.01 { 1.0 - (1.0 - total) / open } else { 1.0 }
     }
 
     /// The terms of which not even a part was found.
@@ -122,13 +168,23 @@ impl Term {
         let spelling = question.spelling(word);
         let keyword = keywords.iter().find(|keyword| keyword.word == spelling);
         let keyword = keyword.or_else(|| keywords.iter().find(|keyword| keyword.word.contains(spelling)));
+        let parts = keywords.iter().filter(|keyword| word.kind == WordKind::Han && spelling.contains(&keyword.word));
+        let keyword = keyword.or_else(|| parts.max_by(|one, other| one.rarity.total_cmp(&other.rarity)));
         let kind = match word.kind {
             WordKind::Number => TermKind::Number,
             WordKind::Identifier if is_code(spelling) => TermKind::Code,
             WordKind::Latin | WordKind::Identifier if question.is_name(word) => TermKind::Name,
+            _ if is_group(&word.term, spelling) => TermKind::Name,
             _ => TermKind::Plain,
         };
-        let describes = kind == TermKind::Plain && cue.contains(&fold(spelling));
+        let folded = |range| fold(question.text.get(range).unwrap_or_default());
+        let (before, after) = (folded(0..word.range.start), folded(word.range.end..question.text.len()));
+        let is_light = kind == TermKind::Plain && (cue.contains(&fold(spelling)) || is_light(&word.term));
+        let worth = match (is_light, kind == TermKind::Plain && names_class(&before)) {
+            (true, _) => CUE_WEIGHT,
+            (_, true) => CLASS_WEIGHT,
+            _ => 1.0,
+        };
         let rarity = keyword.map_or(0.5, |keyword| keyword.rarity.clamp(0.0, 1.0));
         let terms_of =
             |synonym: &String| words(synonym).into_iter().filter(|word| !word.stop).map(|word| word.term).collect();
@@ -136,17 +192,31 @@ impl Term {
         Self {
             word: spelling.to_owned(),
             kind,
-            weight: (LEAST_WEIGHT + rarity) * if describes { CUE_WEIGHT } else { 1.0 },
+            weight: (LEAST_WEIGHT + rarity) * worth,
             known: keyword.is_none_or(|keyword| keyword.known),
+            qualifies: qualifies(&before, &after),
+            is_light,
+            sort: Sort::opening(&format!("{}{after}", word.term)),
+            akin: akin_to(&word.term),
             term: word.term.clone(),
             quantity: quantity.filter(|_| kind == TermKind::Number).cloned(),
             synonyms: keyword.iter().flat_map(|keyword| &keyword.synonyms).map(terms_of).collect(),
         }
     }
 
+    pub fn is_year(&self) -> bool {
+        self.kind == TermKind::Number && is_year(&self.word)
+    }
+
     /// Whether a text in the other language would spell it the same.
     pub fn survives_translation(&self, question: Language) -> bool {
-        self.kind == TermKind::Code || (question == Language::Chinese && self.word.is_ascii())
+        self.kind == TermKind::Code || self.is_year() || (question == Language::Chinese && self.word.is_ascii())
+    }
+
+    fn is_ranged_by(&self, text: &Wording) -> bool {
+        let is_alike =
+            |own: &Quantity| own.unit.is_some() && text.quantities.iter().any(|given| given.kind == own.kind);
+        self.quantity.as_ref().is_some_and(is_alike) && gives_range(&text.folded)
     }
 
     fn credit(&self, text: &Wording) -> f32 {
@@ -155,14 +225,18 @@ impl Term {
                 || text.parts.contains(term)
                 || (term.starts_with(is_han) && text.folded.contains(term))
         };
+        if self.has_only_other_sort(text) {
+            return 0.0;
+        }
         let same_value = self.quantity.iter().any(|own| text.quantities.iter().any(|given| own.follows_from(given)));
         if has(&self.term) || same_value || self.synonyms.iter().any(|terms| !terms.is_empty() && terms.iter().all(has))
         {
             return 1.0;
         }
         match self.kind {
-            TermKind::Number => 0.0,
+            TermKind::Number => PARTLY * f32::from(self.is_ranged_by(text)),
             TermKind::Code => f32::from(spells_code(text, &self.term)),
+            TermKind::Plain if self.akin.iter().any(|phrase| phrase.is_in(text)) => PARTLY,
             _ if self.term.starts_with(is_han) => {
                 let held = self.term.chars().filter(|letter| text.folded.contains(*letter)).count() as f32;
                 let share = held / self.term.chars().count() as f32;
@@ -174,9 +248,11 @@ impl Term {
     }
 }
 
-/// "3rd", "1970s" and "30-day" are numbers with an ending, which a source may write in other ways.
+/// "3rd", "1970s" and "30-day" are numbers with an ending, which a source may write in other ways. "12b" is not.
 fn is_code(spelling: &str) -> bool {
-    spelling.contains(char::is_numeric) && spelling.starts_with(char::is_alphabetic)
+    let ending = spelling.trim_start_matches(char::is_numeric);
+    let is_label = ending.len() == 1 && ending != "s";
+    spelling.contains(char::is_numeric) && (is_label || spelling.starts_with(char::is_alphabetic))
 }
 
 /// Whether the text has the code in one word or two, however its parts are joined: "INC 4087" for "inc-4087".

@@ -3,15 +3,19 @@
 
 mod asked;
 mod found;
+mod lexicon;
+mod shape;
 mod swap;
 mod wanted;
+mod weights;
 mod wording;
 
 pub use asked::{Asked, Term, TermKind};
 pub use found::Found;
 pub use swap::Swap;
 pub use wanted::{Pattern, Wanted};
-pub use wording::Wording;
+pub use weights::Weights;
+pub use wording::{Wording, simplified};
 
 #[cfg(test)]
 mod tests;

@@ -2,7 +2,15 @@
 
 use ibid_language::{Word, WordKind, is_han};
 
+use crate::lexicon::is_light;
 use crate::{Asked, Found, Term, TermKind, Wording};
+
+/// A word that begins with one of these is a verb with its helper, and no compound.
+const MODALS: [char; 10] = ['要', '能', '可', '会', '需', '应', '得', '该', '请', '想'];
+/// Characters that make another thing of the noun after them: 陪产假 is not 产假.
+const PREFIXES: &str = "陪副非";
+/// Characters that name the sorts of one thing.
+const SORTS: [&str; 6] = ["大小", "东南西北", "男女", "新旧", "内外", "高低"];
 
 /// A term of the question in whose place the text has another word.
 pub struct Swap<'a> {
@@ -32,7 +40,8 @@ impl Asked {
         let stands_in = |word: &Word| !self.has(word) && is_number(word) == (term.kind == TermKind::Number);
         let beside = self.wording.pairs().find(|(first, second)| {
             text.pairs().any(|(one, other)| {
-                let qualifier = first.term == term.term && other.term == second.term && stands_in(one);
+                let qualifier =
+                    first.term == term.term && other.term == second.term && !is_light(&second.term) && stands_in(one);
                 // What follows its noun tells things apart only as a name or number: "Room 12", "Project Heron".
                 let label = second.term == term.term && one.term == first.term && stands_in(other);
                 qualifier || (label && term.kind != TermKind::Plain && (is_number(other) || text.is_name(other)))
@@ -40,9 +49,37 @@ impl Asked {
         });
         let phrase = beside.map(|(first, second)| (first.term.as_str(), second.term.as_str()));
         // A Chinese compound ends in what it is a kind of: 年假 and 病假 are both leave.
-        let head = term.term.chars().skip(1).last().filter(|last| is_han(*last));
+        let head = term.term.chars().skip(1).last().filter(|last| is_han(*last) && !term.term.starts_with(MODALS));
         let sibling =
             |head: char| text.content().any(|word| word.term.chars().skip(1).last() == Some(head) && !self.has(word));
-        phrase.or_else(|| head.is_some_and(sibling).then_some((term.term.as_str(), "")))
+        let has_sibling = head.is_some_and(sibling) || term.has_only_other_sort(text);
+        phrase.or_else(|| has_sibling.then_some((term.term.as_str(), "")))
+    }
+}
+
+/// A noun with the one character that says which sort is meant, and the same noun with the others: 小会议 and 大会议.
+pub(crate) struct Sort {
+    own: String,
+    others: Vec<String>,
+}
+
+impl Sort {
+    /// The sort that the folded text begins with. It goes by characters, since the dictionary cuts such words anyhow.
+    pub fn opening(text: &str) -> Option<Self> {
+        let own: String = text.chars().take(3).take_while(|letter| is_han(*letter)).collect();
+        let (first, noun) = own.split_at_checked(own.chars().next()?.len_utf8())?;
+        if PREFIXES.contains(first) && noun.chars().count() == 2 {
+            return Some(Self { others: vec![noun.to_owned()], own });
+        }
+        let sorts = SORTS.iter().find(|sorts| sorts.contains(first) && noun.chars().count() == 2)?;
+        let others = sorts.chars().map(|sort| format!("{sort}{noun}")).filter(|other| *other != own).collect();
+        Some(Self { own, others })
+    }
+}
+
+impl Term {
+    pub(crate) fn has_only_other_sort(&self, text: &Wording) -> bool {
+        let has = |sort: &String| text.folded.contains(sort);
+        self.sort.as_ref().is_some_and(|sort| !has(&sort.own) && sort.others.iter().any(has))
     }
 }

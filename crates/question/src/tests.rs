@@ -65,5 +65,54 @@ fn another_word_in_a_terms_place_is_a_swap() {
     assert_eq!(swapped("When does the north gate open?", "The south gate opens at six."), ["north"]);
     assert_eq!(swapped("Who uses room 12?", "Room 14 is used by Sales."), ["12"]);
     assert_eq!(swapped("病假有几天？", "婚假有十天。"), ["病假"]);
+    assert!(swapped("小会议室在几楼？", "大会议室在三楼。")[0].starts_with('小'));
+    assert!(swapped("回来后多久还车？", "返回后两天内还车。").is_empty());
     assert!(swapped("When does the north gate open?", "The gate opens at six.").is_empty());
+}
+
+fn share(question: &str, text: &str) -> f32 {
+    let asked = Asked::new(question, &[]);
+    asked.share(&asked.find(&Wording::of(text)))
+}
+
+#[test]
+fn a_near_synonym_counts_in_part_and_a_light_word_hardly_counts() {
+    assert!(missing("maximum load", "The load limit is 9 kg.").is_empty());
+    assert!(share("maximum load", "The load limit is 9 kg.") < share("maximum load", "The maximum load is 9 kg."));
+    assert!(share("Where do I get toner?", "Toner is in the cellar.") > 0.7);
+}
+
+#[test]
+fn a_word_that_the_dictionary_lacks_is_not_found_by_one_character() {
+    assert_eq!(missing("鲍黛琳在哪里？", "黛色的车在库房。"), ["鲍黛琳"]);
+}
+
+#[test]
+fn an_opposite_counts_only_in_place_of_the_word() {
+    let opposed = |question, text| Asked::new(question, &[]).is_opposed_by(&Wording::of(text));
+    assert!(opposed("What is the minimum load?", "The maximum load is 9 kg."));
+    assert!(opposed("最低载重是多少？", "最高载重为9公斤。"));
+    assert!(!opposed("What is the minimum load?", "The minimum is 1 kg and the maximum 9 kg."));
+}
+
+#[test]
+fn a_number_must_count_what_is_asked() {
+    let counts = |question, text| Asked::new(question, &[]).is_counted_by(&Wording::of(text));
+    assert!(counts("How many seats has the van?", "The van has 9 seats."));
+    assert!(!counts("How many seats has the van?", "The van has 4 doors and a row of seats."));
+}
+
+#[test]
+fn a_question_word_calls_for_a_name_or_a_cause() {
+    let hint = |question, text| Asked::new(question, &[]).hint(&Wording::of(text));
+    assert_eq!(hint("Who locks the gate?", "At night Ines locks the gate."), 1.0);
+    assert_eq!(hint("Why is the gate locked?", "The gate is locked at night."), -1.0);
+    assert_eq!(hint("Is the gate locked?", "The gate is locked at night."), 0.0);
+}
+
+#[test]
+fn an_answer_repeats_the_words_around_the_gap() {
+    let asked = Asked::new("车队的负责人是谁？", &[]);
+    let (answer, other) = (Wording::of("车队的负责人是林芳。"), Wording::of("负责人不在车队。"));
+    assert!(asked.frame(&answer) > asked.frame(&other) && asked.echo(&answer) > asked.echo(&other));
 }

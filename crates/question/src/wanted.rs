@@ -27,7 +27,23 @@ pub enum Wanted {
 #[derive(Deserialize)]
 struct Patterns {
     negation: Pattern,
+    before_qualifier: Pattern,
+    after_qualifier: Pattern,
+    gap: Pattern,
+    before_class: Pattern,
+    defines: Pattern,
+    names_two: Pattern,
+    range: Pattern,
     kinds: Vec<Kind>,
+    hints: Vec<Hint>,
+}
+
+#[derive(Deserialize)]
+struct Hint {
+    asks: Pattern,
+    given: Pattern,
+    #[serde(default)]
+    or_name: bool,
 }
 
 #[derive(Deserialize)]
@@ -45,6 +61,10 @@ impl Pattern {
     pub fn is_match(&self, folded: &str) -> bool {
         self.0.is_match(folded)
     }
+
+    pub fn find<'a>(&self, folded: &'a str) -> Option<&'a str> {
+        self.0.find(folded).map(|found| found.as_str())
+    }
 }
 
 impl<'de> Deserialize<'de> for Pattern {
@@ -60,6 +80,36 @@ static PATTERNS: LazyLock<Patterns> =
 
 pub(crate) fn negates(folded: &str) -> bool {
     PATTERNS.negation.is_match(folded)
+}
+
+pub(crate) fn qualifies(before: &str, after: &str) -> bool {
+    PATTERNS.before_qualifier.is_match(before) || PATTERNS.after_qualifier.is_match(after)
+}
+
+pub(crate) fn is_gap(term: &str) -> bool {
+    PATTERNS.gap.is_match(term)
+}
+
+pub(crate) fn names_class(before: &str) -> bool {
+    PATTERNS.before_class.is_match(before)
+}
+
+pub(crate) fn names_two(question: &str) -> bool {
+    PATTERNS.names_two.is_match(question)
+}
+
+pub(crate) fn gives_range(text: &str) -> bool {
+    PATTERNS.range.is_match(text)
+}
+
+pub(crate) fn defines(term: &str) -> bool {
+    PATTERNS.defines.is_match(term)
+}
+
+/// Whether the text has what the question calls for, if it calls for anything.
+pub(crate) fn hints(question: &str, text: &str, has_name: impl Fn() -> bool) -> Option<bool> {
+    let hint = PATTERNS.hints.iter().find(|hint| hint.asks.is_match(question))?;
+    Some(hint.given.is_match(text) || (hint.or_name && has_name()))
 }
 
 impl Wanted {

@@ -1,6 +1,6 @@
 //! A text, analysed once so that many terms can be looked for in it.
 
-use ibid_language::{Quantity, Word, WordKind, fold, quantities, words};
+use ibid_language::{Quantity, Word, WordKind, fold, is_han, quantities, words};
 
 use crate::wanted::negates;
 
@@ -31,6 +31,10 @@ impl Wording {
         negates(&self.folded)
     }
 
+    pub fn has_year(&self) -> bool {
+        self.folded.split(|letter: char| !letter.is_ascii_digit()).any(is_year)
+    }
+
     /// The words that carry meaning and are no part of a quantity.
     pub fn content(&self) -> impl Iterator<Item = &Word> {
         let counted = |word: &Word| self.quantities.iter().any(|quantity| quantity.range.contains(&word.range.start));
@@ -49,11 +53,27 @@ impl Wording {
         self.spelling(word).chars().skip(usize::from(opens)).any(char::is_uppercase)
     }
 
-    /// The content words that follow one another with nothing but a space between.
+    /// The content words that follow one another with nothing between but a space, or the "is" of a passive.
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (&Word, &Word)> {
-        self.words.iter().zip(self.words.iter().skip(1)).filter(|(first, second)| {
+        let content = self.words.iter().filter(|word| !word.stop);
+        content.clone().zip(content.skip(1)).filter(|(first, second)| {
             let between = self.text.get(first.range.end..second.range.start).unwrap_or_default();
-            !first.stop && !second.stop && matches!(between, "" | " " | "-")
+            matches!(between, "" | " " | "-" | " is " | " are ")
         })
     }
+}
+
+/// A year of the kind that dates a rule or a figure.
+pub(crate) fn is_year(digits: &str) -> bool {
+    digits.parse().is_ok_and(|year: u32| (1990..2100).contains(&year))
+}
+
+/// The text with only its traditional characters changed. The models match a word poorly across the two scripts.
+pub fn simplified(text: &str) -> String {
+    let mut simplified = String::with_capacity(text.len());
+    for piece in text.split_inclusive(|character| !is_han(character)) {
+        let han = piece.trim_end_matches(|character| !is_han(character));
+        simplified.extend([fold(han).as_str(), &piece[han.len()..]]);
+    }
+    simplified
 }

@@ -11,8 +11,10 @@ use serde::{Deserialize, Deserializer};
 pub(crate) struct Cues {
     pub refers_back: Pattern,
     pub limits: Pattern,
+    pub conditional: Pattern,
     pub announces: Pattern,
     pub points_away: Pattern,
+    pub numbered: Pattern,
     #[serde(deserialize_with = "terms")]
     pub general_words: HashSet<String>,
 }

@@ -8,7 +8,7 @@ use ibid_question::{Asked, Wanted, Wording};
 
 use crate::candidate::Candidate;
 use crate::cues::CUES;
-use crate::outline::{Outline, Role};
+use crate::outline::{Outline, Piece, Role};
 
 /// About four lines: what a reader takes in at a glance. Context that only helps is added up to this width.
 pub(crate) const GLANCE: usize = 400;
@@ -28,14 +28,15 @@ pub(crate) struct Excerpt<'a> {
 }
 
 impl<'a> Excerpt<'a> {
-    pub fn around(asked: &Asked, chosen: &Candidate<'a>) -> Self {
+    /// What the piece needs comes in any case, and what only helps while the whole stays within `room`.
+    pub fn around(asked: &Asked, chosen: &Candidate<'a>, room: usize) -> Self {
         let mut excerpt = Self { outline: chosen.outline, pieces: BTreeSet::from([chosen.index]) };
         let piece = chosen.piece();
         match piece.kind() {
             BlockKind::Row => excerpt.add_like_rows(asked, chosen),
             BlockKind::Code => excerpt.pieces.extend(piece.lead_in),
-            BlockKind::ListItem => excerpt.widen_item(asked, chosen),
-            _ => excerpt.widen_sentence(asked, chosen),
+            BlockKind::ListItem => excerpt.widen_item(asked, chosen, room),
+            _ => excerpt.widen_sentence(asked, chosen, room),
         }
         if is_answered_by_section(asked, chosen) {
             excerpt.add_section(asked, chosen);
@@ -48,8 +49,11 @@ impl<'a> Excerpt<'a> {
     }
 
     pub fn shows(&self, candidate: &Candidate) -> bool {
-        self.outline.passage.document == candidate.outline.passage.document
-            && self.pieces.iter().any(|index| self.outline.pieces[*index].text == candidate.piece().text)
+        self.outline.passage.document == candidate.outline.passage.document && self.has(candidate.piece())
+    }
+
+    pub fn has(&self, piece: &Piece) -> bool {
+        self.pieces.iter().any(|index| self.outline.pieces[*index].text == piece.text)
     }
 
     /// Adds pieces in order for as long as the whole stays within the width.
@@ -64,10 +68,11 @@ impl<'a> Excerpt<'a> {
         }
     }
 
-    fn widen_sentence(&mut self, asked: &Asked, chosen: &Candidate) {
+    fn widen_sentence(&mut self, asked: &Asked, chosen: &Candidate, room: usize) {
         let (outline, index) = (self.outline, chosen.index);
         let block = outline.block_of(index);
-        let is_open = !asked.wanted.is_brief() && asked.wanted != Wanted::YesOrNo;
+        let defines = asked.wanted == Wanted::Fact && asked.is_defined_by(&chosen.piece().wording);
+        let is_open = defines || (!asked.wanted.is_brief() && asked.wanted != Wanted::YesOrNo);
         if let Some(before) = outline.before(index) {
             let earlier = &outline.pieces[before].wording;
             if chosen.piece().refers_back() || CUES.limits.is_match(chosen.piece().wording.folded()) {
@@ -97,15 +102,24 @@ impl<'a> Excerpt<'a> {
             if CUES.limits.is_match(folded) && piece.kind() == BlockKind::Paragraph {
                 self.add_within([next], 2 * GLANCE);
             } else if block.contains(&next) && goes_on && continues(asked, chosen, next) {
-                self.add_within([next], GLANCE);
+                self.add_within([next], room);
             }
             if !self.pieces.contains(&next) {
                 break;
             }
         }
+        // An exception may come later in a short paragraph, or show itself only by its condition.
+        let is_exception = |later: &usize| {
+            let text = &outline.pieces[*later].wording;
+            let is_conditional = *later == index + 1 && !asked.wanted.is_quantity() && !asked.find(text).is_empty();
+            CUES.limits.is_match(text.folded()) || (is_conditional && CUES.conditional.is_match(text.folded()))
+        };
+        if outline.width(block.clone()) <= GLANCE {
+            self.pieces.extend((index + 1..block.end).filter(is_exception));
+        }
     }
 
-    fn widen_item(&mut self, asked: &Asked, chosen: &Candidate) {
+    fn widen_item(&mut self, asked: &Asked, chosen: &Candidate, room: usize) {
         let (outline, piece) = (self.outline, chosen.piece());
         let lead_in = piece.lead_in.filter(|lead_in| outline.pieces[*lead_in].announces());
         let has_own_list = outline.block_of(chosen.index).any(|index| !outline.introduced_by(index).is_empty());
@@ -121,9 +135,9 @@ impl<'a> Excerpt<'a> {
         self.add_within([outline.block_of(chosen.index).start], GLANCE);
         // "Do not bring:" turns the meaning of its items.
         let turns = lead_in.is_some_and(|lead_in| outline.pieces[lead_in].wording.negates());
-        let is_fragment = !piece.text.ends_with(['.', '。']) && !asked.wanted.is_quantity();
+        let is_fragment = !piece.text.ends_with(['.', '。']) && !has_own_list && !asked.wanted.is_quantity();
         self.add_within(lead_in.filter(|_| turns || is_fragment), if turns { MOST_WIDTH } else { GLANCE });
-        self.widen_sentence(asked, chosen);
+        self.widen_sentence(asked, chosen, room);
     }
 
     fn add_list(&mut self, list: Range<usize>) {
@@ -141,6 +155,10 @@ impl<'a> Excerpt<'a> {
     /// Adds the rows that the question picks out by the same cells: everyone in Finance, not only the first.
     fn add_like_rows(&mut self, asked: &Asked, chosen: &Candidate) {
         let outline = self.outline;
+        // Which band an amount falls into is left to the reader, who is shown them all.
+        if asked.is_ranged_by(&chosen.piece().wording) {
+            return self.add_within(list_around(outline, chosen.index).take(MOST_ROWS), MOST_WIDTH);
+        }
         let picked_by = |index: usize| -> Vec<(&str, &str)> {
             let cells = outline.pieces[index].block.named_cells(&outline.passage.text);
             cells.filter(|(_, value)| !asked.find(&Wording::of(value)).is_empty()).collect()

@@ -92,6 +92,9 @@ impl<'a> Outline<'a> {
             }
             let lead_in = outline.lead_in_for(block);
             for range in cut(block, text) {
+                let is_reply = outline.pieces.last().is_some_and(|last| last.role == Role::Prompt);
+                let label = text.get(range.clone()).filter(|_| is_reply).map_or(0, reply_label);
+                let range = range.start + label..range.end;
                 let Some(own) = text.get(range.clone()).filter(|own| !own.trim().is_empty()) else { continue };
                 let role = role_of(block, text, own);
                 let marker = if block.kind() == BlockKind::ListItem { split_marker(own).0.len() } else { 0 };
@@ -193,6 +196,13 @@ fn enter<'a>(headings: &mut Vec<(u32, &'a str)>, level: u32, text: &'a str, may_
             headings.push((level, text));
         }
     }
+}
+
+/// The length of the "A:" before an FAQ's answer, with the space after it.
+fn reply_label(sentence: &str) -> usize {
+    let rest =
+        ["Answer", "A", "回答", "答"].iter().find_map(|label| sentence.strip_prefix(label)?.strip_prefix([':', '：']));
+    rest.map_or(0, |rest| sentence.len() - rest.trim_start().len())
 }
 
 fn cut(block: &Block, text: &str) -> Vec<Range<usize>> {

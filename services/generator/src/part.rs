@@ -1,11 +1,17 @@
 //! Drafts the answer to one part of a question.
 
-use std::collections::BTreeMap;
+mod company;
+mod record;
+mod signals;
 
+use ibid_language::escape_markdown;
 use ibid_models::Error;
-use ibid_proto::{DraftPart, Lookup};
-use ibid_question::Asked;
+use ibid_proto::{DraftPart, Lookup, Statement};
+use ibid_question::{Asked, Wording};
 
+use self::company::{complement, with_runners_up};
+use self::record::record;
+use self::signals::signals;
 use crate::candidate::{Candidate, candidates};
 use crate::choose::Chooser;
 use crate::excerpt::{Excerpt, GLANCE};
@@ -15,10 +21,6 @@ use crate::summary::summarise;
 
 /// How many passages are looked into, and how far the reranker may have put them behind the best.
 const PASSAGES: (usize, f32) = (6, 7.0);
-/// A piece whose score is this close to the best's is about as likely to be the answer, and is shown after it.
-const CLOSE_BEHIND: f32 = 1.5;
-/// The lead that is reported when nothing else was worth a look.
-const CLEAR_LEAD: f32 = 6.0;
 
 pub(crate) async fn draft(chooser: &Chooser, lookup: &Lookup) -> Result<DraftPart, Error> {
     let asked = Asked::new(&lookup.question, &lookup.keywords);
@@ -35,60 +37,43 @@ pub(crate) async fn draft(chooser: &Chooser, lookup: &Lookup) -> Result<DraftPar
     let least = lookup.passages.first().map_or(0.0, |best| best.relevance - PASSAGES.1);
     let passages = lookup.passages.iter().take(PASSAGES.0).filter(|passage| passage.relevance >= least);
     let outlines: Vec<Outline> = passages.map(Outline::of).collect();
-    let ranked = chooser.rank(&lookup.question, &asked, candidates(&asked, &outlines)).await?;
+    let all = chooser.rank(&lookup.question, &asked, candidates(&asked, &outlines)).await?;
+    record(&lookup.question, &asked, &all);
+    let ranked = &all[..all.partition_point(|one| one.relevance.is_some())];
     let Some(best) = ranked.first() else { return Ok(part) };
 
-    let whole = |sides: Vec<_>| sides.into_iter().map(|side| Excerpt::around(&asked, side)).collect();
-    let rivals = rivals(&asked, &ranked);
+    if let Some(other) = complement(&asked, best, &all) {
+        let excerpts = [best, other].map(|half| Excerpt::around(&asked, half, 0));
+        if !excerpts[0].shows(other) && !excerpts[1].shows(best) {
+            part.signals = signals(&asked, best, &all, &excerpts);
+            part.statements = vec![joined(&asked, [best, other], &excerpts)];
+            return Ok(part);
+        }
+    }
+    let whole = |sides: Vec<_>| sides.into_iter().map(|side| Excerpt::around(&asked, side, GLANCE)).collect();
+    let rivals = rivals(&asked, ranked);
     part.conflict = matches!(rivals, Rivals::Conflict(_));
     part.alternatives = matches!(rivals, Rivals::Alternatives(_));
     let excerpts: Vec<Excerpt> = match rivals {
         Rivals::Conflict(sides) | Rivals::Alternatives(sides) => whole(sides),
-        Rivals::None => with_runner_up(&asked, best, &ranked),
+        Rivals::None => with_runners_up(&asked, best, ranked),
     };
-    part.signals = signals(&asked, best, ranked.iter().find(|other| !excerpts.iter().any(|shown| shown.shows(other))));
+    part.signals = signals(&asked, best, &all, &excerpts);
     part.statements = excerpts.iter().map(|excerpt| excerpt.statement(&asked)).collect();
     Ok(part)
 }
 
-/// The best piece's excerpt, and the next one's if the two cannot be told apart and both fit in a glance.
-fn with_runner_up<'a>(asked: &Asked, best: &Candidate<'a>, ranked: &[Candidate<'a>]) -> Vec<Excerpt<'a>> {
-    let mut first = Excerpt::around(asked, best);
-    let runner_up = ranked.iter().find(|other| !first.shows(other)).filter(|other| {
-        lead(asked, best, other) <= CLOSE_BEHIND
-            && other.piece().is_prose()
-            && other.piece().text != best.piece().text
-            && (best.foreign || other.found.adds_to(&best.found) || !best.found.adds_to(&other.found))
+/// One statement of two pieces, which answer only together. Each has its heading if that says what it is about.
+fn joined(asked: &Asked, halves: [&Candidate; 2], excerpts: &[Excerpt]) -> Statement {
+    let [mut first, second] = [0, 1].map(|half| {
+        let mut statement = excerpts[half].statement(asked);
+        let tells = |heading: &&&str| asked.find(&Wording::of(heading)).adds_to(&halves[half].own);
+        if let Some(heading) = halves[half].piece().headings.iter().rfind(tells) {
+            statement.text = format!("**{}**\n\n{}", escape_markdown(heading), statement.text);
+        }
+        statement
     });
-    let Some(other) = runner_up.filter(|other| first.width() + other.outline.width([other.index]) <= GLANCE) else {
-        return vec![first];
-    };
-    let mut second = Excerpt::around(asked, other);
-    if std::ptr::eq(first.outline, second.outline) && first.width() + second.width() <= GLANCE {
-        first.pieces.append(&mut second.pieces);
-        return vec![first];
-    }
-    second.pieces.retain(|index| {
-        first.pieces.iter().all(|shown| first.outline.pieces[*shown].text != other.outline.pieces[*index].text)
-    });
-    vec![first, second]
-}
-
-fn lead(asked: &Asked, best: &Candidate, other: &Candidate) -> f32 {
-    best.score(asked).zip(other.score(asked)).map_or(CLEAR_LEAD, |(best, other)| (best - other).min(CLEAR_LEAD))
-}
-
-/// What the models said of the best piece. `unshown` is the best of those that the answer leaves out.
-fn signals(asked: &Asked, best: &Candidate, unshown: Option<&Candidate>) -> BTreeMap<String, f32> {
-    let passage = best.outline.passage;
-    let signals = [
-        ("passage_relevance", Some(passage.relevance)),
-        ("passage_similarity", Some(passage.similarity)),
-        ("keyword_score", Some(passage.keyword_score)),
-        ("relevance", best.relevance),
-        ("similarity", best.similarity),
-        ("reader_margin", best.was_read.then(|| best.margin.unwrap_or(-20.0))),
-        ("lead", Some(unshown.map_or(CLEAR_LEAD, |other| lead(asked, best, other)))),
-    ];
-    signals.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+    first.text = format!("{}\n\n{}", first.text, second.text);
+    first.citations.extend(second.citations);
+    first
 }

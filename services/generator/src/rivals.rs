@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ibid_language::{Quantity, Word};
+use ibid_language::{Quantity, Word, fold};
 use ibid_question::{Asked, Term, TermKind, Wording};
 
 use crate::candidate::Candidate;
@@ -10,10 +10,15 @@ use crate::cues::CUES;
 
 /// How far a rival's score may be behind the best's. The same fact in other words costs about this much.
 const BEHIND: f32 = 4.0;
-/// The share of the question that each side must have, lest two half answers be taken for a disagreement.
+/// The share of the question that each side must have, lest two half answers be taken for a disagreement. Sentences
+/// that are alike but for their amounts need less.
 const LEAST_SHARE: f32 = 0.6;
+/// A piece with the best's very terms, and this share of the question, is a rival whatever its score.
+const TWIN_SHARE: f32 = 0.9;
 /// Names are compared only between sentences that have at most this many words beyond the question's.
 const SHORT_ANSWER: usize = 3;
+/// The relevance and the share that a rival needs if it gives an amount in the same unit.
+const REWORDED: (f32, f32) = (0.0, 0.3);
 const MOST_SIDES: usize = 4;
 
 pub(crate) enum Rivals<'c, 'a> {
@@ -27,10 +32,10 @@ pub(crate) enum Rivals<'c, 'a> {
 pub(crate) fn rivals<'c, 'a>(asked: &Asked, ranked: &'c [Candidate<'a>]) -> Rivals<'c, 'a> {
     let Some((best, others)) = ranked.split_first() else { return Rivals::None };
     let mut sides = vec![best];
-    let mut documents = BTreeSet::from([&best.outline.passage.document]);
     for other in others.iter().filter(|other| answers_as_well(asked, best, other)) {
-        let is_new = documents.insert(&other.outline.passage.document);
-        if is_new && sides.len() < MOST_SIDES && sides.iter().all(|side| differ(asked, side, other)) {
+        if sides.len() < MOST_SIDES
+            && sides.iter().all(|side| stand_apart(asked, side, other) && differ(asked, side, other))
+        {
             sides.push(other);
         }
     }
@@ -44,9 +49,28 @@ pub(crate) fn rivals<'c, 'a>(asked: &Asked, ranked: &'c [Candidate<'a>]) -> Riva
     Rivals::Conflict(sides)
 }
 
+/// A document is not taken to disagree with itself, though its sections may give amounts for different things.
+fn stand_apart(asked: &Asked, one: &Candidate, other: &Candidate) -> bool {
+    one.outline.passage.document != other.outline.passage.document
+        || (one.piece().headings != other.piece().headings
+            && beyond(asked, one) == beyond(asked, other)
+            && have_own_subjects(asked, one, other))
+}
+
 fn answers_as_well(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
-    let is_close = best.standing().zip(other.standing()).is_some_and(|(best, other)| best - other <= BEHIND);
-    is_close && asked.share(&other.found) >= LEAST_SHARE && !lacks_subject(asked, best, other)
+    let is_close = best.standing(asked).zip(other.standing(asked)).is_some_and(|(best, other)| best - other <= BEHIND);
+    let is_alike = beyond(asked, best) == beyond(asked, other) || asked.share(&other.own) >= TWIN_SHARE;
+    let is_twin = !other.own.is_empty() && other.own == best.own && is_alike;
+    let answers = is_twin || (is_close && asked.share(&other.found) >= LEAST_SHARE) || rewords(asked, best, other);
+    answers && !lacks_subject(asked, best, other)
+}
+
+/// The same measure of the same thing in other words, which score far lower: a newer rule is seldom worded like the old.
+fn rewords(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
+    let same_unit = |ours: &Quantity| asked.amounts(&other.piece().wording).any(|theirs| theirs.unit == ours.unit);
+    other.relevance >= Some(REWORDED.0)
+        && asked.share(&other.found) >= REWORDED.1
+        && asked.amounts(&best.piece().wording).any(|ours| ours.unit.is_some() && same_unit(ours))
 }
 
 /// A rival may use other words than the question does. It may not lack a name that the best has, put another word in
@@ -67,7 +91,9 @@ fn differ(asked: &Asked, one: &Candidate, other: &Candidate) -> bool {
     if said.len().max(also_said.len()) > SHORT_ANSWER && said.symmetric_difference(&also_said).count() > 2 {
         return false;
     }
-    let names_another = !said.is_subset(&also_said) && !also_said.is_subset(&said);
+    // A general word, such as "finance", may be the whole of one side's answer.
+    let [ours, theirs] = [first, second].map(|text| asked.beyond(text).map(|word| &word.term).collect::<BTreeSet<_>>());
+    let names_another = said != also_said && !ours.is_subset(&theirs) && !theirs.is_subset(&ours);
     first.negates() != second.negates()
         || disagree(asked.numbers(first).collect(), asked.numbers(second).collect())
         || (names_another && asked.wanted.is_brief())
@@ -92,6 +118,10 @@ fn beyond<'a>(asked: &'a Asked, side: &'a Candidate) -> BTreeSet<&'a str> {
 
 /// Whether each side names something that the other does not: Berlin and Shanghai, staff and contractors.
 fn have_own_subjects(asked: &Asked, one: &Candidate, other: &Candidate) -> bool {
+    // Any two documents have different titles. Only those of one pattern, or of one word, name different subjects.
+    let [ours, theirs] = [one, other].map(|side| Wording::of(&side.outline.setting(side.index)));
+    let are_parallel = ours.content().any(|word| theirs.content().any(|same| same.term == word.term))
+        || (ours.content().count() == 1 && theirs.content().count() == 1);
     let has_own = |side: &Candidate, opposite: &Candidate| {
         let elsewhere = Wording::of(&opposite.in_context());
         let is_own = |word: &&Word| {
@@ -105,7 +135,9 @@ fn have_own_subjects(asked: &Asked, one: &Candidate, other: &Candidate) -> bool 
         let is_subject = |word: &&Word| wording.is_name(word) || (own.len() <= 2 && word.range.start == 0);
         let is_beside_amount = asked.amounts(wording).next().is_some();
         (is_beside_amount && own.iter().any(is_subject))
-            || Wording::of(&side.outline.setting(side.index)).content().any(|word| is_own(&word))
+            || (are_parallel && Wording::of(&side.outline.setting(side.index)).content().any(|word| is_own(&word)))
     };
-    has_own(one, other) && has_own(other, one)
+    let [first, second] = [one, other].map(|side| fold(&side.outline.setting(side.index)));
+    let are_numbered = CUES.numbered.find(&first).zip(CUES.numbered.find(&second)).is_some_and(|(a, b)| a != b);
+    are_numbered || (has_own(one, other) && has_own(other, one))
 }

@@ -10,7 +10,7 @@ use tokio::sync::OnceCell;
 
 use crate::Generator;
 use crate::candidate::candidates;
-use crate::excerpt::Excerpt;
+use crate::excerpt::{Excerpt, GLANCE};
 use crate::outline::Outline;
 
 fn passage(name: &str, source: &str) -> Option<Passage> {
@@ -109,6 +109,8 @@ async fn a_procedure_has_all_its_steps_and_nothing_from_the_next_section() {
 async fn a_rule_keeps_its_exception() {
     let rule = "Vans may be kept for two days. However, the minibus must be back by evening.";
     assert_eq!(answer("How long may a van be kept?", &format!("{rule} Fuel is paid by card.")).await, rule);
+    let apart = "Vans may be kept for two days. Lock the doors. This does not apply to the minibus.";
+    assert!(answer("How long may a van be kept?", apart).await.ends_with("to the minibus."));
     let rule = "车辆最多可借用两天。但中巴须当日归还。";
     assert_eq!(answer("车辆可以借几天？", &format!("{rule}油费用加油卡支付。")).await, rule);
 }
@@ -117,6 +119,8 @@ async fn a_rule_keeps_its_exception() {
 async fn an_faq_gives_its_answer_and_not_its_question() {
     let faq = "Who pays for tolls?\n\nYour own department.\n\nWho cleans the vans?\n\nThe depot does.";
     assert_eq!(answer("Who pays for tolls?", faq).await, "Your own department.");
+    let labelled = "问：过路费谁出？\n\n答：由用车部门承担。\n\n问：谁负责洗车？\n\n答：车队。";
+    assert_eq!(answer("过路费谁出？", labelled).await, "由用车部门承担。");
 }
 
 #[tokio::test]
@@ -141,6 +145,12 @@ async fn documents_that_disagree_stand_newest_first() {
     for (question, older, newer) in [
         ("How long may a van be kept?", "A van may be kept for 2 days.", "A van may be kept for 5 days."),
         ("Who approves van bookings?", "Van bookings are approved by Ines.", "Van bookings are approved by Omar."),
+        ("What is the mileage rate?", "The mileage rate is 30 cents per km.", "Mileage is paid at 38 cents per km."),
+        (
+            "Who approves claims?",
+            "Claims are approved by the line manager.",
+            "Claims are approved by the finance team.",
+        ),
         ("Can vans be taken abroad?", "Vans can be taken abroad.", "Vans cannot be taken abroad."),
         ("车辆可以借几天？", "车辆最多可借两天。", "车辆最多可借五天。"),
     ] {
@@ -162,6 +172,48 @@ async fn two_places_are_alternatives_until_the_question_names_one() {
     assert_eq!((either.conflict, either.alternatives, either.statements.len()), (false, true, 2));
     let one = draft(lookup("When does the gate open in York?", &documents)).await;
     assert_eq!((one.conflict, one.alternatives, text(&one).as_str()), (false, false, "The gate opens at 7:30."));
+}
+
+#[tokio::test]
+async fn numbered_buildings_are_alternatives_and_numbered_years_a_conflict() {
+    for (name, conflict) in [("Building ", false), ("Rules 202", true)] {
+        let documents = [4, 5].map(|number| format!("# {name}{number}\n\nThe gate opens at {number}:30."));
+        let part = draft(lookup("When does the gate open?", &[&documents[0], &documents[1]])).await;
+        assert_eq!((part.conflict, part.alternatives), (conflict, !conflict), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_neighbour_about_something_else_is_not_shown_beside_the_answer() {
+    let prices = "The small van costs 30 euros. Fuel is extra. The cargo van is free.";
+    assert_eq!(answer("How much does the cargo van cost?", prices).await, "The cargo van is free.");
+}
+
+#[tokio::test]
+async fn unrelated_titles_do_not_hide_a_conflict() {
+    let documents =
+        ["# Depot lore\n\nA van may be kept for 2 days.", "# Driving tips\n\nA van may be kept for 5 days."];
+    assert!(draft(lookup("How long may a van be kept?", &documents)).await.conflict);
+}
+
+#[tokio::test]
+async fn two_things_in_one_question_get_a_row_each() {
+    let table = "| Depot | Vans |\n|---|---|\n| Hull | 4 |\n| Derby | 9 |\n| York | 7 |";
+    let both = answer("How many vans are in Hull and York?", table).await;
+    assert!(both.contains("Hull | Vans: 4") && both.contains("York | Vans: 7") && !both.contains("Derby"), "{both}");
+}
+
+#[tokio::test]
+async fn a_name_leads_to_the_rest_of_the_answer_in_another_document() {
+    let documents = ["The minibus is driven by Ines Roca.", "Ines Roca lives in the town of Selby."];
+    let part = draft(lookup("Which town does the minibus driver live in?", &documents)).await;
+    assert!(documents.iter().all(|sentence| text(&part).contains(sentence)), "{}", text(&part));
+}
+
+#[tokio::test]
+async fn an_amount_between_bands_is_shown_them_all() {
+    let table = "| Trip | Approver |\n|---|---|\n| Under 2 days | Depot |\n| Over 2 days | Finance |";
+    assert_eq!(answer("Who is the approver for a trip of 7 days?", table).await.lines().count(), 2);
 }
 
 #[tokio::test]
@@ -187,7 +239,7 @@ proptest! {
         passage.blocks.iter_mut().skip(2).for_each(|block| block.start += shift);
         let (asked, outlines) = (Asked::new(&question, &[]), [Outline::of(&passage)]);
         for candidate in candidates(&asked, &outlines) {
-            let statement = Excerpt::around(&asked, &candidate).statement(&asked);
+            let statement = Excerpt::around(&asked, &candidate, GLANCE).statement(&asked);
             prop_assert!(statement.citations.iter().any(|citation| citation.quote.contains(candidate.piece().text)));
             prop_assert!(statement.citations.iter().all(|citation| passage.text.contains(&citation.quote)));
         }

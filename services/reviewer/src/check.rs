@@ -58,7 +58,7 @@ impl Checker {
         let mut fits = Vec::new();
         for statement in &part.statements {
             match self.sources_of(message, statement).await? {
-                Ok(sources) if !part.summary => fits.push(measure(part, &sources)),
+                Ok(sources) if !part.summary => fits.extend(measure(part, &sources)),
                 Ok(_) => {}
                 Err(fault) => return checked(Err(phrases.finding(fault, Vec::new())), Some(0.0), BTreeMap::new()),
             }

@@ -1,28 +1,37 @@
 //! Weighs the signals into the chance that an answer is right. `tools/fit_confidence.py` writes the weights.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
+
+use ibid_question::Weights;
 
 /// Answers of each kind have evidence of their own, and weights to match.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Route {
+    /// A long English paragraph in which the reader looked for the answer. It was trained on such.
+    Paragraph,
+    /// A short paragraph or a list item that it looked into.
+    Note,
+    /// English prose that was not put to it.
     English,
-    Chinese,
+    ChineseParagraph,
+    ChineseNote,
     /// A table row or code, in the question's language.
     Table,
     /// The source is in the other language.
     Cross,
 }
 
-static WEIGHTS: LazyLock<HashMap<String, BTreeMap<String, f32>>> = LazyLock::new(|| {
-    toml::from_str(include_str!("../data/confidence.toml")).expect("confidence.toml is checked by the tests")
-});
+static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| Weights::built_in(include_str!("../data/confidence.toml")));
 
 impl Route {
     pub fn name(self) -> &'static str {
         match self {
+            Self::Paragraph => "paragraph",
+            Self::Note => "note",
             Self::English => "english",
-            Self::Chinese => "chinese",
+            Self::ChineseParagraph => "chinese_paragraph",
+            Self::ChineseNote => "chinese_note",
             Self::Table => "table",
             Self::Cross => "cross",
         }
@@ -30,8 +39,8 @@ impl Route {
 
     /// A signal that was not measured counts as 0.
     pub fn confidence(self, signals: &BTreeMap<String, f32>) -> f32 {
-        let value = |name: &String| if name == "bias" { 1.0 } else { signals.get(name).copied().unwrap_or(0.0) };
-        let odds: f32 = WEIGHTS[self.name()].iter().map(|(name, weight)| weight * value(name)).sum();
+        let signals = signals.iter().map(|(name, value)| (name.as_str(), *value));
+        let odds = WEIGHTS.weigh(self.name(), signals.chain([("bias", 1.0)]));
         1.0 / (1.0 + (-odds).exp())
     }
 }

@@ -1,16 +1,19 @@
 //! Measures how well the sources fit the question, in words that the reviewer has found for itself.
 
+mod fault;
+mod signals;
+
 use std::collections::BTreeMap;
 
-use ibid_language::Language;
+use ibid_language::{Language, sentences};
 use ibid_proto::{DraftPart, FindingKind};
-use ibid_question::{Asked, Term, TermKind, Wanted, Wording};
+use ibid_question::{Asked, Found, Term, Wording};
 
 use crate::confidence::Route;
 use crate::source::Source;
 
-/// The reader's margin is held to this range: beyond it, more says nothing more.
-const MARGINS: (f32, f32) = (-8.0, 10.0);
+/// The width of about three sentences.
+const LONG_PARAGRAPH: usize = 300;
 
 pub(crate) struct Fit {
     pub route: Route,
@@ -21,75 +24,124 @@ pub(crate) struct Fit {
     pub missing: Vec<String>,
 }
 
-/// `sources` are those of the statement that the draft puts forward as its best.
-pub(crate) fn measure(part: &DraftPart, sources: &[Source]) -> Fit {
-    let asked = Asked::new(&part.question, &part.keywords);
-    let joined = |text: fn(&Source) -> &str| Wording::of(&sources.iter().map(text).collect::<Vec<_>>().join("\n"));
-    let (quotes, setting) = (joined(|source| &source.quote), joined(|source| &source.setting));
-    let surroundings = joined(|source| &source.surroundings);
-    let is_prose = sources.first().is_some_and(|source| source.is_prose);
-    let route = match sources.first().map(|source| Language::of(&source.surroundings)) {
-        Some(language) if language != asked.language => Route::Cross,
-        _ if !is_prose => Route::Table,
-        _ if asked.language == Language::Chinese => Route::Chinese,
-        _ => Route::English,
-    };
+/// A question beside the sources of its answer.
+struct Comparison<'a> {
+    asked: Asked,
+    source: &'a Source,
+    route: Route,
+    quotes: Wording,
+    sentences: Vec<Wording>,
+    setting: Wording,
+    surroundings: Wording,
+    /// The question's terms in the quotes.
+    quoted: Found,
+    /// Those in the title, headings and lead-in.
+    above: Found,
+    /// Those in either.
+    found: Found,
+    /// Those in either, or in the prose on each side.
+    near: Found,
+}
 
-    let quoted = asked.find(&quotes);
-    let found = quoted.clone().or(&asked.find(&setting), 1.0).or(&asked.find(&joined(|source| &source.lead_in)), 1.0);
-    // The rows around a row are about other things.
-    let near = found.clone().or(&asked.find(&surroundings), f32::from(is_prose));
-    let is_comparable = |term: &&Term| route != Route::Cross || term.survives_translation(asked.language);
-    let absent: Vec<&Term> = asked.missing(&near).filter(is_comparable).collect();
-    let mut missing: Vec<&Term> = asked.missing(&found).filter(is_comparable).collect();
-    missing.sort_by(|one, other| other.weight.total_cmp(&one.weight));
-    let mut swaps = asked.swaps(&quotes, &found);
-    swaps.extend(asked.swaps(&setting, &found));
-    let met = asked.is_met_by(&quotes);
-
-    let is_about_another = swaps.iter().any(|swap| {
-        swap.term.kind == TermKind::Number && !is_prose
-            || swap.is_named_in(&surroundings) && (swap.term.kind != TermKind::Plain || asked.wanted.is_quantity())
-    });
-    let cells = sources.first().and_then(|source| source.cells.as_deref()).filter(|_| route == Route::Table);
-    let is_any_row = !missing.is_empty() && cells.is_some_and(|cells| asked.find(&Wording::of(cells)).is_empty());
-    let fault = if absent.iter().any(|term| term.kind == TermKind::Code) || is_about_another || is_any_row {
-        Some(FindingKind::MissingTerms)
-    } else {
-        (met == 0.0 && matches!(asked.wanted, Wanted::Money | Wanted::Duration | Wanted::Amount))
-            .then_some(FindingKind::WrongKindOfAnswer)
-    };
-
-    let same = f32::from(route != Route::Cross);
-    let weight = |terms: &mut dyn Iterator<Item = &&Term>| terms.map(|term| term.weight).sum::<f32>().min(3.0);
-    let measured = [
-        ("quoted", same * asked.share(&quoted)),
-        ("covered", same * asked.share(&found)),
-        ("covered_nearby", same * asked.share(&near)),
-        ("phrasing", same * asked.phrasing(&quotes)),
-        ("missing", weight(&mut missing.iter())),
-        ("absent", weight(&mut absent.iter())),
-        ("elsewhere", weight(&mut missing.iter().filter(|term| term.known))),
-        ("unknown", weight(&mut missing.iter().filter(|term| !term.known))),
-        ("lacks_name", f32::from(absent.iter().any(|term| term.kind == TermKind::Name))),
-        ("lacks_name_here", f32::from(missing.iter().any(|term| term.kind == TermKind::Name))),
-        ("lacks_number", f32::from(absent.iter().any(|term| term.kind == TermKind::Number))),
-        ("swapped", f32::from(!swaps.is_empty())),
-        ("lacks_negation", f32::from(asked.negates() && !quotes.negates())),
-        ("lacks_amount", 1.0 - met),
-        ("has_amount", f32::from(asked.wanted.is_quantity() && met == 1.0)),
-        ("open_question", f32::from(!asked.wanted.is_brief())),
-        ("yes_or_no", f32::from(asked.wanted == Wanted::YesOrNo)),
-        ("terms", (asked.terms.len() as f32).ln_1p()),
-    ];
+/// `sources` are those of the statement that the draft puts forward as its best. `None` if there are none.
+pub(crate) fn measure(part: &DraftPart, sources: &[Source]) -> Option<Fit> {
+    let comparison = Comparison::new(part, sources)?;
     let mut signals = part.signals.clone();
     signals.retain(|_, value| value.is_finite());
-    signals.extend(measured.map(|(name, value)| (name.to_owned(), value)));
-    if let Some(margin) = signals.remove("reader_margin") {
-        // The reader was trained to find a few words, and often finds none where a few sentences answer.
-        let name = if asked.wanted.is_brief() { "reader_margin" } else { "reader_margin_open" };
-        signals.insert(name.to_owned(), margin.clamp(MARGINS.0, MARGINS.1));
+    signals.extend(comparison.signals().into_iter().map(|(name, value)| (name.to_owned(), value)));
+    signals.insert(format!("route_{}", comparison.route.name()), 1.0);
+    let mut missing = comparison.missing();
+    missing.sort_by(|one, other| other.weight.total_cmp(&one.weight));
+    Some(Fit {
+        route: comparison.route,
+        signals,
+        fault: comparison.fault(part.alternatives),
+        missing: missing.into_iter().map(|term| term.word.clone()).collect(),
+    })
+}
+
+fn route(asked: &Asked, source: &Source, was_read: bool) -> Route {
+    let is_long = source.paragraph_width >= LONG_PARAGRAPH;
+    match asked.language {
+        language if language != Language::of(&source.surroundings) => Route::Cross,
+        _ if !source.is_prose => Route::Table,
+        Language::Chinese if is_long => Route::ChineseParagraph,
+        Language::Chinese => Route::ChineseNote,
+        _ if !was_read => Route::English,
+        _ if is_long => Route::Paragraph,
+        _ => Route::Note,
     }
-    signals.insert(format!("route_{}", route.name()), 1.0);
-    Fit { route, signals, fault, missing: missing.into_iter().map(|term| term.word.clone()).collect() }
+}
+
+impl<'a> Comparison<'a> {
+    fn new(part: &DraftPart, sources: &'a [Source]) -> Option<Self> {
+        let (asked, source) = (Asked::new(&part.question, &part.keywords), sources.first()?);
+        let joined = |text: fn(&Source) -> &str| Wording::of(&sources.iter().map(text).collect::<Vec<_>>().join("\n"));
+        let (quotes, setting) = (joined(|source| &source.quote), joined(|source| &source.setting));
+        let surroundings = joined(|source| &source.surroundings);
+        let quoted = asked.find(&quotes);
+        let above = asked.find(&setting).or(&asked.find(&joined(|source| &source.lead_in)), 1.0);
+        let found = quoted.clone().or(&above, 1.0);
+        // The rows around a row are about other things.
+        let near = found.clone().or(&asked.find(&surroundings), f32::from(source.is_prose));
+        let texts = sources.iter().map(|source| source.quote.as_str());
+        let cut = texts.flat_map(|quote| sentences(quote).into_iter().filter_map(|range| quote.get(range)));
+        let sentences = cut.map(Wording::of).collect();
+        let route = route(&asked, source, part.signals.contains_key("reader_margin"));
+        Some(Self { asked, source, route, quotes, sentences, setting, surroundings, quoted, above, found, near })
+    }
+
+    /// The terms that the answer lacks.
+    fn missing(&self) -> Vec<&Term> {
+        self.lacking(&self.found)
+    }
+
+    /// Those that its surroundings lack too.
+    fn absent(&self) -> Vec<&Term> {
+        self.lacking(&self.near)
+    }
+
+    fn lacking<'s>(&'s self, found: &'s Found) -> Vec<&'s Term> {
+        let is_comparable = |term: &Term| self.route != Route::Cross || term.survives_translation(self.asked.language);
+        self.asked.missing(found).filter(|term| !term.is_light && is_comparable(term)).collect()
+    }
+
+    /// The terms in whose place the quotes or their headings have another word.
+    fn swapped(&self) -> Vec<&Term> {
+        let swaps = [&self.quotes, &self.setting].into_iter().flat_map(|text| self.asked.swaps(text, &self.found));
+        swaps.map(|swap| swap.term).collect()
+    }
+
+    /// Whether one of those is nowhere near either.
+    fn swaps_absent_term(&self) -> bool {
+        let absent = self.absent();
+        self.swapped().iter().any(|term| absent.iter().any(|lacking| lacking.word == term.word))
+    }
+
+    /// The terms for which the answer leans on a sentence about something that the source tells apart from what was
+    /// asked: one on the Basic plan, with the Pro plan named nearby.
+    fn contrasted(&self) -> Vec<&Term> {
+        if self.asked.names_two() && self.missing().is_empty() {
+            return Vec::new();
+        }
+        let (mut on_subject, mut is_met, mut astray) = (self.above.clone(), false, Vec::new());
+        for sentence in &self.sentences {
+            let found = self.asked.find(sentence).or(&self.above, 1.0);
+            let swaps = self.asked.swaps(sentence, &found);
+            let swap = swaps.iter().find(|swap| swap.is_named_in(&self.surroundings));
+            match swap.and_then(|swap| self.asked.terms.iter().find(|term| term.word == swap.term.word)) {
+                Some(term) => astray.push((term, found)),
+                None => {
+                    on_subject = on_subject.or(&found, 1.0);
+                    is_met |= self.asked.is_met_by(sentence) > 0.0;
+                }
+            }
+        }
+        astray.into_iter().filter(|(_, found)| !is_met || found.adds_to(&on_subject)).map(|(term, _)| term).collect()
+    }
+
+    /// The values of the row that is quoted, if it is one among others and in the question's language.
+    fn cells(&self) -> Option<&str> {
+        self.source.cells.as_deref().filter(|_| self.route == Route::Table)
+    }
 }

@@ -23,6 +23,8 @@ pub(crate) struct Source {
     /// The cells' values, if the quote begins with a table row that is not its table's only one.
     pub cells: Option<String>,
     pub is_prose: bool,
+    /// The width of the block in which the quote begins.
+    pub paragraph_width: usize,
 }
 
 /// `None` unless the quote is verbatim, on that page and under those headings, in the current version of a document
@@ -32,7 +34,8 @@ pub(crate) async fn look_up(
     message: &Message,
     citation: &Citation,
 ) -> Result<Option<Source>, Failure> {
-    let record = catalog.get(&citation.document).filter(|_| message.reaches(&citation.document));
+    let caller = message.envelope.caller.clone().unwrap_or_default();
+    let record = catalog.readable(&caller, &citation.document).filter(|_| message.reaches(&citation.document));
     let live = record.as_ref().and_then(|record| record.live.as_ref());
     let Some(version) = live.filter(|live| live.number == citation.version) else { return Ok(None) };
     Ok(catalog.content(version).await?.and_then(|content| find(&content, citation)))
@@ -66,6 +69,7 @@ fn find(content: &Content, citation: &Citation) -> Option<Source> {
         lead_in: lead_in(page, first, start).to_owned(),
         surroundings: around(&page.text, start..start + citation.quote.len()).to_owned(),
         cells: cells(page, first),
+        paragraph_width: page.blocks.get(first).map_or(0, |block| ibid_language::width(block.text(&page.text))),
         is_prose: !matches!(kind, Some(BlockKind::Row | BlockKind::Code)),
     })
 }
@@ -78,7 +82,7 @@ fn around(text: &str, quote: Range<usize>) -> &str {
 fn lead_in(page: &Page, block: usize, start: usize) -> &str {
     let Some(own) = page.blocks.get(block) else { return "" };
     let is_question = |text: &&str| text.trim_end().ends_with(['?', '？']);
-    if let Some(question) = page.text.get(own.start as usize..start).filter(is_question) {
+    if let Some(question) = page.text.get(own.start as usize..start).map(without_label).filter(is_question) {
         return question;
     }
     let mut before = page.blocks.iter().take(block).rev();
@@ -89,6 +93,13 @@ fn lead_in(page: &Page, block: usize, start: usize) -> &str {
     let text = above.filter(|above| above.kind() != BlockKind::Heading).map_or("", |above| above.text(&page.text));
     let is_caption = !text.contains(|letter: char| letter.is_numeric() || ".。:：".contains(letter));
     if own.kind() != BlockKind::Paragraph || is_question(&text) || is_caption { text } else { "" }
+}
+
+/// The text without the "A:" that stands between an FAQ's question and its reply.
+fn without_label(text: &str) -> &str {
+    let unlabelled = text.trim_end().strip_suffix([':', '：']);
+    let labels = ["Answer", "A", "回答", "答"];
+    unlabelled.and_then(|text| labels.iter().find_map(|label| text.strip_suffix(label))).map_or(text, str::trim_end)
 }
 
 fn cells(page: &Page, block: usize) -> Option<String> {

@@ -49,8 +49,13 @@ async fn converse<E>(
     base: &AskRequest,
     ask: &impl AsyncFn(AskRequest) -> Result<Reply, E>,
 ) -> Result<Reply, E> {
-    let request =
-        |text: &String, conversation| AskRequest { text: text.clone(), conversation, read_only: true, ..base.clone() };
+    let request = |text: &String, conversation| AskRequest {
+        text: text.clone(),
+        conversation,
+        read_only: true,
+        unlogged: true,
+        ..base.clone()
+    };
     let mut conversation = None;
     for turn in &case.earlier {
         conversation = Some(ask(request(turn, conversation)).await?.conversation);
@@ -100,6 +105,6 @@ mod tests {
         let (_, requests) = trial(&["delete a.md"]).await;
         let sent: Vec<_> = requests.iter().map(|request| (&*request.text, request.conversation.as_deref())).collect();
         assert_eq!(sent, [("delete a.md", None), ("How many?", Some("c"))].repeat(5));
-        assert!(requests.iter().all(|request| request.read_only));
+        assert!(requests.iter().all(|request| request.read_only && request.unlogged));
     }
 }
