@@ -18,6 +18,8 @@ pub(crate) enum Check {
     /// A token with a known prefix, unless it is a row of words or of one character.
     Token,
     Password,
+    /// A password given in prose, where most of what follows "is" only describes one.
+    Stated,
     /// The value of a key or token, which is longer than a password.
     Key,
     /// The password in a URL.
@@ -34,7 +36,7 @@ pub(crate) enum Check {
 impl Check {
     /// What to hide of a match, if it passes.
     pub fn narrow(self, text: &str, mut range: Range<usize>) -> Option<Range<usize>> {
-        if matches!(self, Self::Password | Self::Key) {
+        if matches!(self, Self::Password | Self::Stated | Self::Key) {
             range.end = range.start + text[range.clone()].trim_end_matches(['.', ')', ']', '}', '|']).len();
         }
         let (before, found, after) = (&text[..range.start], &text[range.clone()], &text[range.end..]);
@@ -44,6 +46,12 @@ impl Check {
                 has(found, u8::is_ascii_digit) || has(&found[4..], u8::is_ascii_uppercase) && !found.contains("XXXX")
             }
             Self::Password => found.len() >= 6 && is_literal(found) && is_irregular(found),
+            Self::Stated => {
+                let is_mixed = has(found, u8::is_ascii_alphabetic) && has(found, u8::is_ascii_digit);
+                // As in "base64-encoded".
+                let describes = found.contains('-') && found.ends_with("ed");
+                found.len() >= 8 && is_mixed && !describes && is_literal(found) && is_irregular(found)
+            }
             Self::Key => found.len() >= 12 && is_literal(found) && has(found, u8::is_ascii_digit),
             Self::Login => {
                 is_literal(found) && !matches!(found.to_ascii_lowercase().as_str(), "password" | "pass" | "pwd")

@@ -29,6 +29,7 @@ fn secrets_are_masked() {
         &format!("Use «AKIA{}» or «ghp_{}».", "Q7".repeat(8), "a1B".repeat(12)),
         &format!("密钥为«sk-{}»，请保密", "x9Y".repeat(10)),
         "DB_PASSWORD=«tr0ub4dor&3»\nPORT=5432",
+        "The password for the staging database is «Tr0ub4dor&3x». 访客网络密码是«Hq8#mz2024»。",
         "**Password:** «Winter2026!».",
         r#"{"password": "«p@ssphrase»", "api_key": "«9f8e7d6c5b4a3f2e»"}"#,
         "数据库密码：«Abc12345»，请勿外传",
@@ -43,6 +44,7 @@ fn secrets_are_masked() {
 fn documentation_and_placeholders_are_spared() {
     let policy = Policy::default();
     for text in [
+        "The password is base64-encoded. A password is 12-character text. The password is case-sensitive. 密码为8位。",
         "Password: required. Password: 12-character minimum. Token: authentication.",
         "password = <your-password-1>; password=${DB_PASS1}; password: changeme123; api_key = YOUR_API_KEY_12345",
         "password = os.environ['PW1']\ntoken = fetch_token_v2(user1)\nsecret: /run/secrets/db1",
