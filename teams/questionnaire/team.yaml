@@ -41,7 +41,7 @@ roles:
     hands_to: [answerer]
   answerer:
     code: sheet_answer
-    tools: [read_file, ask]
+    tools: [read_file, ask, check_citations]
   reviewer:
     code: sheet_review
     tools: [check_citations]

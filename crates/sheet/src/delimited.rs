@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use csv::{ReaderBuilder, StringRecord};
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::table::Table;
 use crate::{Added, Error, Filling, Grid, HEADINGS, unreadable};
@@ -87,6 +87,7 @@ impl Delimited {
     pub(crate) fn fill(&self, filling: &Filling) -> Vec<u8> {
         let first = filling.table.header.unwrap_or(0) as usize;
         let columns = self.rows.iter().skip(first).map(|(_, cells)| *cells).max().unwrap_or(1);
+        let columns = filling.table.prepared.map_or(columns, |first| first as usize);
         let mut filled = String::new();
         if filling.table.header.is_none() {
             let headings: Vec<_> =
@@ -96,9 +97,11 @@ impl Delimited {
         }
         let nothing = Added::default();
         for (row, (place, cells)) in self.rows.iter().enumerate() {
-            filled += &self.text[place.clone()];
+            // Only prepared columns are cut off, and their cells hold no delimiter.
+            let spare = if row >= first { cells.saturating_sub(columns) } else { 0 };
+            filled += self.text[place.clone()].rsplitn(spare + 1, self.delimiter).last().unwrap_or_default();
             if row >= first {
-                filled.extend(std::iter::repeat_n(self.delimiter, columns - cells));
+                filled.extend(std::iter::repeat_n(self.delimiter, columns.saturating_sub(*cells)));
                 filled += &self.cells(filling.added.get(&(row as u32)).unwrap_or(&nothing));
             }
         }
@@ -142,9 +145,13 @@ fn sniff(text: &str) -> u8 {
     DELIMITERS.into_iter().rev().filter(|delimiter| regular(delimiter) > 0).max_by_key(regular).unwrap_or(b',')
 }
 
-/// People type `a, "b, c"`, where the space would keep the quotes from counting.
+/// People type `a, "b, c"`, where the space would keep the quotes from counting. Only such a cell is touched.
 fn without_space_before_quotes(text: &str, delimiter: u8) -> Result<String, Error> {
-    let delimiter = regex::escape(&char::from(delimiter).to_string());
+    let breaks = [char::from(delimiter), '\n'];
+    let delimiter = regex::escape(&breaks[0].to_string());
     let quoted = Regex::new(&format!(r#"(?m)(^|{delimiter}) *("(?:[^"]|"")*")"#)).map_err(unreadable)?;
-    Ok(quoted.replace_all(text, "$1$2").into_owned())
+    let mend = |found: &Captures| {
+        if found[2].contains(breaks) { [&found[1], &found[2]].concat() } else { found[0].to_owned() }
+    };
+    Ok(quoted.replace_all(text, mend).into_owned())
 }

@@ -81,6 +81,14 @@ impl<'a> Questionnaire<'a> {
         matches!(self.file, File::Workbook(_))
     }
 
+    /// The names of the visible sheets in which no questions were found.
+    pub fn sheets_left_alone(&self) -> Vec<String> {
+        let File::Workbook(workbook) = &self.file else { return Vec::new() };
+        let others =
+            workbook.names.iter().enumerate().filter(|(own, _)| self.tables.iter().all(|(sheet, _)| sheet != own));
+        others.map(|(_, name)| name.clone()).collect()
+    }
+
     pub fn questions(&self) -> impl Iterator<Item = &str> {
         self.tables.iter().flat_map(|(_, table)| table.questions.values().map(String::as_str))
     }

@@ -11,31 +11,51 @@ const HEADINGS: &str = include_str!("../data/headings.txt");
 /// How many rows of titles and notes may stand above the headings.
 const TOP_ROWS: usize = 50;
 const LONGEST_HEADING: usize = 40;
-/// A column of shorter texts holds numbers or codes, whatever its heading says.
 const SHORTEST_QUESTION: usize = 8;
-
-/// A way to know a sheet's questions.
-type Sign<'a> = &'a dyn Fn(&Grid) -> Option<Table>;
 
 pub(crate) struct Table {
     pub header: Option<u32>,
     pub column: u32,
+    /// Where the new columns begin, if the sheet ends in empty ones of their names.
+    pub prepared: Option<u32>,
     /// By row.
     pub questions: BTreeMap<u32, String>,
 }
 
-/// The tables of all sheets that the surest sign finds, so that a sheet of instructions is left alone.
+/// Each sheet's table. Beside a real one, a sheet of instructions is left alone.
 pub(crate) fn find(grids: &[Grid], column: Option<&str>) -> Vec<(usize, Table)> {
-    let all = |find: Sign| -> Vec<_> {
-        grids.iter().enumerate().filter_map(|(sheet, grid)| Some((sheet, find(grid)?))).collect()
+    let find = |grid| match column.map(plain) {
+        Some(name) => headed(grid, |heading| 2 * u8::from(plain(heading) == name), |_| true),
+        None => guess(grid),
     };
-    if let Some(name) = column.map(plain) {
-        return all(&|grid| headed(grid, |heading| u8::from(plain(heading) == name)));
+    let mut tables: Vec<_> = grids.iter().enumerate().filter_map(|(sheet, grid)| Some((sheet, find(grid)?))).collect();
+    let is_real = |(sheet, table): &(usize, Table)| {
+        let headings = table.header.and_then(|row| grids[*sheet].get(&row)).map_or(0, BTreeMap::len);
+        let asking = table.questions.values().filter(|text| text.ends_with(['?', '？'])).count();
+        headings > 1 || asking * 2 >= table.questions.len()
+    };
+    if column.is_none() && tables.iter().any(is_real) {
+        tables.retain(is_real);
     }
-    let signs: [Sign; 3] = [&|grid| headed(grid, |heading| likeness(heading, 0)), &by_question_marks, &|grid| {
-        headed(grid, |heading| likeness(heading, 1))
-    }];
-    signs.into_iter().map(all).find(|tables| !tables.is_empty()).unwrap_or_default()
+    tables
+}
+
+fn guess(grid: &Grid) -> Option<Table> {
+    // A column of numbers or codes holds no questions, whatever its heading says.
+    let is_prose = |text: &&String| width(text) >= SHORTEST_QUESTION && text.contains(|c| c == ' ' || is_han(c));
+    let has_prose =
+        |table: &Table| table.asks() || table.questions.values().filter(is_prose).count() * 2 > table.questions.len();
+    headed(grid, |heading| likeness(heading, 0), Table::asks)
+        .or_else(|| headed(grid, |heading| likeness(heading, 0) / 2 * 2, has_prose))
+        .or_else(|| by_question_marks(grid))
+        .or_else(|| headed(grid, |heading| likeness(heading, 0), has_prose))
+        .or_else(|| headed(grid, |heading| likeness(heading, 1), has_prose))
+}
+
+impl Table {
+    fn asks(&self) -> bool {
+        self.questions.values().any(|text| asks(text))
+    }
 }
 
 fn plain(text: &str) -> String {
@@ -55,8 +75,9 @@ fn likeness(heading: &str, line: usize) -> u8 {
     let heading = plain(heading);
     let holds =
         |word: &str| heading.split(' ').any(|own| own == word) || (word.chars().all(is_han) && heading.contains(word));
-    let words = HEADINGS.lines().filter(|line| !line.starts_with('#')).nth(line).unwrap_or_default().split(' ');
-    words.map(|word| if heading == word { 2 } else { u8::from(holds(word)) }).max().unwrap_or(0)
+    let words = |line| HEADINGS.lines().filter(|line| !line.starts_with('#')).nth(line).unwrap_or_default().split(' ');
+    let likeness = words(line).map(|word| if heading == word { 2 } else { u8::from(holds(word)) }).max();
+    likeness.filter(|_| !words(2).any(holds)).unwrap_or(0)
 }
 
 /// The rows at the top that could be headings. A title is one cell above rows of several.
@@ -70,11 +91,20 @@ fn table(grid: &Grid, header: Option<u32>, column: u32) -> Table {
     let below =
         grid.range(header.map_or(0, |row| row + 1)..).filter_map(|(row, cells)| Some((*row, cells.get(&column)?)));
     // Long questionnaires repeat their headings for each section.
-    let questions = below.filter(|(_, text)| Some(*text) != heading && text.chars().any(char::is_alphanumeric));
-    Table { header, column, questions: questions.map(|(row, text)| (row, text.clone())).collect() }
+    let questions = below.filter(|(_, text)| Some(*text) != heading).map(|(row, text)| (row, text.clone())).collect();
+    Table { header, column, prepared: header.and_then(|row| prepared(grid, row)), questions }
 }
 
-fn headed(grid: &Grid, rank: impl Fn(&str) -> u8) -> Option<Table> {
+fn prepared(grid: &Grid, header: u32) -> Option<u32> {
+    let headings = grid.get(&header)?;
+    let (&first, _) = headings.iter().rfind(|(_, text)| *text == crate::HEADINGS[0])?;
+    let is_ours =
+        |(column, text): (&u32, &String)| crate::HEADINGS.get((column - first) as usize) == Some(&text.as_str());
+    let is_empty = grid.range(header + 1..).all(|(_, cells)| cells.range(first..).next().is_none());
+    (is_empty && headings.range(first..).all(is_ours)).then_some(first)
+}
+
+fn headed(grid: &Grid, rank: impl Fn(&str) -> u8, is_fit: impl Fn(&Table) -> bool) -> Option<Table> {
     // A heading that is the very word counts even alone in its row, where other columns have none.
     let exact = grid.iter().take(TOP_ROWS).map(|row| (row, 2));
     let rows = top_rows(grid).map(|row| (row, 1)).chain(exact);
@@ -83,13 +113,10 @@ fn headed(grid: &Grid, rank: impl Fn(&str) -> u8) -> Option<Table> {
     let candidates =
         cells.filter(|(_, _, text, least)| rank(text) >= *least).filter_map(|(row, column, text, least)| {
             let table = table(grid, Some(row), column);
-            let texts = || table.questions.values();
-            let is_prose =
-                texts().filter(|text| width(text) >= SHORTEST_QUESTION && text.chars().any(char::is_alphabetic));
-            let is_asking = texts().any(|text| asks(text));
-            let score =
-                (is_asking, least == 1, rank(text), Reverse(row), texts().map(|text| width(text)).sum::<usize>());
-            (is_asking || is_prose.count() * 2 > table.questions.len()).then_some((score, table))
+            // Above a heading that is as good, it is a title.
+            let is_heading = table.questions.values().next().is_some_and(|first| rank(first) < rank(text));
+            let size: usize = table.questions.values().map(|text| width(text)).sum();
+            is_fit(&table).then_some(((is_heading, least == 1, rank(text), Reverse(row), size), table))
         });
     candidates.max_by_key(|(score, _)| *score).map(|(_, table)| table)
 }

@@ -27,7 +27,10 @@ fn the_question_column_is_found_under_titles_and_beside_lookalikes() {
         "Question\tQuestion text\n1\tIs data encrypted?\nQuestion\tQuestion text\n2\tDescribe your backups.",
         "sep=|\nRef|Please tell us\nA|Is data encrypted?\nB|Describe your backups.",
         "Questions for you\nQuestion\nIs data encrypted?\nDescribe your backups.",
-        "Any questions? Ask Kim.,\nNo, Question\n1, \"Is data encrypted?\"\n2, Describe your backups.",
+        "Any questions? Ask Kim.,\nNo, Question\n1, Is data encrypted?\n2, Describe your backups.",
+        "Question ID,Requirement\nSEC-DATA-001,Is data encrypted?\nSEC-DATA-002,Describe your backups.",
+        "问题类别,内容\n信息安全管理,Is data encrypted?\n信息安全管理,Describe your backups.",
+        "Security questions,Acme Ltd\nQuestion text,Notes\nIs data encrypted?,x\nDescribe your backups.,",
         "Is data encrypted?\nDescribe your backups.",
     ] {
         assert_eq!(questions(file), ["Is data encrypted?", "Describe your backups."], "{file}");
@@ -62,6 +65,19 @@ fn a_csv_keeps_its_own_text_and_an_answer_is_never_a_formula() {
                     8;How?;;'=A1;a.md;answered\r\n;;end;;;\r\n";
     assert_eq!(String::from_utf8(filled(file, "=A1")).unwrap(), expected);
     assert_eq!(filled("Why?\n", "So"), b"question,answer,source,status\nWhy?,So,a.md,answered\n");
+}
+
+#[test]
+fn empty_columns_of_the_right_names_are_filled_and_others_are_kept() {
+    let filled = |file: &str| String::from_utf8(filled(file, "So")).unwrap();
+    let expected = "Question,answer,source,status\nWhy?,So,a.md,answered\n";
+    assert_eq!(filled("Question,answer,source,status\nWhy?,,\"\",\n"), expected);
+    assert_eq!(filled("Question,answer\nWhy?\n"), expected);
+    assert_eq!(
+        filled("Question,answer\nWhy?, \"x\""),
+        "Question,answer,answer,source,status\nWhy?, \"x\",So,a.md,answered"
+    );
+    assert_eq!(questions("No, Question\n1, \"If so, why?\"\n2, How?"), ["If so, why?", "How?"]);
 }
 
 #[test]
@@ -162,6 +178,21 @@ fn a_workbook_keeps_its_formulas_styles_and_other_sheets() {
     {
         assert_eq!(cells.get_value(place), Some(&Data::String(text.to_owned())));
     }
+}
+
+#[test]
+fn each_sheet_with_a_table_is_filled_and_a_cover_is_not() {
+    let sheet = |rows: &[String]| format!("<sheetData><row>{}</row></sheetData>", rows.join("</row><row>"));
+    let cover = sheet(&[text("A1", "Questions"), text("A2", "Send any queries to the office.")]);
+    let one = sheet(&[
+        text("A1", "No") + &text("B1", "Question"),
+        text("B2", "Why?"),
+        r#"<c r="B3"><f>1+1</f><v/></c>"#.to_owned(),
+    ]);
+    let two = sheet(&[text("A1", "Ref") + &text("B1", "Control"), text("B2", "Backups are kept off site.")]);
+    let file = workbook(&[&cover, &one, &two]);
+    assert_eq!(questions(&file), ["Why?", "=1+1", "Backups are kept off site."]);
+    assert_eq!(Questionnaire::read(&file, None).unwrap().sheets_left_alone(), ["S1"]);
 }
 
 #[test]

@@ -22,6 +22,7 @@ pub(crate) struct Workbook<'a> {
     archive: Archive<'a>,
     /// The part that holds each visible sheet.
     parts: Vec<String>,
+    pub names: Vec<String>,
 }
 
 impl<'a> Workbook<'a> {
@@ -39,7 +40,7 @@ impl<'a> Workbook<'a> {
         let sheets = elements(&text(&archive, "xl/workbook.xml")?, "sheet")?;
         let relations = elements(&text(&archive, "xl/_rels/workbook.xml.rels")?, "Relationship")?;
         let mut book = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-        let (mut parts, mut grids, mut size) = (Vec::new(), Vec::new(), 0);
+        let (mut parts, mut names, mut grids, mut size) = (Vec::new(), Vec::new(), Vec::new(), 0);
         for sheet in book.sheets_metadata().to_vec() {
             if sheet.typ != SheetType::WorkSheet || sheet.visible != SheetVisible::Visible {
                 continue;
@@ -54,8 +55,13 @@ impl<'a> Workbook<'a> {
             parts.push(target.strip_prefix('/').map_or_else(|| format!("xl/{target}"), str::to_owned));
 
             let (mut grid, mut cells) = (Grid::new(), book.worksheet_cells_reader(&sheet.name).map_err(unreadable)?);
-            while let Some(cell) = cells.next_cell().map_err(unreadable)? {
-                let ((row, column), text) = (cell.get_position(), Data::from(cell.get_value().clone()).to_string());
+            while let Some(cell) = cells.next_cell_with_formula().map_err(unreadable)? {
+                let (row, column) = cell.pos;
+                // A program that writes a workbook takes any text after `=` for a formula, and stores no value.
+                let text = match (Data::from(cell.value), cell.formula) {
+                    (Data::Empty, Some(formula)) => format!("={formula}"),
+                    (value, _) => value.to_string(),
+                };
                 size += text.len();
                 if size > MAX_TEXT_BYTES {
                     return Err(unreadable("it holds more than 50 MB of text"));
@@ -65,8 +71,9 @@ impl<'a> Workbook<'a> {
                 }
             }
             grids.push(grid);
+            names.push(sheet.name.clone());
         }
-        Ok((Self { archive, parts }, grids))
+        Ok((Self { archive, parts, names }, grids))
     }
 
     pub(crate) fn fill(&self, fillings: &BTreeMap<usize, Filling>) -> Result<Vec<u8>, Error> {

@@ -121,6 +121,7 @@ pub(crate) fn fill(xml: &str, filling: &Filling) -> Result<String, Error> {
         let corner = attribute(&merged.tag, "ref").and_then(|range| position(range.rsplit(':').next()?));
         first = corner.filter(|(row, _)| *row >= top).map_or(first, |(_, column)| first.max(column + 1));
     }
+    let first = filling.table.prepared.unwrap_or(first);
     if first + 3 > MAX_COLUMNS {
         return Err(unreadable("it has no room for three more columns"));
     }

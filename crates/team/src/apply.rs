@@ -61,11 +61,14 @@ impl Run {
                     problem: None,
                 });
             }
-            Event::Queued { task } => self.shift(&task, Status::Queued, |task, _| task.history.dispatches += 1),
+            Event::Queued { task } => self.shift(&task, Status::Queued, |task, _| {
+                task.history.dispatches += 1;
+                task.history.unheeded += 1;
+            }),
             Event::Claimed { task, heartbeat_millis } => self.shift(&task, Status::Running, |task, _| {
                 let history = &mut task.history;
                 (history.heartbeat_millis, history.heard, history.progressed) = (heartbeat_millis, time, time);
-                (history.claims, history.mark) = (history.claims + 1, None);
+                (history.claims, history.unheeded, history.mark) = (history.claims + 1, 0, None);
             }),
             Event::Heartbeat { task } => self.change(&task, |task, _| task.history.heard = time),
             Event::Released { task } => self.shift(&task, Status::Pending, |_, _| {}),
@@ -109,12 +112,14 @@ impl Run {
             Event::Staged(write) => self.writes.push(write),
             Event::Refused { task, reasons } => self.change(&task, |task, _| task.history.refusals.extend(reasons)),
             Event::Submitted { task, submission } => self.shift(&task, Status::Submitted, |task, _| {
-                task.submission = Some(*submission);
-                (task.history.submissions, task.history.tokens) = (task.history.submissions + 1, 0);
+                if !matches!(*submission, Submission::Question(_)) {
+                    task.history.tokens = 0;
+                }
+                (task.submission, task.history.submissions) = (Some(*submission), task.history.submissions + 1);
             }),
             Event::InReview { task } => self.shift(&task, Status::InReview, |task, _| task.history.rounds += 1),
             Event::Returned { task, findings } => {
-                self.move_drafts(&task, WriteStatus::Dropped);
+                self.start_over(&task);
                 self.shift(&task, Status::Pending, |task, cost| {
                     cost.returned += 1;
                     task.findings = findings;
@@ -195,7 +200,7 @@ impl Run {
 
     fn retry(&mut self, id: &str, reason: String, rung: Rung) {
         let turn = self.next_turn();
-        self.move_drafts(id, WriteStatus::Dropped);
+        self.start_over(id);
         self.shift(id, Status::Pending, |task, _| {
             task.notes.push(format!("An earlier attempt failed: {reason}"));
             (task.turn, task.memory, task.problem) = (turn, None, Some(reason));
@@ -214,7 +219,7 @@ impl Run {
         let (id, note) =
             (question.task.clone(), format!("A person was asked: {}\nThey answered: {text}", question.text));
         if question.can_accept && !waive {
-            self.move_drafts(&id, WriteStatus::Dropped);
+            self.start_over(&id);
         }
         self.shift(&id, if waive { Status::Submitted } else { Status::Pending }, |task, _| {
             task.notes.push(note);
@@ -234,6 +239,13 @@ impl Run {
             undone.for_each(|write| write.status = WriteStatus::Skipped);
         }
         self.ended = Some((state, reason));
+    }
+
+    /// What the task has staged and called so far counts for nothing in its next attempt.
+    fn start_over(&mut self, task: &str) {
+        let calls = self.calls.len();
+        self.change(task, |task, _| task.history.earlier_calls = calls);
+        self.move_drafts(task, WriteStatus::Dropped);
     }
 
     fn move_drafts(&mut self, task: &str, status: WriteStatus) {

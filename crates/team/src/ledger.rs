@@ -155,6 +155,11 @@ impl Ledger {
         self.blobs.get(blob).await?.ok_or_else(|| Failure::internal("a file of the run is missing from the store"))
     }
 
+    /// Deletes a blob that the ledger no longer points to.
+    pub async fn discard(&self, blob: &str) -> Result<(), Failure> {
+        Ok(self.blobs.delete(blob).await?)
+    }
+
     async fn index(&self, run: &Run) -> Result<(), Failure> {
         let key = Key::of(&run.start.id);
         let line = encode(&Line { summary: run.summary(), length: run.length, changed: run.changed })?;

@@ -17,6 +17,7 @@ mod review;
 mod run;
 pub mod schema;
 mod settings;
+mod shown;
 mod team;
 #[cfg(test)]
 mod tests;
@@ -34,8 +35,8 @@ pub use request::{BudgetChange, Decision, InputFile, PersonReply, ReplyAction, R
 pub use review::{Finding, MAX_REVIEWED_BYTES, Review, Verdict};
 pub use run::{Run, State, Status, Task};
 pub use settings::{Server, Settings};
+pub use shown::{RunList, RunLog, RunSummary, RunView, TaskView, TeamList, TeamView};
 pub use team::{Budget, Code, Input, Team, TeamRole, ToolCall};
-pub use view::{RunList, RunLog, RunSummary, RunView, TaskView, TeamList, TeamView};
 
 /// The role under which approved writes are carried out, and the sender of a team's first tasks.
 pub const SUPERVISOR: &str = "supervisor";

@@ -146,8 +146,11 @@ impl Run {
             .map(|claim| format!("receipt: it claims `{claim}`, which the call log does not show"))
             .collect();
         if receipt.status == ReceiptStatus::Done && task.kind == crate::Kind::Work {
-            let succeeded =
-                |tool: &&String| made().any(|call| call.tool == **tool && call.outcome != Some(CallOutcome::Failed));
+            let succeeded = |tool: &&String| {
+                made()
+                    .filter(|call| call.number > task.history.earlier_calls)
+                    .any(|call| call.tool == **tool && call.outcome != Some(CallOutcome::Failed))
+            };
             let lacking = role.iter().flat_map(|role| &role.must_call).filter(|tool| !succeeded(tool));
             faults.extend(lacking.map(|tool| format!("receipt: the task is not done without a call of `{tool}`")));
         }

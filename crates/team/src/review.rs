@@ -47,6 +47,10 @@ impl Review {
 
     /// What a reviewer replied. Anything that is not a whole and consistent review is `INVALID`.
     pub fn read(reply: Option<Value>, checklist: &[&str], deliverables: &[String]) -> Self {
+        let mut others = reply.iter().filter_map(Value::as_object).flatten().filter(|(name, _)| *name != "findings");
+        if others.any(|(_, value)| value.is_object() || value.as_array().is_some_and(|items| !items.is_empty())) {
+            return Self::invalid("it may hold findings under another name");
+        }
         let Some(mut review) = reply.and_then(|reply| serde_json::from_value::<Self>(reply).ok()) else {
             return Self::invalid("the review cannot be parsed");
         };

@@ -91,7 +91,11 @@ pub struct Task {
 #[derive(Debug, Clone, Default)]
 pub struct History {
     pub dispatches: u32,
+    /// Dispatches since a worker last took it.
+    pub unheeded: u32,
     pub claims: u32,
+    /// The run's calls up to this number were made before its present attempt.
+    pub earlier_calls: usize,
     pub submissions: u32,
     pub failures: u32,
     pub losses: u32,
@@ -106,7 +110,7 @@ pub struct History {
     pub heartbeat_millis: i64,
     pub heard: i64,
     pub progressed: i64,
-    /// Since its last submission.
+    /// In its present attempt.
     pub tokens: u64,
     pub refusals: Vec<String>,
 }

@@ -134,6 +134,7 @@ fn only_a_whole_and_consistent_review_is_an_approval() {
         json!({}),
         json!({ "verdict": "APPROVE|FIX|INVALID" }),
         json!({ "verdict": "FIX" }),
+        json!({ "verdict": "APPROVE", "issues": finding("cited", "a.md", true) }),
         json!({ "verdict": "APPROVE", "findings": finding("cited", "a.md", true) }),
         json!({ "verdict": "FIX", "findings": finding("taste", "a.md", true) }),
         json!({ "verdict": "FIX", "findings": finding("cited", "b.md", true) }),

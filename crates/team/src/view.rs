@@ -2,127 +2,13 @@
 
 use std::collections::HashSet;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use crate::{Budget, Call, Input, Kind, Run, StagedWrite, State, Status, Submission, Task, Team, Verdict, WriteStatus};
+use crate::shown::{FileView, QuestionView, RoleCost, RunLog, RunSummary, RunView, TaskView, TeamView};
+use crate::{Input, Kind, Run, StagedWrite, State, Status, Submission, Task, Team, Verdict, WriteStatus};
 use crate::{SUPERVISOR, matches, may_read, shorten};
 
 /// A role whose work comes back more often than this, in percent, is flagged.
 const RETURNED_TOO_OFTEN: u64 = 30;
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct TeamList {
-    pub teams: Vec<TeamView>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct TeamView {
-    pub name: String,
-    pub description: String,
-    /// `file` or `brief`.
-    pub input: String,
-    pub needs_llm: bool,
-    pub roles: Vec<String>,
-    /// A brief or a file to try it with.
-    pub example: Option<String>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct RunList {
-    pub runs: Vec<RunSummary>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct RunSummary {
-    pub id: String,
-    pub team: String,
-    pub user: String,
-    pub state: State,
-    /// What the contract asks for.
-    pub outcome: String,
-    /// Seconds since 1970.
-    pub started: i64,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct RunView {
-    #[serde(flatten)]
-    pub summary: RunSummary,
-    /// Why it ended.
-    pub reason: Option<String>,
-    /// In which some task was being worked on.
-    pub seconds: f64,
-    pub trace_id: String,
-    /// Each after its parent.
-    pub tasks: Vec<TaskView>,
-    pub writes: Vec<StagedWrite>,
-    /// Those that are open.
-    pub questions: Vec<QuestionView>,
-    pub results: Vec<FileView>,
-    pub cost: Vec<RoleCost>,
-    pub tokens: u64,
-    pub budget: Budget,
-    pub diagnostics: Vec<String>,
-    pub unfinished: Vec<String>,
-}
-
-#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct TaskView {
-    pub id: String,
-    pub parent: Option<String>,
-    pub depth: usize,
-    pub role: String,
-    pub intent: String,
-    /// `pending`, `queued`, `running`, `in_review`, `waiting` (for the tasks under it), `needs_person`, `done`,
-    /// `failed`, `blocked`, `lost`, `stalled`, `unknown` or `cancelled`.
-    pub status: String,
-    /// How often a worker has taken it.
-    pub attempt: u32,
-    pub summary: Option<String>,
-    pub problem: Option<String>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct QuestionView {
-    pub id: usize,
-    pub task: String,
-    pub text: String,
-    /// The work is finished and lacks only approval.
-    pub can_accept: bool,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct FileView {
-    pub name: String,
-    pub size: u64,
-    pub version: usize,
-    /// The task that wrote it. Empty for the input.
-    pub task: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct RoleCost {
-    pub role: String,
-    pub tasks: usize,
-    pub model_calls: u64,
-    pub tokens: u64,
-    /// The most that calls may have cost whose end nobody saw.
-    pub unknown_tokens: u64,
-    pub tool_calls: u64,
-    pub seconds: f64,
-    /// How often a reviewer sent its work back.
-    pub returned: u64,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct RunLog {
-    pub calls: Vec<Call>,
-    /// Each write to the blackboard, oldest first.
-    pub files: Vec<FileView>,
-    /// Why records went back to their senders.
-    pub refusals: Vec<String>,
-}
+const STANDSTILL_MILLIS: i64 = 30_000;
 
 impl Team {
     pub fn view(&self) -> TeamView {
@@ -174,7 +60,7 @@ impl Run {
             cost: self.role_costs(),
             tokens: self.tokens(),
             budget: self.budget,
-            diagnostics: self.diagnostics(),
+            diagnostics: self.standstill(now).into_iter().chain(self.diagnostics()).collect(),
             unfinished: self.unfinished(&tasks, &writes),
             tasks,
             writes,
@@ -281,6 +167,20 @@ impl Run {
             returned: cost.returned,
         });
         costs.collect()
+    }
+
+    /// Why nothing is happening in a run that could go on.
+    fn standstill(&self, now: i64) -> Option<String> {
+        let is_still = self.state() == State::Running && self.tasks.iter().all(|task| task.status != Status::Running);
+        let is_late = now - self.changed > STANDSTILL_MILLIS;
+        let words = match self.tasks.iter().find(|task| task.status == Status::Queued) {
+            Some(task) if is_late || task.history.unheeded > 1 => {
+                "No worker has taken its tasks. Check that a process with `--role worker` runs."
+            }
+            None if is_late => "Other runs have all the `teams.slots`, or no process with `--role supervisor` runs.",
+            _ => return None,
+        };
+        is_still.then(|| words.to_owned())
     }
 
     fn diagnostics(&self) -> Vec<String> {

@@ -9,6 +9,7 @@ const MISSED_HEARTBEATS: i64 = 3;
 const MAX_LOSSES: u32 = 10;
 /// Within the time for which the bus drops a repeated message, so that no two live messages name one dispatch.
 const QUEUE_AGAIN_MILLIS: i64 = 60_000;
+const MAX_UNHEEDED: u32 = 60;
 /// Keeps a step within one ledger entry. What is left waits for the next.
 const ENOUGH_EVENTS: usize = 10;
 
@@ -134,6 +135,9 @@ impl Step<'_> {
             }
             Status::Running if task.order.deadline.is_some_and(|seconds| exceeds(task.since, seconds)) => {
                 self.fail(task, "it missed its deadline");
+            }
+            Status::Queued if history.unheeded > MAX_UNHEEDED && now - task.since > QUEUE_AGAIN_MILLIS => {
+                self.fail(task, "no worker took it for an hour");
             }
             Status::Queued if now - task.since > QUEUE_AGAIN_MILLIS => self.record(Event::Queued { task: id }),
             Status::InReview => self.weigh_reviews(task),

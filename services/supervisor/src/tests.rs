@@ -260,3 +260,13 @@ fn a_run_stops_at_its_budget_of_tasks_or_time_and_goes_on_with_a_larger_one() {
     bench.wait(1);
     assert_eq!(bench.run.state(), State::OverBudget);
 }
+
+#[test]
+fn a_task_that_no_worker_takes_is_said_to_wait_and_is_not_queued_for_ever() {
+    let mut bench = Bench::new(&[order("a", "boss", &[])], Value::Null);
+    bench.happen(Event::Queued { task: "a".into() });
+    bench.wait(61);
+    assert!(bench.run.view(bench.clock.now).diagnostics.concat().contains("--role worker"));
+    (0..60).for_each(|_| bench.wait(61));
+    assert!(bench.run.tasks[0].notes.concat().contains("no worker took it"));
+}

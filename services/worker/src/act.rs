@@ -4,7 +4,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use ibid_llm::{Error, object_in};
 use ibid_proto::Failure;
-use ibid_team::{Event, Submission, shorten};
+use ibid_team::{Event, Submission, WriteStatus, shorten};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -27,6 +27,11 @@ struct Memory {
     submissions: u32,
     notes: usize,
     iterations: u32,
+    /// How many writes the run had staged.
+    writes: usize,
+    /// Where it is kept.
+    #[serde(skip)]
+    blob: Option<String>,
 }
 
 /// Either the task's end, or what the agent is told.
@@ -40,12 +45,13 @@ impl Job<'_> {
         let (mut memory, permit) = (self.recall().await?, self.permit());
         let system = format!("{}{}", self.identity(), self.instructions(&permit).await);
         loop {
-            // After a crash this repeats the last action, which is harmless, and not the model call, which is paid for.
+            // After a crash this repeats an action that was cut short, and never the model call that chose it.
             if let Some(turn) = memory.turns.last_mut().filter(|turn| turn.seen.is_none()) {
                 match self.carry_out(&permit, &turn.said).await? {
                     Acted::Submit(submission) => return Ok(submission),
                     Acted::Tell(seen) => turn.seen = Some(seen),
                 }
+                self.remember(&mut memory, None).await?;
             }
             if memory.iterations >= self.role.max_iterations {
                 let last = memory.turns.last().and_then(|turn| turn.seen.as_deref()).unwrap_or_default();
@@ -71,10 +77,20 @@ impl Job<'_> {
             let note = object_in(&said).and_then(|action| Some(shorten(action.get("note")?.as_str()?, MAX_NOTE)));
             memory.turns.push(Turn { said, seen: None });
             memory.iterations += 1;
-            let bytes = serde_json::to_vec(&memory).map_err(Failure::internal)?;
-            let stored = self.worker.ledger.store(&run.start.id, "", "", bytes.into()).await?;
-            self.record(Event::Remembered { task: self.id(), memory: stored.blob, note }).await?;
+            self.remember(&mut memory, note).await?;
         }
+    }
+
+    async fn remember(&self, memory: &mut Memory, note: Option<String>) -> Result<(), Halt> {
+        let ledger = &self.worker.ledger;
+        memory.writes = self.latest().await?.writes.len();
+        let bytes = serde_json::to_vec(memory).map_err(Failure::internal)?;
+        let blob = ledger.store(&self.run.start.id, "", "", bytes.into()).await?.blob;
+        self.record(Event::Remembered { task: self.id(), memory: blob.clone(), note }).await?;
+        if let Some(earlier) = memory.blob.replace(blob) {
+            ledger.discard(&earlier).await?;
+        }
+        Ok(())
     }
 
     async fn recall(&self) -> Result<Memory, Halt> {
@@ -89,9 +105,18 @@ impl Job<'_> {
                 "The task is with you again.\n{}",
                 notes.get(memory.notes..).unwrap_or_default().join("\n")
             ));
-            memory.iterations = 0;
+            // Asking does not buy more iterations, or a role could ask for ever.
+            if !matches!(self.task.submission, Some(Submission::Question(_))) {
+                memory.iterations = 0;
+            }
         }
-        Ok(Memory { format: MEMORY_FORMAT, submissions, notes: notes.len(), ..memory })
+        // An action that was cut short is done again, and a sub-agent would stage its writes anew in other words.
+        let staged_since = self.run.writes.iter().skip(memory.writes);
+        for write in staged_since.filter(|write| write.task == self.task.id() && write.status == WriteStatus::Draft) {
+            self.record(Event::WriteMoved { handle: write.handle.clone(), status: WriteStatus::Dropped, result: None })
+                .await?;
+        }
+        Ok(Memory { format: MEMORY_FORMAT, submissions, notes: notes.len(), blob: self.task.memory.clone(), ..memory })
     }
 
     async fn instructions(&self, permit: &Permit) -> String {

@@ -33,6 +33,13 @@ impl Job<'_> {
         if let Some(needed) = write.after.iter().find(|needed| result_of(needed).is_none()) {
             return Ok((WriteStatus::Skipped, format!("it depends on {needed}, which is not known to have happened")));
         }
+        let is_cut = |needed: &&String| result_of(needed).is_some_and(|result| result.chars().count() > MAX_RESULT);
+        if let Some(needed) = write.after.iter().find(is_cut) {
+            return Ok((
+                WriteStatus::Failed,
+                format!("it was not sent: the result of {needed} is over {MAX_RESULT} characters"),
+            ));
+        }
         let mut arguments = Value::Object(write.arguments.clone());
         resolve(&mut arguments, &|handle| result_of(handle).unwrap_or_default());
         let (servers, is_own) = (&self.worker.servers, write.tool == "save_document");

@@ -129,6 +129,7 @@ pub(crate) fn hand_offs(run: &Run, task: &Task) -> Vec<String> {
     let works = parent.into_iter().chain(sources).filter_map(Task::work).take(LISTED_HAND_OFFS);
     let line = |hand_off: &ibid_team::HandOff| {
         let constraints = hand_off.constraints.iter().map(|constraint| format!(" Constraint: {constraint}."));
+        let deadline = hand_off.deadline.map(|seconds| format!(" Do it within {seconds} seconds."));
         format!(
             "{} ({}): {} See {}. Next: {}{}",
             hand_off.task,
@@ -136,7 +137,7 @@ pub(crate) fn hand_offs(run: &Run, task: &Task) -> Vec<String> {
             hand_off.summary,
             hand_off.deliverables.join(", "),
             hand_off.next_action,
-            constraints.collect::<String>()
+            constraints.chain(deadline).collect::<String>()
         )
     };
     works.map(|work| line(&work.hand_off)).collect()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ibid_llm::{Prompt, object_in};
-use ibid_team::{MAX_REVIEWED_BYTES, Review, SUPERVISOR, Task, WriteStatus, may_read};
+use ibid_team::{MAX_REVIEWED_BYTES, Review, SUPERVISOR, Task, Verdict, WriteStatus, may_read};
 use serde_json::{Value, json};
 
 use crate::context::terms;
@@ -59,6 +59,16 @@ impl Job<'_> {
             .await?
         };
         let places: Vec<String> = deliverables.into_keys().collect();
-        Ok(Review::read(object_in(&reply).map(Value::Object), &run.team.checklist(&self.role), &places))
+        let review = Review::read(object_in(&reply).map(Value::Object), &run.team.checklist(&self.role), &places);
+        Ok(match review.verdict {
+            Verdict::Approve if !is_bare(&reply) => Review::invalid("the words around its approval may take it back"),
+            _ => review,
+        })
     }
+}
+
+/// Whether a reply is an object and nothing else, a code fence aside.
+fn is_bare(reply: &str) -> bool {
+    let inner = reply.trim().trim_matches('`').trim_start_matches("json").trim();
+    inner.starts_with('{') && inner.ends_with('}')
 }

@@ -71,6 +71,9 @@ pub(super) async fn watch(client: &Client, mut run: RunView, log: bool) -> anyho
                 |task: &&TaskView| !["pending", "queued"].contains(&&*task.status) && !run.tasks.contains(task);
             next.tasks.iter().filter(is_news).for_each(|task| note(&line(task)));
         }
+        for news in next.diagnostics.iter().filter(|news| !run.diagnostics.contains(news)) {
+            live.suspend(|| note(news));
+        }
         run = next;
     }
     live.finish_and_clear();

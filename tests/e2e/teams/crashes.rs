@@ -156,3 +156,30 @@ async fn heartbeats_keep_a_slow_task_and_a_stalled_one_is_taken_away() {
     let run = rest(&site.servers[0], &run).await;
     assert!(run["questions"][0]["text"].as_str().unwrap().contains("stalled"), "{run:#}");
 }
+
+#[tokio::test]
+async fn a_sub_agent_that_is_cut_short_leaves_no_second_write() {
+    let llm = ScriptedLlm::start().await;
+    let mut site = Site { home: home_with(&llm).await, nats: None, servers: Vec::new() };
+    site.fill().await;
+    let mut errands = 0;
+    llm.follow(move |request| {
+        let asked = Asked::of(request);
+        errands += usize::from(asked.role.is_empty() && asked.turn == 0);
+        match (&*asked.role, asked.turn) {
+            ("clerk", 0) => says(call("delegate", json!({ "instruction": "Save it", "tools": ["save_document"] }))),
+            ("", 0) => says(call("save_document", json!({ "name": "a.md", "content": format!("Wording {errands}") }))),
+            ("", _) if errands == 1 => Scripted::Hang,
+            _ => says(finish(Value::Null)),
+        }
+    });
+    let files = team(json!({ "clerk": { "prompt": "p", "tools": ["delegate", "save_document"] } }), Value::Null);
+    let run = start(&site.servers[0], json!({ "files": files, "brief": "Save" })).await;
+    eventually("the sub-agent has staged its write", async || llm.requests().len() == 3).await;
+    site.crash(&run, true).await;
+    let run = rest(&site.servers[0], &run).await;
+    assert_eq!(
+        (each(&run["writes"], "status"), &run["writes"][0]["arguments"]["content"]),
+        (vec!["pending"], &json!("Wording 2"))
+    );
+}

@@ -1,5 +1,6 @@
 //! Teams. Only the LLM is scripted: the tools, the sandbox, the MCP server and the bus are real.
 
+mod budgets;
 mod crashes;
 mod gateway;
 mod questionnaire;

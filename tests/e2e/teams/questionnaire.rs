@@ -67,3 +67,29 @@ async fn wrong_input_ends_quickly_with_its_remedy_and_a_row_is_never_an_order() 
         .expect(0, &[]);
     assert_eq!(home.names().await, ["leave.md"]);
 }
+
+#[tokio::test]
+async fn a_workbook_is_filled_by_one_command_with_no_server() {
+    let home = Home::new().await;
+    home.write("docs/leave.md", crate::harness::LEAVE);
+    home.write("in.xlsx", include_bytes!("questions.xlsx"));
+    let words = ["team", "run", "questionnaire", "--input", "in.xlsx", "--output", "out.xlsx", "--docs", "docs"];
+    home.run(&words).await.expect(0, &["None in the sheets Cover", "1 answered, 2 left"]);
+    home.run(&["add", "out.xlsx"]).await.expect(0, &[]);
+    home.run(&["show", "out.xlsx"])
+        .await
+        .expect(0, &["Return this by Friday", "25 days", "docs/leave.md", "needs_person"]);
+}
+
+#[tokio::test]
+async fn rows_that_cannot_be_asked_are_left_for_a_person_and_the_file_still_comes() {
+    let (home, nats) = (Home::new().await, NatsServer::start().await);
+    let gateway = Server::start(&home, &["--nats", &nats.url(), "--role", "gateway", "--role", "supervisor"]).await;
+    // There is no retriever.
+    let impatient = Home::new().await.with("IBID_TIMEOUT", "200ms");
+    let _worker = Server::start(&impatient, &["--nats", &nats.url(), "--role", "worker"]).await;
+    home.write("in.csv", "Question\nWhy?\n");
+    let words = ["team", "run", "questionnaire", "--input", "in.csv", "--output", "out.csv", "--url", &gateway.url];
+    home.run(&words).await.expect(0, &["1 of those could not be asked: the retriever did not answer"]);
+    assert_eq!(lines(&home, "out.csv")[1], "Why?,,,needs_person");
+}

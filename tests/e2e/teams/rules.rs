@@ -1,4 +1,4 @@
-//! Receipts, reviews, memory, questions and budgets, as a model meets them.
+//! Receipts, reviews, memory and questions, as a model meets them.
 
 use super::*;
 
@@ -64,6 +64,7 @@ async fn a_garbled_review_or_one_of_part_of_the_work_is_not_approval() {
     let approval = json!({ "verdict": "APPROVE" });
     for (size, review, reason, reviews) in [
         (1, json!("APPROVE! Looks good {"), "cannot be parsed", 3),
+        (1, json!("I would say {\"verdict\":\"APPROVE\"} if it were right."), "take it back", 3),
         (150_000, approval.clone(), "window", 0),
         (270_000, approval, "256 KB", 0),
     ] {
@@ -110,38 +111,6 @@ async fn raw_material_stays_private_and_a_question_goes_upstream_and_then_to_a_p
         last.prompt
     );
     assert!(!last.prompt.contains("echo raw") && !last.prompt.contains("2025"));
-}
-
-#[tokio::test]
-async fn an_endless_loop_stops_at_each_kind_of_budget() {
-    let office = Office::open().await;
-    script(&office.llm, |_| call("read_file", json!({ "path": "a.txt" })));
-    let looping = |iterations: u32, tokens: u32| json!({ "clerk": { "prompt": "p", "tools": ["read_file"], "max_iterations": iterations, "token_budget": tokens } });
-    for (roles, reason) in [(looping(3, 99_000), "3 iterations"), (looping(999, 3500), "`token_budget`")] {
-        assert!(office.run(team(roles, Value::Null)).await["questions"][0]["text"].as_str().unwrap().contains(reason));
-    }
-
-    // Four tasks at once, on two replicas.
-    let _replica =
-        Server::start(&office.home, &["--nats", &office.nats.url(), "--role", "supervisor", "--role", "worker"]).await;
-    let plan = ["a", "b", "c", "d"].map(|id| order(id, "clerk", "Loop."));
-    for (path, text) in team(looping(999, 999_000), json!({ "plan": plan })).as_object().unwrap() {
-        office.home.write(&format!("loop/{path}"), text.as_str().unwrap());
-    }
-    let ibid = async |words: &[&str]| {
-        office.home.run(&[&["team", "--json", "--url", &office.server.url], words].concat()).await
-    };
-    let before = office.llm.requests().len() as u64;
-    let run = ibid(&["run", "./loop", "Loop", "--max-tokens", "9000"]).await.expect(125, &["9000 tokens"]).json();
-    let billed = || (office.llm.requests().len() as u64 - before) * 110;
-    eventually("the last call is in the ledger", async || office.get(&run, "").await["tokens"] == billed()).await;
-    assert!((110..=9000).contains(&billed()), "{run:#}");
-    assert_eq!(run["unfinished"].as_array().unwrap().len(), 4);
-    let id = run["id"].as_str().unwrap();
-    ibid(&["resume", id, "--max-tokens", "900000", "--max-tool-calls", "90"]).await.expect(125, &["90 tool calls"]);
-    assert_eq!(office.get(&run, "/log").await["calls"].as_array().unwrap().len(), 90);
-    ibid(&["cancel", id]).await.expect(0, &["cancelled"]);
-    ibid(&["resume", id]).await.expect(1, &["has ended"]);
 }
 
 #[tokio::test]

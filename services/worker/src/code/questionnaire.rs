@@ -31,6 +31,8 @@ struct Row {
     conflict: bool,
     text: String,
     citations: Vec<Source>,
+    /// Why it could not be asked.
+    failure: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,6 +59,13 @@ impl Row {
             false => [String::new(), sources.join("; "), "needs_person".to_owned()],
         }
     }
+}
+
+fn tally<'a>(rows: impl Iterator<Item = &'a Row>) -> String {
+    let (answered, left): (Vec<&Row>, Vec<&Row>) = rows.partition(|row| row.is_settled());
+    let failures: Vec<&String> = left.iter().filter_map(|row| row.failure.as_ref()).collect();
+    let failed = failures.first().map(|cause| format!(" {} of those could not be asked: {cause}", failures.len()));
+    format!("{} answered, {} left for a person.{}", answered.len(), left.len(), failed.unwrap_or_default())
 }
 
 /// A cell shows no Markdown, and has its sources beside it.
@@ -101,8 +110,9 @@ impl Job<'_> {
     }
 
     pub(super) async fn plan_sheet(&self) -> Result<Submission, Halt> {
-        let questions: Vec<String> =
-            self.with_sheet(|sheet| Ok(sheet.questions().map(str::to_owned).collect())).await?;
+        let (questions, others): (Vec<String>, _) = self
+            .with_sheet(|sheet| Ok((sheet.questions().map(str::to_owned).collect(), sheet.sheets_left_alone())))
+            .await?;
         let (to, input) = (self.partner()?, result_path(self.task.id()));
         let order = |first: usize| {
             let last = questions.len().min(first + ROWS_PER_TASK);
@@ -115,27 +125,34 @@ impl Job<'_> {
             }
         };
         let tasks = (0..questions.len()).step_by(ROWS_PER_TASK).map(order).collect();
-        self.done(&format!("Questions found: {}.", questions.len()), json!(questions), tasks).await
+        let others =
+            if others.is_empty() { String::new() } else { format!(" None in the sheets {}.", others.join(", ")) };
+        self.done(&format!("Questions found: {}.{others}", questions.len()), json!(questions), tasks).await
     }
 
     pub(super) async fn answer_rows(&self) -> Result<Submission, Halt> {
         let questions: Vec<String> = self.read_json(&self.task.order.input).await?;
         let (first, permit, mut rows) =
             (self.task.order.data.as_u64().unwrap_or(0) as usize, self.permit(), Vec::new());
+        // One row must not cost the whole file, so in the last attempt a row that fails is left for a person.
+        let is_last_attempt = self.task.history.failures >= self.task.order.max_retries.unwrap_or(0);
         for (number, question) in questions.iter().enumerate().skip(first).take(ROWS_PER_TASK) {
             let reply = match question.len() {
-                ..=MAX_QUESTION_BYTES => self.call(&permit, "ask", json!({ "question": question })).await?.needed()?,
-                _ => Value::Null,
+                ..=MAX_QUESTION_BYTES => self.call(&permit, "ask", json!({ "question": question })).await?.result,
+                _ => Ok(Value::Null),
             };
-            rows.push(Row { number, ..serde_json::from_value(reply).unwrap_or_default() });
+            let mut row = match reply {
+                Ok(reply) => serde_json::from_value(reply).unwrap_or_default(),
+                Err(cause) if is_last_attempt => Row { failure: Some(cause), ..Row::default() },
+                Err(cause) => return Err(Halt::Failed(cause)),
+            };
+            if row.is_settled() && !self.task.findings.is_empty() {
+                row.answered =
+                    self.call(&permit, "check_citations", json!({ "citations": row.citations })).await?.result.is_ok();
+            }
+            rows.push(Row { number, ..row });
         }
-        let answered = rows.iter().filter(|row| row.is_settled()).count();
-        self.done(
-            &format!("{answered} answered, {} left for a person.", rows.len() - answered),
-            json!(rows),
-            Vec::new(),
-        )
-        .await
+        self.done(&tally(rows.iter()), json!(rows), Vec::new()).await
     }
 
     /// Each answer has been reviewed sentence by sentence already. This holds it to the documents as they are now.
@@ -177,8 +194,7 @@ impl Job<'_> {
         for path in parts {
             rows.extend(self.read_json::<Vec<Row>>(&path).await?.into_iter().map(|row| (row.number, row)));
         }
-        let answered = rows.values().filter(|row| row.is_settled()).count();
-        let summary = format!("{answered} answered, {} left for a person.", rows.len() - answered);
+        let summary = tally(rows.values());
         let (is_workbook, filled) = self
             .with_sheet(move |sheet| {
                 let cells =

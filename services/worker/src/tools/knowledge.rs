@@ -76,11 +76,16 @@ impl Job<'_> {
             let NewDocument { name, content } = NewDocument::deserialize(arguments).map_err(Failure::internal)?;
             let name = DocumentName::new(&name)?;
             catalog.catch_up().await?;
-            // A new document may quote what only the starter's groups can read.
-            let readers = catalog
-                .readable(&start.caller(), name.as_str())
-                .is_none()
-                .then(|| Readers { groups: start.groups.clone() });
+            let used =
+                self.run.documents.keys().filter_map(|name| catalog.get(name)).map(|record| record.readers.clone());
+            let present = catalog.readable(&start.caller(), name.as_str()).map(|record| record.readers.clone());
+            let groups = readers_for(used, present.unwrap_or_else(|| start.groups.clone())).ok_or_else(|| {
+                Failure::invalid(
+                    "no_readers",
+                    "no group may read all that the run used; download the text and add it yourself",
+                )
+            })?;
+            let readers = Some(Readers { groups });
             let upload = catalog.stage(content.into(), now_seconds()).await?;
             let write =
                 Write { name: name.as_str().to_owned(), upload: Some(upload.clone()), readers, ..Write::default() };
@@ -102,4 +107,33 @@ impl Job<'_> {
 
 fn tokens(last: &Message) -> u64 {
     last.envelope.usage.map_or(0, |usage| u64::from(usage.prompt_tokens) + u64::from(usage.completion_tokens))
+}
+
+/// A saved document may quote any that the run used, so only groups that may read all of those may read it. Where
+/// all are open, it gets the `usual` readers.
+fn readers_for(used: impl Iterator<Item = Vec<String>>, usual: Vec<String>) -> Option<Vec<String>> {
+    let mut limits = used.filter(|readers| !readers.is_empty()).peekable();
+    if limits.peek().is_none() {
+        return Some(usual);
+    }
+    let limits = limits.chain((!usual.is_empty()).then_some(usual));
+    limits
+        .reduce(|one, other| one.into_iter().filter(|group| other.contains(group)).collect())
+        .filter(|common| !common.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_saved_document_is_never_open_to_more_people_than_its_sources() {
+        let groups = |names: &str| -> Vec<String> { names.split_whitespace().map(str::to_owned).collect() };
+        for (used, usual, readers) in [
+            (["", ""], "staff", Some("staff")),
+            (["hr", ""], "hr staff", Some("hr")),
+            (["hr legal", "legal board"], "", Some("legal")),
+            (["hr", "board"], "hr board", None),
+        ] {
+            assert_eq!(super::readers_for(used.into_iter().map(groups), groups(usual)), readers.map(groups));
+        }
+    }
 }

@@ -59,7 +59,7 @@ impl Sandbox {
         }
         command.args(["/tmp", "/work"].iter().flat_map(|path| ["--size", &bytes, "--tmpfs", path]));
         command.args(["--remount-ro", "/", "--chdir", "/work", "--", "prlimit", "--core=0"]);
-        command.args([format!("--data={bytes}"), format!("--nproc={MAX_PROCESSES}")]);
+        command.args([format!("--as={bytes}"), format!("--nproc={MAX_PROCESSES}")]);
         command.args(["sh", "-c", "cp -R /files/. . && exec \"$@\"", "sh"]).args(inside);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
 

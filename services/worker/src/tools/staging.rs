@@ -56,7 +56,7 @@ impl Job<'_> {
         let stage = |run: &Run| {
             let is_absent =
                 |needed: &&String| run.write(needed).is_none_or(|write| write.status == WriteStatus::Dropped);
-            // A worker that takes over repeats the last action, which must not stage a second write.
+            // A model that repeats itself means one write.
             let same = run.writes.iter().find(|write| {
                 write.status == WriteStatus::Draft
                     && write.task == self.task.id()
