@@ -77,6 +77,7 @@ impl Link {
             Needs::Catalog => Plan { roles: vec![Role::Gateway, Role::DocOps], ingest: false },
             Needs::Everything => Plan { roles: Role::ALL.to_vec(), ingest: true },
         };
+        let settings = &keeping_what_a_server_may(settings.clone());
         let mut node = Node::open(settings, data, hold, TcpListener::bind("127.0.0.1:0").await?, plan).await?;
         node.start_agents().await?;
         Ok(Self { base: format!("http://{}", node.address), local_key: Some(node.local_key.clone()), own: Some(node) })
@@ -93,6 +94,26 @@ impl Link {
     }
 }
 
+/// A command is often run without the settings file of the server whose store it opens. So a retention that it has
+/// only by default erases nothing.
+fn keeping_what_a_server_may(mut settings: Settings) -> Settings {
+    const CENTURY_DAYS: u32 = 36_500;
+    let usual = Settings::default();
+    for (retention, default) in [
+        (&mut settings.access.conversation_retention, usual.access.conversation_retention),
+        (&mut settings.access.audit_retention, usual.access.audit_retention),
+        (&mut settings.teams.keep, usual.teams.keep),
+    ] {
+        if *retention == default {
+            *retention = Duration::from_secs(24 * 60 * 60) * CENTURY_DAYS;
+        }
+    }
+    if settings.insights.keep_days == usual.insights.keep_days {
+        settings.insights.keep_days = CENTURY_DAYS;
+    }
+    settings
+}
+
 fn base_of(url: &str) -> Result<String, Usage> {
     let full = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
     match reqwest::Url::parse(&full) {
@@ -100,5 +121,19 @@ fn base_of(url: &str) -> Result<String, Usage> {
             Ok(full.trim_end_matches('/').trim_end_matches("/v1").to_owned())
         }
         _ => Err(Usage(format!("`{url}` is not an HTTP address; give `--url` one like http://127.0.0.1:8700"))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_erases_only_by_a_retention_that_it_was_given() {
+        let (day, mut given) = (Duration::from_secs(24 * 60 * 60), Settings::default());
+        given.access.audit_retention = day;
+        let Settings { access, insights, teams, .. } = keeping_what_a_server_may(given);
+        assert_eq!(access.audit_retention, day);
+        assert!(access.conversation_retention.min(teams.keep) > 10_000 * day && insights.keep_days > 10_000);
     }
 }
