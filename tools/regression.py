@@ -5,12 +5,13 @@ Logistic regression is the case of two options, of which one has no signals.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
 
 FOLDS = 10
-Vector = np.ndarray
+Vector: TypeAlias = np.ndarray
 Signals = dict[str, float]
 
 
