@@ -85,9 +85,11 @@ impl Supervisor {
             return self.ledger.retire(&run).await;
         }
         let held = |run: &Run| run.tasks.iter().filter(|task| task.is_with_workers()).count();
-        let share = held(&run) + self.ledger.board.grant(&run, sendable(&run).len(), self.settings.slots).await?;
+        let granted = self.ledger.board.grant(&run, sendable(&run).len(), self.settings.slots).await?;
+        // Another supervisor may use the same grant, and a slot that is freed meanwhile may be another run's.
+        let share = held(&run) + granted;
         let queue = |run: &Run| {
-            let tasks = sendable(run).into_iter().take(share.saturating_sub(held(run)));
+            let tasks = sendable(run).into_iter().take(granted.min(share.saturating_sub(held(run))));
             Ok::<_, Failure>(tasks.map(|task| Event::Queued { task: task.id().to_owned() }).collect())
         };
         let run = self.ledger.update(id, queue).await?;
