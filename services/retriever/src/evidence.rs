@@ -17,6 +17,8 @@ const DEPTH: usize = 6;
 const CLEAR_LEAD: f32 = 1.0;
 /// Another document is read, in case it disagrees, if its prior is within this of the leader's.
 const RIVAL_GAP: f32 = 1.5;
+/// A passage that has only the first step of an answer is seldom more relevant than this.
+const DOUBTFUL: f32 = 3.0;
 /// Below this relevance a passage is not even on the subject.
 const REMOTE: f32 = -3.5;
 
@@ -74,28 +76,37 @@ async fn look_up(
     let into = Some(other).filter(|&other| sources.view.share_in(other) >= FOREIGN_SHARE);
     let searches = adviser.searches(part.text(), into, history).await;
     let context = context(part, history, sources).await?;
+    // If no passage has the words that the source lacked, a wider search finds nothing: it answered none of 234 such
+    // questions. Repeating the first one costs next to nothing, since the models remember it.
+    let lacked = history.findings.first().is_some_and(|finding| finding.kind() == FindingKind::MissingTerms);
+    let repeats = lacked && context.required.is_empty() && searches.is_empty();
+    let context = if repeats { part.conversation() } else { context };
     let mut ranking = Ranking::new(part.with_synonyms(), &context, &searches, sources).await?;
     ranking.rerank_next(WAVE).await?;
     let is_retry = attempt > 1;
-    let goes_deeper = is_retry && (context.required.is_empty() || !searches.is_empty());
+    let goes_deeper = is_retry && !repeats && (context.required.is_empty() || !searches.is_empty());
     let (depth, clear) = if goes_deeper { (2 * DEPTH, CLEAR_LEAD + 4.0) } else { (DEPTH, CLEAR_LEAD) };
     while ranking.ranked.len() < depth && ranking.lead().is_some_and(|lead| lead < clear) {
         ranking.rerank_next(WAVE).await?;
     }
     if ranking.best_relevance() > REMOTE {
         ranking.rerank_rival(if part.compares() { CLOSE } else { RIVAL_GAP }).await?;
-        if is_retry || ranking.best_relevance() < CLEAR_LEAD {
+        if is_retry && !repeats || ranking.best_relevance() < DOUBTFUL {
             ranking.follow_graph(0).await?;
         }
     }
 
-    let chosen = choose(&ranking.ranked, &history.seen);
+    // A passage that has the missing terms is worth a second look.
+    let chosen = choose(&ranking.ranked, if context.required.is_empty() && !repeats { &history.seen } else { &[] });
+    // A file's time may only be that of its upload, so it is not set against a date that a document states.
+    let is_dated = chosen.iter().any(|ranked| !ranked.content.date.is_empty());
     let best_keywords = ranking.ranked.iter().map(|ranked| ranked.found.keywords).fold(f32::MIN_POSITIVE, f32::max);
     let passages = chosen.iter().filter_map(|ranked| {
         let Ranked { found, content, relevance, .. } = ranked;
         let (similarity, keyword_score) = (found.similarity.unwrap_or(0.0), found.keywords / best_keywords);
         let passage = cut(&found.document, content, found.passage, true, sources)?;
-        Some(Passage { relevance: *relevance, similarity, keyword_score, ..passage })
+        let date = if is_dated { content.date.clone() } else { passage.date.clone() };
+        Some(Passage { date, relevance: *relevance, similarity, keyword_score, ..passage })
     });
     let keywords = part.keywords(&sources.view).await?;
     let nothing_left = ranking.waiting.is_empty() && chosen.len() == ranking.ranked.len();
@@ -126,7 +137,7 @@ fn choose<'a>(ranked: &'a [Ranked], seen: &[String]) -> Vec<&'a Ranked> {
     let Some(best) = ranked.first() else { return Vec::new() };
     let unseen = ranked[1..].iter().filter(|next| !seen.contains(&next.found.id()));
     let mut close: Vec<_> =
-        std::iter::once(best).chain(unseen.filter(|next| next.score >= best.score - CLOSE)).collect();
+        std::iter::once(best).chain(unseen.filter(|next| next.completes || next.score >= best.score - CLOSE)).collect();
     let rival = close.iter().position(|next| next.found.document.name != best.found.document.name);
     if let Some(rival) = rival.filter(|&rival| rival >= MOST_PASSAGES) {
         close.swap(rival, MOST_PASSAGES - 1);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ibid_language::{WordKind, fold, is_han, terms, words};
 use ibid_proto::Failure;
 
-use super::phrases::{AFTER_FILE, BEFORE_FILE, COMPARISON, CONTENTS, DOCUMENT, SUMMARY};
+use super::phrases::{ABOUT, AFTER_FILE, BEFORE_FILE, COMPARISON, CONTENTS, DOCUMENT, SUMMARY};
 use crate::index::{Document, Label, View};
 
 /// No file system allows a longer name.
@@ -80,6 +80,12 @@ pub enum Summary {
 
 /// What the message asks a summary of, if it does. `cited` is the document that "it" would mean.
 pub async fn summary(named: &Named, cited: Option<&String>, view: &View) -> Result<Option<Summary>, Failure> {
+    if let Some(title) = ABOUT.find(&named.rest).filter(|_| named.documents.is_empty()) {
+        let titled = view.labelled(vec![Label::title(&words(&named.rest[title]))]).await?.concat();
+        if titled.len() == 1 {
+            return Ok(Some(Summary::Of(titled)));
+        }
+    }
     let asks_contents = !named.documents.is_empty() && CONTENTS.is_in(&named.rest);
     // To compare whole files is to say what each holds.
     let compared = COMPARISON.strip(&named.rest).filter(|rest| named.mentions > 1 && terms(rest).is_empty());

@@ -66,13 +66,15 @@ pub async fn understand(
     };
     let view = if narrows { sources.view.only(&named.documents) } else { sources.view.clone() };
     let sources = &Sources { view, ..*sources };
-    let (split, mut parts) = (parts::split(&asked), Vec::new());
+    let for_each = parts::for_each(&asked);
+    let (stand_alone, split, mut parts) =
+        (for_each.is_some(), for_each.unwrap_or_else(|| parts::split(&asked)), Vec::new());
     if envelope.attempt <= 1 {
         *reworded = adviser.reword(&asked, split.len(), envelope).await;
     }
     for part in if reworded.is_empty() { &split } else { &*reworded } {
         let mut question = typos::mend(&parts::plain(part), sources).await?;
-        if let Some(earlier) = earlier.as_ref().filter(|_| reworded.is_empty()) {
+        if let Some(earlier) = earlier.as_ref().filter(|_| reworded.is_empty() && !stand_alone) {
             question = follow_up::resolve(&question, earlier, sources).await?;
         }
         let before = earlier.map_or_else(|| bounded(&envelope.conversation_summary).to_owned(), |turn| turn.question);

@@ -1,6 +1,9 @@
 //! Takes the courtesies off a message and cuts it into its questions.
 
+use std::sync::LazyLock;
+
 use ibid_language::{Language, fold, words};
+use regex::Regex;
 
 use super::phrases::{AUXILIARY, COURTESY, ELLIPSIS, INTERROGATIVE, JOINT, TELLING};
 use super::wording::Wording;
@@ -49,6 +52,25 @@ pub fn split(text: &str) -> Vec<String> {
     }
     parts.push(text[start..].to_owned());
     parts
+}
+
+/// The same question for each of two things: "Compare the cap in Paris and Oslo", or 甲和乙的价格分别是多少.
+pub fn for_each(text: &str) -> Option<Vec<String>> {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        [
+            r"(?i)^compare (.+ (?:in|for|at|of)) (.+?) (?:and|with|vs\.?) (.+?)[.?]*$",
+            "^(.+?)([和与與])(.+?)(?:分[别別]|各自)(.+)$",
+        ]
+        .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+    });
+    if let Some((_, [thing, one, other])) = PATTERNS[0].captures(text).map(|groups| groups.extract()) {
+        return Some([one, other].map(|each| format!("What is {thing} {each}?")).into());
+    }
+    let (_, [one, joint, other, asked]) = PATTERNS[1].captures(text)?.extract();
+    // 和 is also part of words, such as 共和国.
+    words(text).iter().find(|word| word.range == (one.len()..one.len() + joint.len()))?;
+    let (other, shared) = other.split_at(other.rfind('的').filter(|_| !one.contains('的')).unwrap_or(other.len()));
+    Some([one, other].map(|each| format!("{each}{shared}{asked}")).into())
 }
 
 pub fn question_mark(text: &str) -> char {
@@ -113,6 +135,17 @@ mod tests {
         ] {
             assert_eq!(split(message), parts);
         }
+    }
+
+    #[test]
+    fn a_question_about_two_things_is_asked_of_each() {
+        let compared = for_each("Compare the hotel cap in Paris and Oslo.").unwrap();
+        assert_eq!(compared, ["What is the hotel cap in Paris?", "What is the hotel cap in Oslo?"]);
+        assert_eq!(
+            for_each("苏州和西安的班车分别几点发车？").unwrap(),
+            ["苏州的班车几点发车？", "西安的班车几点发车？"]
+        );
+        assert_eq!(for_each("共和国的城市分别叫什么？"), None);
     }
 
     #[test]

@@ -24,6 +24,7 @@ pub static POINTING: Pattern = Pattern::new("pointing");
 pub static CLAUSE_BREAK: Pattern = Pattern::new("clause break");
 pub static SUMMARY: Pattern = Pattern::new("summary");
 pub static CONTENTS: Pattern = Pattern::new("contents");
+pub static ABOUT: Pattern = Pattern::new("about");
 pub static BEFORE_FILE: Pattern = Pattern::new("before file");
 pub static AFTER_FILE: Pattern = Pattern::new("after file");
 pub static DELETE_ORDER: Pattern = Pattern::new("delete order");
@@ -100,7 +101,7 @@ mod tests {
     fn every_pattern_compiles_and_needs_some_text() {
         let wording = [&COURTESY, &TELLING, &INTERROGATIVE, &AUXILIARY, &JOINT, &ELLIPSIS, &CLAUSE_BREAK];
         let references = [&PRONOUN, &EMPTY_PRONOUN, &POINTING, &COMPARISON, &MEASURE, &CONDITION, &DEFINITION];
-        let files = [&SUMMARY, &CONTENTS, &BEFORE_FILE, &AFTER_FILE, &DELETE_ORDER, &LIST_ORDER];
+        let files = [&SUMMARY, &CONTENTS, &ABOUT, &BEFORE_FILE, &AFTER_FILE, &DELETE_ORDER, &LIST_ORDER];
         for pattern in wording.into_iter().chain(references).chain(files) {
             assert!(!pattern.is_in(""), "{}", pattern.regex());
         }

@@ -85,7 +85,15 @@ pub async fn substitute(text: &str, earlier: &str, sources: &Sources<'_>) -> Res
             Some((_, at, run)) => {
                 free.remove(at);
                 changes_thing |= frame.kind(&run) == Kind::Thing;
-                replaced.push((frame.range(&run), fragment.written(phrase)));
+                let mut range = frame.range(&run);
+                // The "scanner" of "the Nova scanner's warranty" goes with its name, if the new one is no scanner.
+                if let Some(noun) = frame.words.get(run.end).filter(|_| frame.kind(&run) == Kind::Name)
+                    && let Some(owner) = earlier[noun.range.clone()].strip_suffix("'s")
+                    && site.lacks(std::slice::from_ref(noun)) == 1.0
+                {
+                    range.end = noun.range.start + owner.len();
+                }
+                replaced.push((range, fragment.written(phrase)));
             }
             None => added.push((fragment.preposition(phrase), fragment.written(phrase))),
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ibid_language::{Language, Word, WordKind, fold, is_han, words};
 
-use super::phrases::{DOER, HELPER, IDLE, PARTICIPLE, PEOPLE, PLACE};
+use super::phrases::{DOER, HELPER, IDLE, INTERROGATIVE, PARTICIPLE, PEOPLE, PLACE};
 
 /// An identifier, or a word with a capital that no sentence opening explains.
 pub fn is_name(text: &str, word: &Word) -> bool {
@@ -74,7 +74,10 @@ impl<'a> Wording<'a> {
 
     fn bears_meaning(&self, at: usize) -> bool {
         let word = self.folded(at);
-        !self.words[at].stop && !IDLE.contains(&word) && !word.starts_with(['几', '哪']) || self.joins_names(at)
+        // To the dictionary 多少钱 and 几点 are words like any other.
+        let asks =
+            !word.is_ascii() && (word == "几" || INTERROGATIVE.find(&word).is_some_and(|found| found.start == 0));
+        !self.words[at].stop && !IDLE.contains(&word) && !asks || self.joins_names(at)
     }
 
     /// The runs of neighbouring words that pass a test.

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use ibid_language::{Language, WordKind, words};
 use ibid_models::Priority;
 use ibid_proto::Failure;
+use ibid_question::simplified;
 
 use super::graph;
-use super::window::simplified;
 use crate::Sources;
 use crate::index::{Match, Matches, Query};
 use crate::question::keyword_query;

@@ -27,6 +27,8 @@ const MENTIONING: f32 = 0.8;
 const SHARING: f32 = 0.5;
 /// What the strongest edge adds to a neighbour's keyword score and cosine.
 const EDGE: f32 = 0.5;
+/// The keyword score for the open terms at which a neighbour is handed on however it is ranked.
+const COMPLETES: f32 = 0.4;
 
 /// The documents whose titles occur in a text. Where one title lies inside another, only the longer counts.
 pub async fn titled_in(text: &str, view: &View) -> Result<Vec<Arc<Document>>, Failure> {
@@ -67,9 +69,17 @@ pub fn translations<'a>(leaders: impl Iterator<Item = &'a Match>, chinese: bool)
     other.iter().filter_map(|document| twin(&document.name)).collect()
 }
 
-/// The passage of each of the seed's neighbours that best fits what the seed leaves `open`, with the strength of the edge
-/// that led to it. Best first. `matches` are the whole question's.
-pub async fn search(seed: &Ranked, matches: &Matches, open: Query, view: &View) -> Result<Vec<(Match, f32)>, Failure> {
+pub struct Reached {
+    pub found: Match,
+    /// Of the edge that led to it.
+    pub strength: f32,
+    /// It has much of what the seed leaves open.
+    pub completes: bool,
+}
+
+/// The passage of each of the seed's neighbours that best fits what the seed leaves `open`, best first. `matches` are the
+/// whole question's.
+pub async fn search(seed: &Ranked, matches: &Matches, open: Query, view: &View) -> Result<Vec<Reached>, Failure> {
     let neighbours = neighbours(seed, view).await?;
     if neighbours.is_empty() {
         return Ok(Vec::new());
@@ -77,12 +87,15 @@ pub async fn search(seed: &Ranked, matches: &Matches, open: Query, view: &View) 
     let (rest, mut reached) = (view.search(open).await?, Vec::new());
     for (neighbour, strength) in neighbours {
         let pairs = matches.within(&neighbour).zip(rest.within(&neighbour));
-        let merits = pairs.map(|(found, rest)| (rest.keywords + found.similarity.unwrap_or(0.0), found));
+        let merits = pairs
+            .map(|(found, rest)| (rest.keywords + found.similarity.unwrap_or(0.0), found, rest.keywords >= COMPLETES));
         let best = merits.reduce(|best, next| if next.0 > best.0 { next } else { best });
-        reached.extend(best.map(|(merit, found)| (merit + EDGE * strength, found, strength)));
+        reached.extend(
+            best.map(|(merit, found, completes)| (merit + EDGE * strength, Reached { found, strength, completes })),
+        );
     }
     reached.sort_by(|a, b| b.0.total_cmp(&a.0));
-    Ok(reached.into_iter().map(|(_, found, strength)| (found, strength)).collect())
+    Ok(reached.into_iter().map(|(_, reached)| reached).collect())
 }
 
 /// Each with the strength of its strongest edge.

@@ -42,6 +42,8 @@ pub struct Ranked {
     pub relevance: f32,
     /// What passages are ordered by: relevance and prior together.
     pub score: f32,
+    /// It is a neighbour that has what a better passage leaves open.
+    pub completes: bool,
     prior: f32,
 }
 
@@ -133,7 +135,7 @@ impl<'a> Ranking<'a> {
             let in_its_language = self.angles.iter().position(|angle| angle.chinese == found.is_chinese());
             let (unscored, texts) = &mut readings[in_its_language.unwrap_or(0)];
             texts.push(window::excerpt(&found.document.name, &content, &chunk, &self.angles[angle].wanted));
-            unscored.push(Ranked { found, content, chunk, relevance: 0.0, score: 0.0, prior });
+            unscored.push(Ranked { found, content, chunk, relevance: 0.0, score: 0.0, completes: false, prior });
         }
         for (angle, (unscored, texts)) in self.angles.iter().zip(readings).filter(|(_, (_, texts))| !texts.is_empty()) {
             let span = tracing::info_span!("rerank", passages = texts.len() as i64);
@@ -177,13 +179,14 @@ impl<'a> Ranking<'a> {
         reached.truncate(NEIGHBOURS);
 
         let seed_score = seed.score;
-        self.waiting.retain(|candidate| reached.iter().all(|(found, _)| found.place() != candidate.found.place()));
-        let new = reached.iter().filter(|(found, _)| self.ranked.iter().all(|own| own.found.place() != found.place()));
-        self.rerank(new.map(|(found, _)| self.candidate(found.clone(), 0)).collect()).await?;
-        for (found, strength) in reached {
+        self.waiting.retain(|candidate| reached.iter().all(|next| next.found.place() != candidate.found.place()));
+        let new = reached.iter().filter(|next| self.ranked.iter().all(|own| own.found.place() != next.found.place()));
+        self.rerank(new.map(|next| self.candidate(next.found.clone(), 0)).collect()).await?;
+        for graph::Reached { found, strength, completes } in reached {
             let neighbour = self.ranked.iter_mut().find(|own| own.found.place() == found.place());
             // A translation links to its original, and is no second source.
             if let Some(own) = neighbour.filter(|own| !self.translated.contains_key(&own.found.document.name)) {
+                own.completes |= completes;
                 own.score += PULL * strength * (seed_score - own.score).max(0.0);
             }
         }

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ibid_catalog::title_of;
-use ibid_language::{fold, is_han, terms, width};
+use ibid_language::{terms, width};
 use ibid_proto::{Chunk, Content};
+use ibid_question::simplified;
 
 use crate::passage::units;
 
@@ -60,14 +61,4 @@ pub fn excerpt(name: &str, content: &Content, chunk: &Chunk, wanted: &[(String, 
     }
     let window = &text[units[run.start].range.start..units[run.end - 1].range.end];
     simplified(&format!("{above}: {}", window.chars().take(WIDEST).collect::<String>()))
-}
-
-/// The models match a word poorly with the same word in the other script.
-pub fn simplified(text: &str) -> String {
-    let mut simplified = String::with_capacity(text.len());
-    for piece in text.split_inclusive(|character| !is_han(character)) {
-        let han = piece.trim_end_matches(|character| !is_han(character));
-        simplified.extend([fold(han).as_str(), &piece[han.len()..]]);
-    }
-    simplified
 }

@@ -49,6 +49,8 @@ async fn a_document_in_the_other_language_is_found_among_many_in_the_askers() {
     assert_eq!(replica.look_up("员工借用自行车最多几天？").await.passages[0].document, "bikes.md");
     assert_eq!(replica.look_up("Where do I register to borrow an umbrella?").await.passages[0].document, "雨伞.md");
     assert!(replica.look_up("借用相机在哪里登记？").await.passages[0].text.contains("借用相机須在前台登記"));
+    let relevance = async |text| replica.look_up(text).await.passages[0].relevance;
+    assert_eq!(relevance("借用相機在哪裡登記？").await, relevance("借用相机在哪里登记？").await);
 }
 
 #[tokio::test]
@@ -81,6 +83,17 @@ async fn a_document_that_the_best_passage_names_or_links_to_comes_next() {
 }
 
 #[tokio::test]
+async fn both_steps_of_an_answer_are_handed_on() {
+    let library = Library::with(&[
+        ("falcon.md", "Project Falcon is led by Mira Okafor."),
+        ("people.md", "Mira Okafor works in the Lisbon office."),
+    ])
+    .await;
+    let lookup = library.replica().await.look_up("In which office does the leader of Project Falcon work?").await;
+    assert_eq!(lookup.passages.len(), 2);
+}
+
+#[tokio::test]
 async fn a_document_that_shares_a_rare_name_with_the_best_passage_is_found() {
     let library = Library::new().await;
     library.put("a.md", "The Kestrel service is maintained by Dana Wirth.").await;
@@ -97,6 +110,11 @@ async fn a_second_document_that_also_answers_is_handed_on_with_its_date() {
     let passages = library.replica().await.look_up("How long may visitors park?").await.passages;
     let dated = |name: &str| passages.iter().any(|passage| passage.document == name && passage.date == "2023-11-14");
     assert!(dated("parking.md") && dated("faq.md"));
+
+    library.put("faq.md", "---\ndate: 2021-05-01\n---\n\nVisitors may park for three hours.").await;
+    library.embed("faq.md", None).await;
+    let passages = library.replica().await.look_up("How long may visitors park?").await.passages;
+    assert!(passages.iter().any(|own| own.date == "2021-05-01") && passages.iter().all(|own| own.date != "2023-11-14"));
 }
 
 #[tokio::test]
@@ -131,6 +149,14 @@ async fn a_retry_requires_the_missing_terms_and_an_unrelated_question_gets_none(
     let evidence = replica.evidence(message).await;
     assert_eq!(evidence.history, Some(history));
     assert_eq!(evidence.lookups[0].passages.iter().map(|own| &own.document).collect::<Vec<_>>(), ["other.md"]);
+
+    let mut message = question("What is the notice period for pilots?");
+    let first = replica.evidence(message.clone()).await.lookups;
+    let findings =
+        vec![Finding { kind: FindingKind::MissingTerms.into(), terms: vec!["pilots".into()], ..Finding::default() }];
+    (message.envelope.attempt, message.payload) = (2, Payload::Question(Question { findings, ..Question::default() }));
+    let second = replica.evidence(message).await;
+    assert!(second.exhausted && second.lookups == first);
     assert!(replica.evidence(question("Which volcano erupted last year?")).await.exhausted);
 }
 

@@ -63,6 +63,7 @@ async fn a_follow_up_keeps_its_subject() {
     check(&[
         (&["When does the gym open?", "How much does it cost?"], "How much does gym cost?"),
         (&[BIKE, "How big is the phone allowance?"], "How big is the phone allowance in Porto?"),
+        (&["班车多少钱？", "它几点发车？"], "班车几点发车？"),
         (&["Can I join the gym?", "When?"], "When can I join the gym?"),
         (&["How many seats does the Oak room have?", "Are there screens?"], "Are there screens for Oak room?"),
         (&[BUS, "食堂几点开门？"], "苏州食堂几点开门？"),
@@ -135,6 +136,7 @@ async fn a_summary_spans_the_one_document_that_is_meant() {
         &["Give me a short summary of ops/boiler.md."],
         &["What is boiler.md about?"],
         &["Sum up the boiler care document"],
+        &["What is boiler care about?"],
         &["帮我总结一下boiler.md"],
         &["boiler.md 主要讲了什么？"],
         &["What should be noted about the valves?", "Summarise that document"],
