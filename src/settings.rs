@@ -11,7 +11,8 @@ use crate::cli::{Cli, Command};
 use crate::output::Usage;
 
 /// `IBID_MODELS_READER` is `reader` under `[models]`.
-const SECTIONS: &[&str] = &["access", "insights", "llm", "models", "parse", "policy", "retriever", "reviewer", "router", "teams", "web"];
+const SECTIONS: &[&str] =
+    &["access", "insights", "llm", "models", "parse", "policy", "retriever", "reviewer", "router", "teams", "web"];
 
 /// Garbage collection and de-duplication count on no request living longer.
 const MAX_TIMEOUT: Duration = Duration::from_secs(60 * 60);

@@ -15,8 +15,8 @@ mod mcp;
 mod reply;
 pub mod scope;
 pub mod serve;
-pub mod team;
 mod status;
+pub mod team;
 
 use crate::cli::Command;
 use crate::output::{Exit, Output};

@@ -44,7 +44,7 @@ async fn the_data_of_every_released_format_opens_whole() {
         databases.iter().filter(|path| path.extension().is_some_and(|extension| extension == "db")).collect();
     assert!(!databases.is_empty());
     for database in databases {
-        let home = Home::new().await;
+        let home = Home::new().await.with("IBID_ACCESS_CONVERSATION_RETENTION", "100y");
         home.write("data/ibid.db", std::fs::read(database).unwrap());
         let server = Server::start(&home, &[]).await;
         eventually("every document is ready", async || server.get("/v1/documents").await.1["unfinished"] == 0).await;

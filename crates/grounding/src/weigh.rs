@@ -15,6 +15,8 @@ const MOST_EMBEDDED: usize = 300;
 const SYNONYM: f32 = 0.8;
 /// The log odds of entailment that overrule a fault which is not certain. Chosen on the minimal pairs.
 const OVERRULES: f32 = 2.0;
+/// The chance of a contradiction that confirms a negation. "May" against "must not" gets only about a half.
+const CONFIRMS: f32 = 0.3;
 
 pub(crate) async fn weigh(models: &Models, sources: &Sources, findings: &mut [Finding]) -> Result<(), Error> {
     let mut open: Vec<&mut Open> = findings.iter_mut().filter_map(|finding| finding.open.as_mut()).collect();
@@ -96,7 +98,7 @@ impl Open {
             .map(|(ours, theirs)| Fault::Changed(ours, theirs));
         let stands = |fault: &Fault| match fault {
             _ if self.route != Route::English => true,
-            Fault::Negation(_) => above("contradicted", 0.5),
+            Fault::Negation(_) => above("contradicted", CONFIRMS),
             _ => !above("entailed", OVERRULES),
         };
         self.fault.clone().filter(stands).or(replaced.filter(|_| !above("entailed", OVERRULES)))

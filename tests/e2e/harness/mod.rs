@@ -2,13 +2,19 @@
 
 mod cluster;
 mod collector;
+mod disk;
 mod home;
+mod provider;
 mod server;
+mod user;
 
 pub use cluster::Cluster;
-pub use collector::Collector;
+pub use collector::{Collector, Exported};
+pub use disk::files_with;
 pub use home::Home;
+pub use provider::Provider;
 pub use server::Server;
+pub use user::{ADMIN_KEY, User};
 
 pub const LEAVE: &str = "# Leave\n\nEmployees get 25 days of annual leave each year.";
 pub const LEAVE_QUESTION: &str = "How many days of annual leave do employees get?";

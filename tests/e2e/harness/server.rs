@@ -7,7 +7,7 @@ use reqwest::{Method, RequestBuilder};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
-use tokio::process::Child;
+use tokio::process::{Child, Command};
 
 use super::Home;
 
@@ -20,17 +20,22 @@ pub struct Server {
 
 impl Server {
     pub async fn start(home: &Home, arguments: &[&str]) -> Self {
+        Self::run(home.command(&[&["serve", "--listen", "127.0.0.1:0"], arguments].concat())).await
+    }
+
+    /// Runs a command that ends in `ibid serve`, and waits until it is ready.
+    pub async fn run(mut command: Command) -> Self {
         #[allow(deprecated, reason = "the provider that the binary uses")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).build().unwrap();
         let log = NamedTempFile::new().unwrap();
-        let mut command = home.command(&[&["serve", "--listen", "127.0.0.1:0"], arguments].concat());
         let process = command.stderr(log.reopen().unwrap()).spawn().unwrap();
         let mut server = Self { url: String::new(), process, log, http };
         let is_ready = async || {
             let log = server.log();
             assert!(server.process.try_wait().unwrap().is_none(), "the server ended: {log}");
-            let Some((url, _)) = log.split_once("listening on ").and_then(|(_, rest)| rest.split_once('\n')) else {
+            let Some((url, _)) = log.split_once("listening on ").and_then(|(_, rest)| rest.split_once(['\n', '"']))
+            else {
                 return false;
             };
             server.url = url.to_owned();
@@ -38,6 +43,10 @@ impl Server {
         };
         eventually("the server is ready", is_ready).await;
         server
+    }
+
+    pub fn id(&self) -> u32 {
+        self.process.id().unwrap()
     }
 
     pub fn log(&self) -> String {
