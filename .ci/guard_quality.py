@@ -21,7 +21,9 @@ def main() -> int:
     faults = []
     for name, floors in tomllib.loads(Path(__file__).with_name("floors.toml").read_text()).items():
         scored = figures(sys.argv[1:], name, floors["cases"])
-        faults += [f"{name}: {key} {scored[key]} is below {least}" for key, least in floors.items() if scored[key] < least]
+        faults += [
+            f"{name}: {key} {scored[key]} is below {least}" for key, least in floors.items() if scored[key] < least
+        ]
     print("\n".join(faults) or "No figure is below its floor.")
     return 1 if faults else 0
 
