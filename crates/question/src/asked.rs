@@ -151,7 +151,9 @@ impl Asked {
         if !self.wanted.is_quantity() {
             return 1.0;
         }
-        let in_words = if self.wanted.met_in_words(&text.folded) { 0.5 } else { 0.0 };
+        // "Free" is as good a price as any, while "every" or "after" only might give a time.
+        let worth = if self.wanted == Wanted::Money { 1.0 } else { 0.5 };
+        let in_words = if self.wanted.met_in_words(&text.folded) { worth } else { 0.0 };
         self.amounts(text).map(|quantity| self.wanted.met_by(quantity.kind)).fold(in_words, f32::max)
     }
 

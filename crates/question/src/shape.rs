@@ -81,7 +81,8 @@ impl Asked {
     /// Whether a number in the text counts what the question counts: "16 seats" for "how many seats".
     pub fn is_counted_by(&self, text: &Wording) -> bool {
         let from_gap = self.gap.map_or(&[][..], |gap| &self.words()[gap..]);
-        let skipped = ["how", "many", "much", "what", "which", "多", "少", "几", "哪", "一", "何"];
+        // "mani" is the stem of "many".
+        let skipped = ["how", "mani", "much", "what", "which", "多", "少", "几", "哪", "一", "何"];
         let counted = units(from_gap).into_iter().find(|unit| !skipped.contains(unit));
         self.wanted.is_quantity()
             && self.amounts(text).any(|amount| {

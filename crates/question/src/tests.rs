@@ -41,7 +41,7 @@ fn a_question_shows_what_kind_of_answer_it_wants() {
 fn an_amount_must_be_of_the_kind_asked_for_and_not_the_questions_own() {
     let met = |question, text| Asked::new(question, &[]).is_met_by(&Wording::of(text));
     assert_eq!(met("What does a pass cost?", "A pass is €12."), 1.0);
-    assert_eq!(met("What does a pass cost?", "A pass is free."), 0.5);
+    assert_eq!(met("What does a pass cost?", "A pass is free."), 1.0);
     assert_eq!(met("What does a pass cost?", "A pass lasts 30 days."), 0.0);
     assert_eq!(met("How many seats has room 12?", "Room 12 has a screen."), 0.0);
 }

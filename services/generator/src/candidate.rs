@@ -56,7 +56,18 @@ pub(crate) fn candidates<'a>(asked: &Asked, outlines: &'a [Outline<'a>]) -> Vec<
     // Neighbouring passages bring the same surroundings.
     let mut seen = HashSet::new();
     all.retain(|one| seen.insert((&one.outline.passage.document, one.piece().text, one.piece().headings.last())));
+    // The models are easily drawn to the small van's price when asked for the large one's.
+    if let Some(first) = all.first().filter(|first| is_exact(asked, first)) {
+        let named = &first.piece().wording;
+        all.retain(|one| !asked.swaps(&one.piece().wording, &one.found).iter().any(|swap| swap.is_named_in(named)));
+    }
     all
+}
+
+/// Whether the piece gives the amount that is wanted, for the one thing that was asked about.
+fn is_exact(asked: &Asked, one: &Candidate) -> bool {
+    let is_whole = asked.missing(&one.found).all(|term| term.is_light);
+    asked.wanted.is_quantity() && !asked.names_two() && is_whole && one.signal("met") == 1.0
 }
 
 fn of_outline<'a>(asked: &Asked, outline: &'a Outline<'a>, rank: usize) -> Vec<Candidate<'a>> {

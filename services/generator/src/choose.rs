@@ -18,7 +18,7 @@ const RIVAL_REACH: f32 = 3.5;
 const REMOTE: f32 = -5.0;
 /// A sentence off the shortlist joins it if the reader likes it best, with at least this margin.
 const PICKED: f32 = -2.0;
-/// The width of the text that the reader sees at once: about 220 tokens. Half of that cost 3 points of `found` on ask-wiki-en.
+/// The width of the text that the reader sees at once: about 220 tokens, which holds most paragraphs whole.
 const WINDOW: usize = 1000;
 /// A paragraph of this width is understood without its neighbours.
 const WHOLE_PARAGRAPH: usize = 250;

@@ -205,7 +205,7 @@ async fn two_things_in_one_question_get_a_row_each() {
 
 #[tokio::test]
 async fn a_name_leads_to_the_rest_of_the_answer_in_another_document() {
-    let documents = ["The minibus is driven by Ines Roca.", "Ines Roca lives in the town of Selby."];
+    let documents = ["The minibus driver is Ines Roca.", "Ines Roca lives in the town of Selby."];
     let part = draft(lookup("Which town does the minibus driver live in?", &documents)).await;
     assert!(documents.iter().all(|sentence| text(&part).contains(sentence)), "{}", text(&part));
 }

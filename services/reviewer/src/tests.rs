@@ -35,8 +35,7 @@ impl Fixture {
         let catalog = Catalog::open(&bus, Arc::new(Policy::load(Some(&file)).unwrap())).await.unwrap();
         let reviewer = Reviewer::start(&Settings::default(), &MODELS, catalog.clone()).await.unwrap();
         let fixture = Self { reviewer, writer: Writer::new(catalog), directory };
-        let table =
-            "| Depot | Vans |\n|---|---|\n| Hull | 4 |\n| York | 7 |\n| Leeds | |\n\nIn 2023 the fleet drove 9,000 km.";
+        let table = "| Depot | Vans | Manager |\n|---|---|---|\n| Hull | 4 | Ines |\n| York | 7 | |\n\nIn 2023 the fleet drove 9,000 km.";
         fixture.put(&format!("# Fleet\n\n{SEATS} {PETS}\n\n{PRICE} The large van has a lift.\n\n{table}")).await;
         fixture
     }
@@ -150,7 +149,7 @@ async fn sure_models_do_not_make_up_for_a_true_statement_about_something_else() 
         ("How many seats does minibus MB-7 have?", SEATS, FindingKind::MissingTerms),
         ("What does the cargo van cost?", PRICE, FindingKind::MissingTerms),
         ("How far did the fleet drive in 2024?", "In 2023 the fleet drove 9,000 km.", FindingKind::MissingTerms),
-        ("How many vans has Leeds?", "Depot: Leeds", FindingKind::MissingTerms),
+        ("Who is the manager in York?", "Depot: York | Vans: 7", FindingKind::MissingTerms),
         ("How many vans has the depot in Derby?", "Depot: Hull | Vans: 4", FindingKind::MissingTerms),
     ] {
         assert_eq!(fixture.fault(quoting(question, quote)).await, fault, "{question}");

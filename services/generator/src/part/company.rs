@@ -1,6 +1,6 @@
 //! What is shown beside the best piece: one that supplies the rest of the question, or those that may as well be right.
 
-use ibid_question::{Asked, Term};
+use ibid_question::{Asked, Found, Term};
 
 use super::signals::lead;
 use crate::candidate::Candidate;
@@ -74,7 +74,8 @@ pub(super) fn with_runners_up<'a>(asked: &Asked, best: &Candidate<'a>, ranked: &
 fn may_be_right(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
     let (is_beside, wants_amount) = (std::ptr::eq(other.outline, best.outline), asked.wanted.is_quantity());
     // A sentence that has only some of the best's terms gives an amount for something else.
-    let is_lesser = !best.foreign && best.found.adds_to(&other.found) && !other.found.adds_to(&best.found);
+    let has_fewer = |theirs: &Found, ours: &Found| ours.adds_to(theirs) && !theirs.adds_to(ours);
+    let is_lesser = !best.foreign && (has_fewer(&other.found, &best.found) || has_fewer(&other.own, &best.own));
     // The reply to another question of an FAQ would be taken for part of this one's.
     let under = other.piece().under.filter(|under| !is_beside || best.piece().under != Some(*under));
     other.piece().is_prose()
