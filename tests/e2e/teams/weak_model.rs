@@ -7,6 +7,7 @@ use tokio::process::Command;
 use super::*;
 
 #[tokio::test]
+#[ignore = "needs llama-server; tests/llama/run runs it"]
 async fn a_weak_model_ends_within_budget_with_a_true_report() {
     let serve = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/llama/serve");
     let prepared = Command::new(&serve).arg("--prepare").output().await.unwrap();

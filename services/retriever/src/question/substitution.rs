@@ -21,7 +21,7 @@ const MOST_PHRASES: usize = 2;
 const MOST_COUNTERPARTS: usize = 12;
 
 // A counterpart's fit is the share of it that the documents lack where they have the fragment, plus the following.
-// The weights only rank the kinds of evidence, and were set by hand.
+// The weights only rank the kinds of evidence, and are not fitted.
 /// "Sick leave" and "annual leave" end alike.
 const SAME_HEAD: f32 = 2.0;
 /// Both are names, or numbers, or people.
