@@ -97,7 +97,8 @@ impl Reviewer {
 
     fn is_in_reach(&self, message: &Message, name: &str) -> bool {
         let caller = message.envelope.caller.clone().unwrap_or_default();
-        message.reaches(name) && self.checker.catalog.readable(&caller, name).is_some_and(|record| record.live.is_some())
+        message.reaches(name)
+            && self.checker.catalog.readable(&caller, name).is_some_and(|record| record.live.is_some())
     }
 
     async fn review_text(&self, request: &ReviewRequest) -> Result<ReviewReply, Failure> {
