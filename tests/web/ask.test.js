@@ -91,7 +91,7 @@ test("progress is shown, and afterwards each agent's searches, passages and time
 
 test("a refusal shows the closest documents and the reviewer's findings", async (t) => {
   const page = await visit(t, ibid.url);
-  const turn = await ask(page, "How many days of study leave do apprentices get?");
+  const turn = await ask(page, "How long is adoption leave?");
   await assertText(turn.getByRole("list", { name: "Closest documents" }), /handbook\/leave\.md/);
   await button(turn, "How it was answered").click();
   await assertText(page.locator(".finding").first(), /\w+ \w+/);

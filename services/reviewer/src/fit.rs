@@ -55,7 +55,7 @@ pub(crate) fn measure(part: &DraftPart, sources: &[Source]) -> Option<Fit> {
     Some(Fit {
         route: comparison.route,
         signals,
-        fault: comparison.fault(part.alternatives),
+        fault: comparison.fault(part),
         missing: missing.into_iter().map(|term| term.word.clone()).collect(),
     })
 }

@@ -107,6 +107,22 @@ async fn a_true_quote_that_answers_is_approved_with_its_marker() {
 }
 
 #[tokio::test]
+async fn a_barely_relevant_quote_in_the_other_language_is_refused_if_the_askers_own_has_the_subject() {
+    let fixture = Fixture::new("").await;
+    let asking = |known, relevance| {
+        let mut part = part("面包车的座位？", SEATS, SEATS);
+        part.signals.extend([("relevance".to_owned(), relevance), ("similarity".to_owned(), 0.9)]);
+        let keyword = |word: &str| ibid_proto::Keyword { word: word.into(), rarity: 1.0, known, synonyms: Vec::new() };
+        part.keywords = ["面包车", "面包", "车", "座位"].map(keyword).into();
+        message(draft(vec![part]))
+    };
+    assert_eq!(fixture.fault(asking(true, -2.0)).await, FindingKind::Unsure);
+    for (known, relevance) in [(false, -2.0), (true, 2.0)] {
+        assert_eq!(fixture.reply(asking(known, relevance)).await.status(), Status::Answered);
+    }
+}
+
+#[tokio::test]
 async fn a_quote_must_stand_where_it_says_in_the_current_version_within_reach() {
     let fixture = Fixture::new("").await;
     assert_eq!(fixture.fault(quoting(HOW_MANY, "The minibus has 61 seats.")).await, FindingKind::StaleQuote);
