@@ -1,4 +1,4 @@
-"""The servers that benchmarks start, each on a free loopback port."""
+"""The servers that benchmarks and the tests with a real LLM start, each on a free loopback port."""
 
 import contextlib
 import os

@@ -2,15 +2,9 @@
 
 import contextlib
 import json
-import os
-import re
 import signal
-import socket
-import subprocess
 import sys
-import tempfile
 import threading
-import time
 import urllib.error
 import urllib.parse
 import urllib.request
@@ -20,11 +14,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+from processes import DIRECT, PATIENCE, free_port, serving
+
 Json = dict[str, Any]
 HERE = Path(__file__).resolve().parent
-# Seconds. A first start downloads models.
-PATIENCE = 900
-DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 # So that the servers are stopped too.
 signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 
@@ -36,29 +29,6 @@ def send(method: str, url: str, body: bytes | None = None, kind: str = "applicat
             return response.status, response.read()
     except urllib.error.HTTPError as error:
         return error.code, error.read()
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
-@contextlib.contextmanager
-def serving(command: list[str], probe: str, environment: dict[str, str] | None = None) -> Iterator[None]:
-    with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log, env=environment) as process:
-        try:
-            deadline = time.monotonic() + PATIENCE
-            while process.poll() is None and time.monotonic() < deadline:
-                with contextlib.suppress(OSError):
-                    if send("GET", probe)[0] == 200:
-                        break
-                time.sleep(0.1)
-            else:
-                log.seek(0)
-                sys.exit(f"{command[0]} did not start:\n{log.read().decode(errors='replace')[-4000:]}")
-            yield
-        finally:
-            process.kill()
 
 
 @dataclass
@@ -87,7 +57,7 @@ class Model:
 def llama(*flags: str) -> Iterator[Model]:
     """On a busy machine two threads are slower than one."""
     port = free_port()
-    server = serving([str(HERE / "serve"), str(port), "--threads", "1", *flags], f"http://127.0.0.1:{port}/health")
+    server = serving([str(HERE / "serve"), str(port), "--threads", "1", *flags], f"http://127.0.0.1:{port}/health", {})
     with server, recorded(f"http://127.0.0.1:{port}/v1") as model:
         yield model
 
@@ -144,9 +114,8 @@ class Ibid:
 def ibid(binary: str, model: Model, data: str, **settings: str) -> Iterator[Ibid]:
     """`settings` are those of `[llm]`."""
     address = f"127.0.0.1:{free_port()}"
-    environment = {name: value for name, value in os.environ.items() if not re.match("IBID_(?!MODELS_)", name)}
     chosen = {"url": model.url, "model": "smollm2", "timeout": "5m"} | settings
-    environment |= {"IBID_TIMEOUT": "14m"} | {f"IBID_LLM_{name.upper()}": value for name, value in chosen.items()}
+    environment = {"IBID_TIMEOUT": "14m"} | {f"IBID_LLM_{name.upper()}": value for name, value in chosen.items()}
     with serving([binary, "serve", "--listen", address, "--data-dir", data], f"http://{address}/readyz", environment):
         yield Ibid(f"http://{address}", model)
 
