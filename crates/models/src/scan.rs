@@ -1,4 +1,4 @@
-//! Dot products of bytes, for scanning stored vectors.
+//! Comparisons of a query with many stored vectors, by whichever vector instructions the processor has.
 
 use rten_simd::{Isa, SimdOp};
 
@@ -31,9 +31,39 @@ impl SimdOp for DotRows<'_> {
     }
 }
 
+/// Writes, for each row, the number of bits in which it differs from `query`.
+pub fn differing_bits<const WORDS: usize>(query: &[u64; WORDS], rows: &[[u64; WORDS]], counts: &mut [u16]) {
+    DifferingBits { query, rows, counts }.dispatch();
+}
+
+struct DifferingBits<'a, const WORDS: usize> {
+    query: &'a [u64; WORDS],
+    rows: &'a [[u64; WORDS]],
+    counts: &'a mut [u16],
+}
+
+impl<const WORDS: usize> SimdOp for DifferingBits<'_, WORDS> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, _: I) {
+        let query = *self.query;
+        for (count, row) in self.counts.iter_mut().zip(self.rows) {
+            *count = query.iter().zip(row).map(|(one, other)| (one ^ other).count_ones()).sum::<u32>() as u16;
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn differing_bits_are_counted_in_every_word() {
+        let (rows, mut counts) = ([[0, u64::MAX], [u64::MAX, 0], [1 << 63, !0b101]].repeat(11), [9; 33]);
+        differing_bits(&[0, u64::MAX], &rows, &mut counts);
+        assert_eq!(counts[..], [0, 128, 3].repeat(11));
+    }
 
     #[test]
     fn rows_are_signed_and_the_extremes_do_not_saturate() {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ibid_proto::{Vectors, Version};
 
-use super::sketches::Sketch;
+use super::sketches::{Sketch, sketch};
 
 /// Stored beside the document's passages and in the same commit, so the two always agree.
 #[derive(Clone, prost::Message)]
@@ -32,7 +32,6 @@ pub struct Card {
 pub(super) struct Embedded {
     pub blob: String,
     vectors: Vectors,
-    pub sketches: Vec<Sketch>,
 }
 
 impl Embedded {
@@ -40,7 +39,11 @@ impl Embedded {
     pub fn new(blob: String, vectors: Vectors, passages: usize) -> Option<Self> {
         let dimensions = vectors.dimensions as usize;
         let fits = dimensions > 0 && vectors.scales.len() == passages && vectors.values.len() == passages * dimensions;
-        fits.then(|| Self { blob, sketches: vectors.values.chunks(dimensions).map(Sketch::of).collect(), vectors })
+        fits.then_some(Self { blob, vectors })
+    }
+
+    pub fn sketches(&self) -> Vec<Sketch> {
+        self.vectors.values.chunks(self.vectors.dimensions as usize).map(sketch).collect()
     }
 }
 
@@ -56,7 +59,7 @@ impl Direction {
         let scale = vector.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
         let values: Vec<_> = vector.iter().map(|value| (value / scale).round() as i8).collect();
         let bytes: Vec<_> = values.iter().map(|value| value.cast_unsigned()).collect();
-        Self { values, scale, sketch: Sketch::of(&bytes) }
+        Self { values, scale, sketch: sketch(&bytes) }
     }
 }
 

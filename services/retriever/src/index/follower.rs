@@ -57,7 +57,7 @@ impl Follower {
             let (keywords, cards) = Keywords::open(&root.join("keywords"), &stamp)?;
             // Readers come from the catalog, before anything is published.
             let documents: BTreeMap<_, _> = cards.into_iter().map(|card| listed(card, &[])).collect();
-            let snapshot = keywords.snapshot(documents.values().cloned().collect())?;
+            let snapshot = keywords.snapshot(documents.values().cloned().collect(), None)?;
             Ok((Arc::new(keywords), Arc::new(VectorFiles::open(root.join("vectors"))?), documents, Arc::new(snapshot)))
         })
         .await?;
@@ -266,8 +266,9 @@ impl Follower {
             return Ok(());
         }
         let (keywords, documents) = (self.keywords.clone(), self.documents.values().cloned().collect());
-        self.snapshot =
-            Arc::new(blocking(move || keywords.commit().and_then(|()| keywords.snapshot(documents))).await?);
+        let earlier = self.snapshot.clone();
+        let commit = move || keywords.commit().and_then(|()| keywords.snapshot(documents, Some(&earlier)));
+        self.snapshot = Arc::new(blocking(commit).await?);
         self.commit_due = None;
         Ok(())
     }

@@ -26,6 +26,9 @@ pub const PASSAGE: &str = "passage";
 /// A process that is shutting down may hold the index a moment longer.
 const LOCK_PAUSE: Duration = Duration::from_millis(50);
 const LOCK_TRIES: u32 = 100;
+/// Bytes of new entries that make a segment. Some 12 MB of it is taken from the start, so that the default of 15 MB
+/// holds 400 passages, and a large import ends with hundreds of segments still to be merged.
+const WRITE_BUFFER: usize = 48_000_000;
 
 #[derive(Clone, Copy)]
 pub struct Fields {
@@ -109,7 +112,8 @@ impl Keywords {
 
     fn over(index: &tantivy::Index) -> Result<Self, Error> {
         index.tokenizers().register("spaces", WhitespaceTokenizer::default());
-        let writer = index.writer_with_options(IndexWriterOptions::builder().num_merge_threads(1).build())?;
+        let options = IndexWriterOptions::builder().memory_budget_per_thread(WRITE_BUFFER).num_merge_threads(1);
+        let writer = index.writer_with_options(options.build())?;
         writer.set_merge_policy(Box::new(Purging::default()));
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
         Ok(Self { fields: schema().1, reader, writer: Mutex::new(writer) })
@@ -179,8 +183,8 @@ impl Keywords {
     }
 
     /// What was last committed, given its documents in name order.
-    pub fn snapshot(&self, documents: Vec<Listed>) -> Result<Snapshot, Error> {
-        Snapshot::new(&self.reader.searcher(), self.fields, documents)
+    pub fn snapshot(&self, documents: Vec<Listed>, earlier: Option<&Snapshot>) -> Result<Snapshot, Error> {
+        Snapshot::new(&self.reader.searcher(), self.fields, documents, earlier)
     }
 }
 

@@ -18,8 +18,10 @@ const LENGTH_EFFECT: f32 = 0.75;
 const ALIKE: f32 = 0.6;
 /// How many passages each list of leaders holds. Reranking never goes deeper, and a search returns at most 100.
 const LEADERS: usize = 100;
-/// How many vectors in each language are compared exactly. The `scale` example measures what the cut loses.
-const SHORTLIST: usize = 10_000;
+/// Up to this many passages, every vector is compared exactly.
+const FEW: usize = 10_000;
+/// Of more, this many in each language are. The `scale` example measures what the cut loses.
+const SHORTLIST: usize = 3000;
 
 #[derive(Clone, Default)]
 pub struct Query {
@@ -86,7 +88,7 @@ impl Matches {
         let among = if query.required.is_empty() { view.ranges() } else { view.with_all(&query.required)? };
         let (snapshot, direction) = (view.snapshot.clone(), query.vector.as_deref().map(Direction::of));
         let mut matches = Self {
-            keywords: vec![0.0; snapshot.lengths.len()],
+            keywords: vec![0.0; snapshot.passages],
             document_keywords: vec![0.0; snapshot.documents.len()],
             view,
             direction: None,
@@ -94,7 +96,7 @@ impl Matches {
         };
         let span = tracing::Span::current();
         let by_vector = || span.in_scope(|| direction.as_ref().map(|direction| nearest(&snapshot, direction, &among)));
-        let (by_keywords, by_vector) = if direction.is_some() && matches.view.passages > SHORTLIST {
+        let (by_keywords, by_vector) = if direction.is_some() && matches.view.passages > FEW {
             std::thread::scope(|scope| {
                 let by_vector = scope.spawn(by_vector);
                 (matches.best(query, &among), by_vector.join().unwrap_or_else(|panic| resume_unwind(panic)))
@@ -136,7 +138,7 @@ impl Matches {
             let (share, mut documents) = (worth / ideal, Vec::new());
             let mut add = |place: Place, count: f32| {
                 let (passage, document) = (place.passage as usize, place.document as usize);
-                self.keywords[passage] += share * saturate(count, snapshot.lengths[passage] as f32, usual);
+                self.keywords[passage] += share * saturate(count, place.length as f32, usual);
                 if counts[document] == 0.0 {
                     documents.push(document);
                 }
@@ -181,7 +183,8 @@ impl Matches {
 /// The best in each language, so that one cannot crowd out the other.
 fn nearest(snapshot: &Snapshot, direction: &Direction, among: &[Range<usize>]) -> [Leaders; 2] {
     let span = tracing::info_span!("vector", compared = tracing::field::Empty).entered();
-    let shortlist = snapshot.sketches().shortlist(&direction.sketch, among, SHORTLIST);
+    let size = if among.iter().map(ExactSizeIterator::len).sum::<usize>() > FEW { SHORTLIST } else { FEW };
+    let shortlist = snapshot.sketches().shortlist(&direction.sketch, among, size);
     span.record("compared", shortlist.len() as i64);
     let (mut best, mut rest) = (<[Leaders; 2]>::default(), shortlist.as_slice());
     while let Some(&first) = rest.first() {

@@ -5,30 +5,23 @@
 
 use std::ops::Range;
 
+use ibid_models::differing_bits;
+
 const BITS: usize = 384;
 const DISTANCES: u16 = BITS as u16 + 1;
 /// Stands in a passage's place while it has no vector.
 const ABSENT: u8 = 2;
 
 /// The signs of a vector. The further apart two vectors point, the more of their signs differ.
-#[derive(Clone, Copy, Default)]
-pub struct Sketch([u64; BITS / 64]);
+pub type Sketch = [u64; BITS / 64];
 
-impl Sketch {
-    /// A longer vector is folded onto itself, which keeps angles about as they were.
-    pub fn of(signed_bytes: &[u8]) -> Self {
-        let mut sums = [0i32; BITS];
-        for fold in signed_bytes.chunks(BITS) {
-            sums.iter_mut().zip(fold).for_each(|(sum, byte)| *sum += i32::from(byte.cast_signed()));
-        }
-        Self(std::array::from_fn(|word| {
-            sums[64 * word..][..64].iter().fold(0, |bits, &sum| bits << 1 | u64::from(sum > 0))
-        }))
+/// A longer vector is folded onto itself, which keeps angles about as they were.
+pub fn sketch(signed_bytes: &[u8]) -> Sketch {
+    let mut sums = [0i32; BITS];
+    for fold in signed_bytes.chunks(BITS) {
+        sums.iter_mut().zip(fold).for_each(|(sum, byte)| *sum += i32::from(byte.cast_signed()));
     }
-
-    fn distance(&self, other: &Self) -> u16 {
-        self.0.iter().zip(&other.0).map(|(one, other)| (one ^ other).count_ones()).sum::<u32>() as u16
-    }
+    std::array::from_fn(|word| sums[64 * word..][..64].iter().fold(0, |bits, &sum| bits << 1 | u64::from(sum > 0)))
 }
 
 /// For each passage of a snapshot, side by side in memory.
@@ -51,6 +44,12 @@ impl Sketches {
         }
     }
 
+    /// Sets those of one document to what `other` has for its `passages`.
+    pub fn copy(&mut self, first: usize, other: &Self, passages: Range<usize>) {
+        self.sketches[first..][..passages.len()].copy_from_slice(&other.sketches[passages.clone()]);
+        self.languages[first..][..passages.len()].copy_from_slice(&other.languages[passages]);
+    }
+
     /// In order, the `size` passages `among` these that seem nearest to `query` in each language.
     pub fn shortlist(&self, query: &Sketch, among: &[Range<usize>], size: usize) -> Vec<usize> {
         let total = among.iter().map(ExactSizeIterator::len).sum();
@@ -58,10 +57,14 @@ impl Sketches {
             return among.iter().cloned().flatten().filter(|&at| self.languages[at] != ABSENT).collect();
         }
         // A passage's grade is its language and its distance in one number.
-        let mut grades: Vec<u16> = Vec::with_capacity(total);
+        let mut grades = vec![0; total];
+        let mut rest = grades.as_mut_slice();
         for range in among {
-            let passages = self.sketches[range.clone()].iter().zip(&self.languages[range.clone()]);
-            grades.extend(passages.map(|(own, &language)| u16::from(language) * DISTANCES + own.distance(query)));
+            let own;
+            (own, rest) = rest.split_at_mut(range.len());
+            differing_bits(query, &self.sketches[range.clone()], own);
+            let languages = own.iter_mut().zip(&self.languages[range.clone()]);
+            languages.for_each(|(grade, &language)| *grade += u16::from(language) * DISTANCES);
         }
         // First how many have each grade, then how many of those there is room for.
         let mut room = [0; 3 * DISTANCES as usize];
@@ -103,18 +106,24 @@ mod tests {
             query in any::<[u8; 12]>(),
             size in 1..12usize,
         ) {
-            let (mut sketches, query) = (Sketches::new(passages.len()), Sketch::of(&query));
+            let (mut sketches, query) = (Sketches::new(passages.len()), sketch(&query));
+            let distance = |own: Sketch| own.iter().zip(query).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>();
             let (mut among, mut expected) = (Vec::new(), [Vec::new(), Vec::new()]);
             for (at, (vector, [chinese, embedded, reached])) in passages.into_iter().enumerate() {
-                let sketch = embedded.then(|| Sketch::of(&vector));
-                sketches.set(at, &[chinese], sketch.as_slice());
+                let signs = embedded.then(|| sketch(&vector));
+                sketches.set(at, &[chinese], signs.as_slice());
                 among.extend(reached.then_some(at..at + 1));
-                expected[usize::from(chinese)].extend(sketch.filter(|_| reached).map(|own| (own.distance(&query), at)));
+                expected[usize::from(chinese)].extend(signs.filter(|_| reached).map(|own| (distance(own), at)));
             }
             expected.iter_mut().for_each(|language| language.sort_unstable());
             let mut expected: Vec<_> = expected.iter().flat_map(|own| own.iter().take(size)).map(|own| own.1).collect();
             expected.sort_unstable();
-            prop_assert_eq!(sketches.shortlist(&query, &among, size), expected);
+            prop_assert_eq!(&sketches.shortlist(&query, &among, size), &expected);
+
+            let mut moved = Sketches::new(sketches.languages.len() + 1);
+            moved.copy(1, &sketches, 0..sketches.languages.len());
+            let among: Vec<_> = among.iter().map(|range| range.start + 1..range.end + 1).collect();
+            prop_assert!(moved.shortlist(&query, &among, size).into_iter().eq(expected.iter().map(|at| at + 1)));
         }
     }
 }

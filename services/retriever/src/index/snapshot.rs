@@ -21,9 +21,11 @@ pub struct Place {
     pub document: u32,
     /// Among all passages. Meaningless for a card.
     pub passage: u32,
+    /// The number of terms in that passage.
+    pub length: u32,
 }
 
-const DELETED: Place = Place { document: u32::MAX, passage: u32::MAX };
+const DELETED: Place = Place { document: u32::MAX, passage: u32::MAX, length: 0 };
 
 struct Segment {
     terms: Arc<InvertedIndexReader>,
@@ -56,29 +58,34 @@ pub struct Snapshot {
     pub outlines: Vec<Outline>,
     /// Each list of readers that some document has.
     pub audiences: Vec<Arc<[String]>>,
-    /// The number of terms in each passage.
-    pub lengths: Vec<u32>,
+    pub passages: usize,
     /// Filled in place, as the documents' vectors are.
     sketches: RwLock<Sketches>,
 }
 
 impl Snapshot {
-    pub(super) fn new(searcher: &Searcher, fields: Fields, listed: Vec<Listed>) -> Result<Self, Error> {
-        let (mut documents, mut outlines, mut lengths) = (Vec::new(), Vec::new(), Vec::new());
+    /// What has not changed since the `earlier` snapshot is copied from it.
+    pub(super) fn new(
+        searcher: &Searcher,
+        fields: Fields,
+        listed: Vec<Listed>,
+        earlier: Option<&Self>,
+    ) -> Result<Self, Error> {
+        let (mut documents, mut outlines, mut total) = (Vec::new(), Vec::new(), 0);
         let (mut audiences, mut known) = (Vec::new(), HashMap::new());
         for Listed { document, readers } in listed {
             let audience = *known.entry(readers).or_insert_with_key(|readers| {
                 audiences.push(readers.clone());
                 audiences.len() - 1
             });
-            let passages = lengths.len()..lengths.len() + document.lengths.len();
+            let passages = total..total + document.lengths.len();
+            total = passages.end;
             outlines.push(Outline {
                 passages,
                 chinese_passages: document.chinese_passages,
                 length: document.length,
                 audience,
             });
-            lengths.extend_from_slice(&document.lengths);
             documents.push(document);
         }
         let numbers: HashMap<_, _> = documents.iter().enumerate().map(|(number, entry)| (entry.key, number)).collect();
@@ -91,24 +98,36 @@ impl Snapshot {
                 let (Some(&document), Some(passage)) = (document, passages.first(entry)) else {
                     return Err(Error::Unusable("holds a passage of no document"));
                 };
-                let passage = outlines[document].passages.start + passage.saturating_sub(1) as usize;
-                places[entry as usize] = Place { document: document as u32, passage: passage as u32 };
+                let passage = passage.saturating_sub(1) as usize;
+                places[entry as usize] = Place {
+                    document: document as u32,
+                    passage: (outlines[document].passages.start + passage) as u32,
+                    length: documents[document].lengths.get(passage).copied().unwrap_or(0),
+                };
             }
             let (terms, labels) = (reader.inverted_index(fields.terms)?, reader.inverted_index(fields.labels)?);
             segments.push(Segment { terms, labels, places });
         }
-        let sketches = RwLock::new(Sketches::new(lengths.len()));
-        let snapshot = Self { fields, segments, documents, outlines, audiences, lengths, sketches };
-        (0..snapshot.documents.len()).for_each(|number| snapshot.sketch(number));
+        let (mut sketches, mut is_new) = (Sketches::new(total), vec![true; documents.len()]);
+        if let Some(earlier) = earlier {
+            let known = earlier.sketches();
+            for (document, outline) in earlier.documents.iter().zip(&earlier.outlines) {
+                let Some(&number) = numbers.get(&document.key) else { continue };
+                sketches.copy(outlines[number].passages.start, &known, outline.passages.clone());
+                is_new[number] = false;
+            }
+        }
+        let sketches = RwLock::new(sketches);
+        let snapshot = Self { fields, segments, documents, outlines, audiences, passages: total, sketches };
+        (0..is_new.len()).filter(|&number| is_new[number]).for_each(|number| snapshot.sketch(number));
         Ok(snapshot)
     }
 
     /// Takes in the vectors that a document has now.
     pub(super) fn sketch(&self, number: usize) {
         let (document, first) = (&self.documents[number], self.outlines[number].passages.start);
-        let embedded = document.embedded();
-        let own = embedded.as_ref().map_or(&[][..], |embedded| &embedded.sketches);
-        self.sketches.write().unwrap_or_else(PoisonError::into_inner).set(first, &document.chinese, own);
+        let own = document.embedded().map(|embedded| embedded.sketches()).unwrap_or_default();
+        self.sketches.write().unwrap_or_else(PoisonError::into_inner).set(first, &document.chinese, &own);
     }
 
     pub(super) fn sketches(&self) -> RwLockReadGuard<'_, Sketches> {

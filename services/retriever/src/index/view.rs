@@ -100,8 +100,14 @@ impl View {
 
     /// The passages in view.
     pub(super) fn ranges(&self) -> Vec<Range<usize>> {
-        let outlines = self.snapshot.outlines.iter().zip(self.reached.iter());
-        outlines.filter(|(_, reached)| **reached).map(|(outline, _)| outline.passages.clone()).collect()
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        for (outline, _) in self.snapshot.outlines.iter().zip(self.reached.iter()).filter(|(_, reached)| **reached) {
+            match ranges.last_mut() {
+                Some(last) if last.end == outline.passages.start => last.end = outline.passages.end,
+                _ => ranges.push(outline.passages.clone()),
+            }
+        }
+        ranges
     }
 
     /// The passages in view that have each of these terms.

@@ -129,6 +129,31 @@ async fn vectors_arrive_without_a_commit_and_only_from_the_running_model() {
 }
 
 #[tokio::test]
+async fn vectors_stay_with_their_document_as_others_come_and_go() {
+    let library = Library::with(&[GYM]).await;
+    let replica = library.replica().await;
+    library.put("desks.md", "# Desks\n\nDesks come with a lamp.\n\n# Chairs\n\nChairs are grey.").await;
+    assert_eq!(replica.names_found("fitness centre").await, ["gym.md"]);
+    library.delete("desks.md").await;
+    assert_eq!(replica.names_found("fitness centre").await, ["gym.md"]);
+    library.put(GYM.0, SHUTTLE.1).await;
+    assert!(replica.search("fitness centre").await.is_empty());
+}
+
+/// Every search looks in every segment.
+#[tokio::test]
+async fn a_thousand_passages_make_one_segment() {
+    let library = Library::new().await;
+    let words = |n: usize| (0..40).map(|word| format!("w{n}x{word}. ")).collect::<String>();
+    let sections: String = (0..1000).map(|n| format!("## Court {n}\n\n{}\n\n", words(n))).collect();
+    library.put("courts.md", &sections).await;
+    let index = Index::start(library.catalog.clone(), "", &Context::in_directory(library.folder())).await.unwrap();
+    let view = index.view(0, &Caller::default(), &[]).await.unwrap();
+    assert!(view.document("courts.md").unwrap().lengths.len() >= 1000);
+    assert_eq!(postings(&library).len(), 1);
+}
+
+#[tokio::test]
 async fn documents_out_of_reach_neither_crowd_out_nor_count() {
     let library = Library::new().await;
     let rows: String =
