@@ -6,11 +6,14 @@ use ibid_language::WordList;
 use serde::Deserialize;
 
 /// Part of the fingerprint: raise it when a check changes.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 pub(crate) const WORDS: &str = include_str!("../data/words.txt");
 static PLACEHOLDERS: WordList = WordList::new(WORDS, "placeholders");
 static OTHER_NUMBERS: WordList = WordList::new(WORDS, "other numbers");
 static CARDS: WordList = WordList::new(WORDS, "cards");
+
+/// How far a closing quote is looked for, in characters.
+const LONGEST_QUOTED: usize = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,11 +40,18 @@ impl Check {
     /// What to hide of a match, if it passes.
     pub fn narrow(self, text: &str, mut range: Range<usize>) -> Option<Range<usize>> {
         if matches!(self, Self::Password | Self::Stated | Self::Key) {
+            if let Some(whole) = quoted(text, range.start).filter(|whole| self.passes(text, whole)) {
+                return Some(whole.start..whole.end.max(range.end));
+            }
             range.end = range.start + text[range.clone()].trim_end_matches(['.', ')', ']', '}', '|']).len();
         }
+        self.passes(text, &range).then_some(range)
+    }
+
+    fn passes(self, text: &str, range: &Range<usize>) -> bool {
         let (before, found, after) = (&text[..range.start], &text[range.clone()], &text[range.end..]);
         let digits = || found.chars().filter_map(|character| character.to_digit(10)).collect::<Vec<_>>();
-        let passes = match self {
+        match self {
             Self::Token => {
                 has(found, u8::is_ascii_digit) || has(&found[4..], u8::is_ascii_uppercase) && !found.contains("XXXX")
             }
@@ -60,9 +70,24 @@ impl Check {
             Self::Social => is_apart(before, after) && is_social_security_number(found),
             Self::Card => is_apart(before, after) && is_card(&digits()) && !is_labelled_otherwise(before),
             Self::Apart => is_apart(before, after),
-        };
-        passes.then_some(range)
+        }
     }
+}
+
+/// The value that starts here, if it stands between quotes on one line.
+fn quoted(text: &str, start: usize) -> Option<Range<usize>> {
+    let closing = match text[..start].chars().next_back()? {
+        quote @ ('"' | '\'' | '`') => quote,
+        '“' => '”',
+        '‘' => '’',
+        '「' => '」',
+        _ => return None,
+    };
+    // In `input("Password: ")` the quote closes a string.
+    let rest = Some(&text[start..]).filter(|rest| !rest.starts_with([')', ' ']) && !rest.starts_with(", "))?;
+    let mut line = rest.char_indices().take(LONGEST_QUOTED).take_while(|&(_, character)| character != '\n');
+    let (length, _) = line.find(|&(at, character)| character == closing && !rest[..at].ends_with('\\'))?;
+    Some(start..start + length)
 }
 
 fn has(text: &str, test: fn(&u8) -> bool) -> bool {

@@ -41,6 +41,27 @@ fn secrets_are_masked() {
 }
 
 #[test]
+fn a_password_is_masked_whole_however_it_is_introduced() {
+    let policy = Policy::default();
+    for marked in [
+        "The Wi-Fi password is: «Winter2026»",
+        "The password for the guest network is: «Winter2026».",
+        "密码为：«Abc12345»",
+        "WiFi密码是：«Abc12345»，请勿外传",
+        "The API key is: «9f8e7d6c5b4a3f2e». 密钥为：«9f8e7d6c5b4a3f2e»",
+        r#"password = "«Ab1,xyzQ99!»", user = "app1""#,
+        r#"{"password": "«;Ab1\"x yz.»"}"#,
+        "The password is '«Ab1;xyzQ99»'. 密码：“«Ab1,xyzQ99»”",
+        "secret = `«9f8e,7d6c&5b4a3f2e»`",
+        r#"password = "«Winter2026», and so on"#,
+        "postgres://app:«p@ssw0rd»@db/x",
+        "smtp://ann@corp.cn:«p@ss@w0rd»@mail?from=ann@corp.cn",
+    ] {
+        assert_masks(&policy, marked);
+    }
+}
+
+#[test]
 fn documentation_and_placeholders_are_spared() {
     let policy = Policy::default();
     for text in [
@@ -48,6 +69,7 @@ fn documentation_and_placeholders_are_spared() {
         "Password: required. Password: 12-character minimum. Token: authentication.",
         "password = <your-password-1>; password=${DB_PASS1}; password: changeme123; api_key = YOUR_API_KEY_12345",
         "password = os.environ['PW1']\ntoken = fetch_token_v2(user1)\nsecret: /run/secrets/db1",
+        r#"The password is: required. 密码为：8位以上。input("Password: ") + str(1) + "!""#,
         "mysql://user:password@host and http://localhost:8080/a@b",
         "The file starts with -----BEGIN PRIVATE KEY----- and holds one key.",
         "Use sk-learn-compatible-estimators for the task-force-planning-meeting-2026.",
@@ -90,6 +112,17 @@ fn a_blocked_topic_is_found_in_any_form_and_refused_in_the_askers_language() {
     assert_eq!(policy.blocks("Is PROJECT  X9 late?"), Some("Ask HR."));
     assert!(policy.blocks("公司會裁 員嗎").is_some_and(|message| message.starts_with("抱歉")));
     assert_eq!(policy.blocks("What is the payload plan?"), None);
+}
+
+#[test]
+fn punctuation_hides_no_blocked_topic() {
+    let policy = Policy::parse("[[block]]\nwords = ['layoff', 'project_x9', 'C++']").unwrap();
+    for text in ["Q3-layoffs", "layoffs-2026", "layoff_plan", "layoffs.xlsx", "re:layoffs", "Project X9", "c++"] {
+        assert!(policy.blocks(text).is_some(), "{text}");
+    }
+    for text in ["Q3-playoffs", "project_x90", "plan_c"] {
+        assert_eq!(policy.blocks(text), None, "{text}");
+    }
 }
 
 #[test]

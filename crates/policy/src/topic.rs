@@ -1,6 +1,6 @@
 //! A topic, told by its words, and what to say when it comes up.
 
-use ibid_language::{Language, fold, is_han, words};
+use ibid_language::{Language, Word, WordKind, fold, is_han, words};
 use regex::Regex;
 
 use crate::file::{TopicSection, compile};
@@ -29,7 +29,12 @@ pub(crate) struct Wording<'a> {
 impl<'a> Wording<'a> {
     pub fn new(written: &'a str) -> Self {
         let mut terms = String::from(" ");
-        for word in words(written) {
+        let whole_or_parts = |word: Word| match word.kind {
+            // `Q3-layoffs` and `layoff_plan` are about layoffs.
+            WordKind::Identifier => words(&word.term.replace(['-', '‐', '_', '.', ':', '@'], " ")),
+            _ => vec![word],
+        };
+        for word in words(written).into_iter().flat_map(whole_or_parts) {
             for part in word.term.split_inclusive(is_han) {
                 terms.push_str(part);
                 terms.push(' ');
