@@ -118,6 +118,40 @@ fn quantities_are_read_in_any_spelling() {
     }
 }
 
+fn values(text: &str) -> Vec<f64> {
+    quantities(text).iter().map(|quantity| quantity.value).collect()
+}
+
+#[test]
+fn a_minus_is_told_from_a_dash() {
+    for text in
+        ["储存温度为-18℃", "冷冻-18℃", "余额：-18元", "x=-18", "(-18)", "-18°C", "零下十八度", "minus 18 degrees"]
+    {
+        assert_eq!(values(text), [-18.0], "{text}");
+    }
+    assert_eq!(values("在-20至-18℃之间"), [-20.0, -18.0]);
+    for text in ["3天-5天", "3度-5度", "3%-5%", "3人-5人", "3-5℃", "图-3和表-5", "-3 days\n-5 days", "3 minus 5"]
+    {
+        assert_eq!(values(text), [3.0, 5.0], "{text}");
+    }
+}
+
+#[test]
+fn the_night_runs_past_midnight() {
+    for (text, hour) in [
+        ("中午12点", 12.0),
+        ("中午1点", 13.0),
+        ("晚上12点", 0.0),
+        ("24:00", 0.0),
+        ("晚上12点半", 0.5),
+        ("半夜2点", 2.0),
+        ("晚上8点", 20.0),
+        ("夜里11点", 23.0),
+    ] {
+        assert_eq!(values(text), [hour * 60.0], "{text}");
+    }
+}
+
 #[test]
 fn numerals_inside_words_and_identifiers_are_no_quantities() {
     for text in [

@@ -140,12 +140,19 @@ fn lone_year(tokens: &Tokens, at: usize) -> Option<Read> {
 fn time(tokens: &Tokens, at: usize) -> Option<Read> {
     let clock =
         |hour: u32, minute: u32, end: usize| Some(Read::bare(end, f64::from(hour * 60 + minute), QuantityKind::Time));
+    let is_night = matches!(
+        (tokens.text(at), tokens.text(at + 1)),
+        ("晚", "上" | "间")
+            | ("夜", "里" | "间" | "晚")
+            | ("深" | "半" | "午", "夜")
+            | ("今" | "明" | "昨" | "当" | "每", "晚")
+    );
     let afternoon = match (tokens.text(at), tokens.text(at + 1)) {
         ("noon" | "midday", _) => return clock(12, 0, at + 1),
         ("midnight", _) => return clock(0, 0, at + 1),
         ("上", "午") | ("早", "上" | "晨") | ("凌", "晨") => Some(false),
-        ("下" | "中", "午") | ("晚", "上" | "间") | ("傍", "晚") => Some(true),
-        _ => None,
+        ("下" | "中", "午") | ("傍", "晚") => Some(true),
+        _ => is_night.then_some(true),
     };
     let start = if afternoon.is_some() { at + 2 } else { at };
     let (hour, after) = whole(tokens, start, 0..=24)?;
@@ -168,11 +175,12 @@ fn time(tokens: &Tokens, at: usize) -> Option<Read> {
         _ => (afternoon, minutes?.1),
     };
     let hour = match afternoon {
+        _ if is_night && hour % 12 < 5 && hour <= 12 => hour % 12,
         Some(true) if hour < 12 && tokens.text(at) != "中" || hour < 3 && afternoon == Some(true) => hour + 12,
         Some(false) if hour == 12 && tokens.text(at) != "上" => 0,
         _ => hour,
     };
-    clock(hour, minute, end)
+    clock(hour % 24, minute, end)
 }
 
 fn chinese_minutes(tokens: &Tokens, at: usize) -> Option<Part> {

@@ -4,7 +4,11 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::token::Tokens;
+use super::unit;
 use crate::list::{WORDS, WordList};
+use crate::script::is_han;
+
+static BEFORE_SIGNS: WordList = WordList::new(WORDS, "before signs");
 
 /// The most tokens in one number. The bound keeps reading linear.
 const LONGEST: usize = 24;
@@ -29,11 +33,10 @@ static NUMBER_WORDS: LazyLock<HashMap<&'static str, (f64, bool)>> = LazyLock::ne
 
 /// The number that starts at a token. After a currency's sign, `m` and `b` are millions and billions.
 pub(super) fn read(tokens: &Tokens, at: usize, money: bool) -> Option<Number> {
-    let first = tokens.text(at);
-    let is_minus = first == "-" && tokens.glued(at + 1) && !tokens.is_digits(at.wrapping_sub(1)) && !tokens.glued(at);
-    if is_minus && at > 0 && tokens.before(at) != "\n" || first == "负" {
-        return digits(tokens, at + 1, money).map(|number| Number { value: -number.value, ..number });
+    if let Some(negative) = negative(tokens, at, money) {
+        return Some(negative);
     }
+    let first = tokens.text(at);
     let number = if tokens.is_digits(at) {
         digits(tokens, at, money)?
     } else if is_numeral(first) {
@@ -48,6 +51,38 @@ pub(super) fn read(tokens: &Tokens, at: usize, money: bool) -> Option<Number> {
         return Some(Number { value: share.value / number.value, ..share });
     }
     Some(number)
+}
+
+/// -18, 负18, 零下十八, "minus 18 degrees".
+fn negative(tokens: &Tokens, at: usize, money: bool) -> Option<Number> {
+    let number = match tokens.text(at) {
+        "-" if tokens.glued(at + 1) => digits(tokens, at + 1, money).filter(|number| is_minus(tokens, at, number)),
+        "负" => digits(tokens, at + 1, money),
+        "零" if tokens.text(at + 1) == "下" => digits(tokens, at + 2, money).or_else(|| chinese(tokens, at + 2)),
+        "minus" if tokens.before(at) != "or" => digits(tokens, at + 1, money)
+            .or_else(|| english(tokens, at + 1))
+            .filter(|number| is_temperature(tokens, number)),
+        _ => None,
+    }?;
+    Some(Number { value: -number.value, ..number })
+}
+
+/// Whether the dash before a number is its sign, and not a bullet, a hyphen (图-3) or part of a range (3度-5度).
+fn is_minus(tokens: &Tokens, dash: usize, number: &Number) -> bool {
+    let before = tokens.before(dash);
+    if matches!(before, "" | "\n") {
+        return is_temperature(tokens, number);
+    }
+    if !tokens.glued(dash) {
+        return !tokens.is_digits(dash - 1);
+    }
+    let ends_range = (dash.saturating_sub(4)..dash).any(|at| tokens.is_digits(at) || is_numeral(tokens.text(at)));
+    let is_signed = is_temperature(tokens, number) || tokens.text(number.end) == "%";
+    BEFORE_SIGNS.contains(before) || before.starts_with(is_han) && is_signed && !ends_range
+}
+
+fn is_temperature(tokens: &Tokens, number: &Number) -> bool {
+    unit::read(tokens, number.end).is_some_and(|(unit, _)| matches!(unit.name, "celsius" | "fahrenheit" | "degree"))
 }
 
 /// The token after one that starts no quantity, passing over the rest of a run of numerals.
