@@ -51,7 +51,7 @@ def read_pairs() -> list[dict[str, Any]]:
         mark, text = line[:1], line[2:].replace("\\n", "\n")
         if mark == "=":
             passage = text
-        elif mark in ("+", "-"):
+        elif mark in ("+", "-", "!"):
             cases.append({"answer": text, "passages": [passage], "supported": mark == "+"})
     return cases
 

@@ -11,6 +11,8 @@ use crate::sources::Sources;
 
 /// A clause is cleared by any source clause that agrees with it and is this near to the best match in closeness.
 const NEAR_TIE: f32 = 0.04;
+/// The most clauses in a part of a sentence that a claim may translate.
+const LONGEST_PART: usize = 3;
 
 /// A claim beside its sources.
 #[derive(Default)]
@@ -41,6 +43,8 @@ pub(crate) fn align(claim: &Sentence, sources: &Sources, question: &Sentence) ->
         aligned.compare_clauses(claim, sources, &nearest);
         if sources.only_ask(claim, &premise, &nearest) {
             aligned.fault = Some(Fault::Unstated);
+        } else if let Some(denial) = sources.denial(claim, &premise, &nearest) {
+            aligned.fault = Some(Fault::Contradicted(denial.text.clone()));
         }
     }
     if let Some(absent) = absent(claim, sources, question, aligned.translated) {
@@ -141,12 +145,16 @@ fn overlap(claim: &Sentence, sources: &Sources, premise: &[usize], question: &Se
     ])
 }
 
-/// A number or a name that is in no source. One that the question gave is left to the other checks.
+/// A number or a name that is in no source. A name that the question gave is left to the other checks.
 fn absent(claim: &Sentence, sources: &Sources, question: &Sentence, translated: bool) -> Option<Fault> {
-    let is_unknown = |token: &Token| !sources.hold(token) && !token.is_in(&question.tokens);
+    let is_given = |token: &Token| match token.quantity {
+        Some(_) => is_version(token, claim, question),
+        None => token.is_in(&question.tokens),
+    };
+    let is_unknown = |token: &Token| !sources.hold(token) && !is_given(token);
     // A title, or a label before a colon, is capitalised without being a name.
     let is_prose = 2 * claim.tokens.iter().filter(|token| token.name).count() <= claim.tokens.len();
-    let label = claim.text.find([':', '：']).unwrap_or(0);
+    let label = label_length(claim);
     let token = claim.tokens.iter().filter(|token| token.content).find(|token| {
         let written = fold(&claim.text[token.range.clone()]);
         let has_digits = written.contains(|character: char| character.is_ascii_digit());
@@ -163,12 +171,45 @@ fn absent(claim: &Sentence, sources: &Sources, question: &Sentence, translated: 
     Some(Fault::Absent(claim.text[token.range.clone()].to_owned()))
 }
 
+/// Whether a claim's number is part of a name that the question gave, like that of "Windows 10".
+fn is_version(number: &Token, claim: &Sentence, question: &Sentence) -> bool {
+    let is_bare = !number.counts && number.quantity.as_ref().is_some_and(|own| own.kind == QuantityKind::Number);
+    let is_asked = |name: &Token| {
+        question.tokens.windows(2).any(|pair| name.follows_from(&pair[0]) && number.follows_from(&pair[1]))
+    };
+    is_bare && claim.tokens.windows(2).any(|pair| pair[1].range == number.range && pair[0].name && is_asked(&pair[0]))
+}
+
+/// The bytes before a claim's first colon, if they are written as a title and the colon is not a time's or a link's.
+fn label_length(claim: &Sentence) -> usize {
+    let Some((label, rest)) = claim.text.split_once([':', '：']) else { return 0 };
+    let mut words = claim.tokens.iter().filter(|token| token.content && token.range.start < label.len());
+    let is_title = words.all(|word| claim.text[word.range.clone()].starts_with(char::is_uppercase));
+    if is_title && !rest.starts_with("//") { label.len() } else { 0 }
+}
+
+/// The runs of a source's clauses that a translated claim may be of, if it matters which: when it negates some.
+pub(crate) fn translatable<'a>(claim: &Sentence, source: &'a Sentence) -> Vec<&'a [Token]> {
+    if claim.clauses().count() >= source.clauses().count() || !source.tokens.iter().any(|token| token.negates) {
+        return Vec::new();
+    }
+    let mut runs: Vec<_> = (1..=LONGEST_PART).flat_map(|length| source.runs(length)).collect();
+    runs.retain(|run| run.len() < source.tokens.len());
+    runs.push(&source.tokens);
+    runs
+}
+
 /// What a translated claim gets wrong about the sentence that it translates. Their clauses cannot be paired by
-/// words, so the sentences are compared whole.
-pub(crate) fn mistranslation(claim: &Sentence, source: &Sentence, sources: &Sources) -> Option<Fault> {
-    let pairing = |theirs| Pairing { claim, ours: &claim.tokens, source, theirs, translated: true };
-    let fault = pairing(&source.tokens).fault(sources)?;
-    // The claim may translate one clause only.
-    let is_partial = claim.clauses().count() < source.clauses().count() && matches!(fault, Fault::Negation(_));
-    (!is_partial || source.clauses().all(|theirs| pairing(theirs).fault(sources).is_some())).then_some(fault)
+/// words, so the sentences are compared whole, but for negation if the claim is of one `part`.
+pub(crate) fn mistranslation(
+    claim: &Sentence,
+    source: &Sentence,
+    part: Option<&[Token]>,
+    sources: &Sources,
+) -> Option<Fault> {
+    let fault = |theirs| Pairing { claim, ours: &claim.tokens, source, theirs, translated: true }.fault(sources);
+    let is_negation = |fault: &Fault| matches!(fault, Fault::Negation(_));
+    let whole = fault(&source.tokens);
+    let Some(part) = part else { return whole };
+    whole.filter(|fault| !is_negation(fault)).or_else(|| fault(part).filter(is_negation))
 }

@@ -5,14 +5,12 @@ use std::sync::LazyLock;
 use ibid_language::{WordList, fold, sentences, words};
 use regex::{Regex, RegexBuilder};
 
+use crate::remark::without_remarks;
+
 const FRAMING: &str = include_str!("../data/framing.txt");
 static COURTESIES: WordList = WordList::new(FRAMING, "courtesies");
 static ATTRIBUTIONS: LazyLock<Vec<Regex>> =
     LazyLock::new(|| patterns("attributions").map(|line| compile(&line)).collect());
-static REMARK: LazyLock<Regex> = LazyLock::new(|| compile(&patterns("remarks").collect::<Vec<_>>().join("|")));
-static TURN: LazyLock<Regex> = LazyLock::new(|| {
-    compile(r",? but | because | since | as there |; |, (?:however|although|though|so),? |，(?:但是?|不过)|；")
-});
 static BULLET: LazyLock<Regex> =
     LazyLock::new(|| compile(r"^(?:[-*+•>#]+\s+|•|\(?\d{1,2}(?:[.)]\s+|[、）])|[a-z][.)]\s+)+"));
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| compile(r"\*\*|`|\\([[:punct:]])"));
@@ -26,13 +24,13 @@ pub(crate) struct Claim {
     pub lead_in: bool,
 }
 
-fn patterns(section: &'static str) -> impl Iterator<Item = String> {
+pub(crate) fn patterns(section: &'static str) -> impl Iterator<Item = String> {
     let line = |section| format!("(?:{})", WordList::new(FRAMING, section).lines().collect::<String>());
     let (english, chinese) = (line("source"), line("chinese source"));
     WordList::new(FRAMING, section).lines().map(move |line| line.replace("SOURCE", &english).replace("资料", &chinese))
 }
 
-fn compile(pattern: &str) -> Regex {
+pub(crate) fn compile(pattern: &str) -> Regex {
     // ASCII classes compile in a fraction of the time and memory.
     let pattern = pattern
         .replace(r"\b", r"(?-u:\b)")
@@ -46,23 +44,24 @@ pub(crate) fn claims(answer: &str) -> impl Iterator<Item = Claim> {
     sentences(answer).into_iter().filter_map(|range| claim(&answer[range]))
 }
 
+/// Whether a clause only leads in, as "for example" and 一般来说 do. A review passes over such words.
+pub fn is_framing(clause: &str) -> bool {
+    !without_attributions(format!("{clause},")).contains(char::is_alphanumeric)
+}
+
+fn without_attributions(text: String) -> String {
+    ATTRIBUTIONS.iter().fold(text, |text, attribution| attribution.replace_all(&text, "").into_owned())
+}
+
 fn claim(written: &str) -> Option<Claim> {
     if written.starts_with("```") {
         return None;
     }
     let unmarked = MARKUP.replace_all(written, "$1");
     let sentence = BULLET.replace(&unmarked, "");
-    // "The sources do not say, but it is 60 days" still claims something.
-    let mut plain = if REMARK.is_match(&sentence) || TURN.split(&sentence).any(|clause| REMARK.is_match(clause)) {
-        TURN.split(&sentence).filter(|clause| !REMARK.is_match(clause)).collect::<Vec<_>>().join(", ")
-    } else {
-        sentence.into_owned()
-    };
-    for attribution in ATTRIBUTIONS.iter() {
-        plain = attribution.replace_all(&plain, "").into_owned();
-    }
+    let plain = without_attributions(without_remarks(&sentence));
     let plain = plain.split_whitespace().collect::<Vec<_>>().join(" ");
-    let plain = plain.trim_start_matches([',', ':', ' ']);
+    let plain = plain.trim_start_matches([',', '，', ':', ' ']);
     let says_something =
         words(plain).iter().any(|word| !word.stop && !COURTESIES.contains(&fold(&plain[word.range.clone()])));
     let is_heading = written.starts_with('#')

@@ -4,7 +4,7 @@ use ibid_language::QuantityKind;
 
 use crate::fault::Fault;
 use crate::lexicon::Force;
-use crate::sentence::{Sentence, Token, share, weight};
+use crate::sentence::{Sentence, Token, is_negated, share, weight};
 use crate::sources::Sources;
 
 /// A clause restates another when this share of its content is there. The shares in this file were chosen on the
@@ -66,7 +66,8 @@ impl Pairing<'_> {
             .other_quantity()
             .or_else(|| self.other_interval())
             .or_else(|| self.reversal())
-            .or_else(|| self.other_force());
+            .or_else(|| self.other_force())
+            .or_else(|| self.other_limit());
         if self.translated {
             meaning
         } else {
@@ -88,8 +89,16 @@ impl Pairing<'_> {
                     .zip(label(self.theirs, theirs))
                     .is_some_and(|(ours, theirs)| ours.follows_from(theirs))
             };
-            let is_placed =
-                their_numbers.iter().any(|&theirs| ours.follows_from(&self.theirs[theirs]) && has_label(theirs));
+            // An aside may part a number from its label: "Leave, for all staff, is 25 days".
+            let has_subject = |theirs: usize| {
+                let start = self.theirs[theirs].range.start;
+                let before =
+                    &self.source.tokens[..self.source.tokens.partition_point(|token| token.range.start < start)];
+                weight(&self.theirs[..theirs]) == 0.0 && share(&self.ours[..at], |token| token.is_in(before)) > 0.99
+            };
+            let is_placed = their_numbers
+                .iter()
+                .any(|&theirs| ours.follows_from(&self.theirs[theirs]) && (has_label(theirs) || has_subject(theirs)));
             let rival = their_numbers.iter().copied().find(|&at| {
                 let theirs = &self.theirs[at];
                 let is_unclaimed = !self.claim.tokens.iter().any(|token| token.follows_from(theirs));
@@ -144,8 +153,7 @@ impl Pairing<'_> {
                 && bounds.peek().is_some()
                 && bounds.all(|bound| bound.is_some() && bound != ours.bound)
         });
-        let is_odd = |clause: &[Token]| clause.iter().filter(|token| token.negates).count() % 2 == 1;
-        let negated = is_odd(self.ours) != is_odd(self.theirs);
+        let negated = is_negated(self.ours) != is_negated(self.theirs);
         match (bound, self.opposite(), negated) {
             (true, _, false) => self.has_frame(0.5, |_| false).then(|| Fault::Bound(self.quote())),
             (false, Some(fault), false) => Some(fault),

@@ -14,6 +14,7 @@ pub(crate) enum Fault {
     Negation(String),
     Force(String),
     Bound(String),
+    Limit(String),
     Swapped(String),
     Contradicted(String),
     Unstated,
@@ -44,6 +45,10 @@ impl Fault {
             Self::Bound(source) => (
                 format!("The source sets the limit the other way: “{source}”."),
                 format!("上下限的方向与资料相反：“{source}”。"),
+            ),
+            Self::Limit(source) => (
+                format!("The source differs on whether the figure is a limit: “{source}”."),
+                format!("该数字是否为上下限，与资料不一致：“{source}”。"),
             ),
             Self::Swapped(source) => (
                 format!("The source has the two the other way round: “{source}”."),

@@ -8,7 +8,9 @@ use ibid_language::{WordKind, WordList, is_han, words};
 const MARKERS: &str = include_str!("../data/markers.txt");
 pub(crate) static SYMMETRIC: WordList = WordList::new(MARKERS, "symmetric");
 pub(crate) static PARTIES: WordList = WordList::new(MARKERS, "parties");
-pub(crate) static REPLIES: WordList = WordList::new(MARKERS, "replies");
+pub(crate) static YES: WordList = WordList::new(MARKERS, "yes");
+pub(crate) static NO: WordList = WordList::new(MARKERS, "no");
+pub(crate) static AFTER_NUMBERS: WordList = WordList::new(MARKERS, "after numbers");
 pub(crate) static TITLES: WordList = WordList::new(MARKERS, "titles");
 
 static CONNECTIVES: LazyLock<HashSet<String>> = LazyLock::new(|| {
@@ -74,6 +76,13 @@ pub(crate) static MARKER_PHRASES: LazyLock<Phrases<Marker>> = LazyLock::new(|| {
         phrases.extend(WordList::new(MARKERS, section).lines().flat_map(spellings).map(|key| (key, marker)));
     }
     phrases
+});
+
+/// Words that set a limit outright (true), or may imply one.
+pub(crate) static LIMIT_PHRASES: LazyLock<Phrases<bool>> = LazyLock::new(|| {
+    let phrases =
+        |section, outright| WordList::new(MARKERS, section).lines().flat_map(spellings).map(move |key| (key, outright));
+    phrases("limits", true).chain(phrases("like limits", false)).collect()
 });
 
 pub(crate) static SENSE_PHRASES: LazyLock<Phrases<Sense>> = LazyLock::new(|| {

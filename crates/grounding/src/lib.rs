@@ -1,14 +1,18 @@
 //! Whether each claim of an answer follows from its sources.
 //!
-//! `claim` splits the answer, `align`, `compare` and `parties` set each claim beside the sources word by word, `weigh` asks the
-//! models about those that the words do not settle, and `score` decides.
+//! `claim` splits the answer, `align`, `compare`, `limit` and `parties` set each claim beside the sources word by word,
+//! `weigh` asks the models about those that the words do not settle, and `score` decides.
 
 mod align;
 mod claim;
 mod compare;
+mod count;
 mod fault;
 mod lexicon;
+mod limit;
 mod parties;
+mod remark;
+mod reply;
 mod score;
 mod sentence;
 mod sources;
@@ -20,6 +24,7 @@ use ibid_language::Language;
 use ibid_models::{Error, Models};
 
 use crate::align::{Alignment, align};
+pub use crate::claim::is_framing;
 use crate::fault::Fault;
 use crate::score::{Route, SHORT_SOURCES, Signals, Weights};
 use crate::sentence::Sentence;

@@ -116,6 +116,10 @@ impl Pairing<'_> {
             clause.iter().filter(|token| !token.marker && token.term != "a").cloned().collect::<Vec<_>>()
         };
         let (ours, theirs) = (plain(self.ours), plain(self.theirs));
+        // "A pays B and B pays A" would otherwise cross with itself.
+        if ours.iter().map(|token| &token.term).eq(theirs.iter().map(|token| &token.term)) {
+            return None;
+        }
         let crosses = |token: &Token, same_side: &[Token], other_side: &[Token]| {
             (token.content || token.han && token.term != "的") && token.is_in(other_side) && !token.is_in(same_side)
         };

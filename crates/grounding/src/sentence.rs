@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ibid_language::{Quantity, QuantityKind, WordKind, fold, is_han, quantities, words};
 
+use crate::count::mark_counts;
 use crate::lexicon::{Bound, Force, LONGEST_PHRASE, MARKER_PHRASES, Marker, Phrases, SENSE_PHRASES, Sense};
 
 /// The rest of a sentence is one clause. Each clause of a claim is compared with each of a source.
@@ -25,6 +26,8 @@ pub(crate) struct Token {
     /// An identifier, or capitalised where a common word would not be.
     pub name: bool,
     pub quantity: Option<Quantity>,
+    /// A number of things that are no unit, as in "500 points".
+    pub counts: bool,
     pub bound: Option<Bound>,
     pub negates: bool,
     pub force: Option<Force>,
@@ -42,6 +45,11 @@ impl Token {
     /// Whether a source's token says what this one does.
     pub fn follows_from(&self, source: &Token) -> bool {
         match (&self.quantity, &source.quantity) {
+            (Some(ours), Some(theirs))
+                if ours.unit.is_some() && source.counts || theirs.unit.is_some() && self.counts =>
+            {
+                false
+            }
             (Some(ours), Some(theirs)) => {
                 ours.follows_from(theirs)
                     || split_year(ours).is_some_and(|(_, day)| day.follows_from(theirs) && split_year(theirs).is_none())
@@ -84,6 +92,7 @@ impl Sentence {
                 || clauses.len() < MOST_CLAUSES && starts_clause(text, &tokens[start..end], &tokens[end..])
             {
                 mark(&mut tokens[start..end]);
+                mark_counts(text, &mut tokens[start..end]);
                 clauses.push(start..end);
                 start = end;
             }
@@ -93,6 +102,11 @@ impl Sentence {
 
     pub fn clauses(&self) -> impl Iterator<Item = &[Token]> {
         self.clauses.iter().map(|clause| &self.tokens[clause.clone()])
+    }
+
+    /// Each stretch of so many clauses.
+    pub fn runs(&self, length: usize) -> impl Iterator<Item = &[Token]> {
+        self.clauses.windows(length).map(move |run| &self.tokens[run[0].start..run[length - 1].end])
     }
 
     /// The whole words that some of its tokens are written with.
@@ -121,6 +135,11 @@ pub(crate) fn share(tokens: &[Token], is_found: impl Fn(&Token) -> bool) -> f32 
 
 pub(crate) fn weight(tokens: &[Token]) -> f32 {
     tokens.iter().map(Token::weight).sum()
+}
+
+/// Two negations cancel.
+pub(crate) fn is_negated(tokens: &[Token]) -> bool {
+    tokens.iter().filter(|token| token.negates).count() % 2 == 1
 }
 
 fn tokenise(text: &str) -> Vec<Token> {
@@ -174,7 +193,11 @@ fn starts_clause(text: &str, before: &[Token], after: &[Token]) -> bool {
 }
 
 /// Each phrase of a lexicon in a clause, the longest first.
-fn find<T: Copy>(clause: &[Token], phrases: &Phrases<T>, form: fn(&Token) -> &str) -> Vec<(Range<usize>, T)> {
+pub(crate) fn find<T: Copy>(
+    clause: &[Token],
+    phrases: &Phrases<T>,
+    form: fn(&Token) -> &str,
+) -> Vec<(Range<usize>, T)> {
     let mut found = Vec::new();
     let mut at = 0;
     while at < clause.len() {

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ibid_language::{fold, sentences, terms, width};
+use ibid_language::{Quantity, fold, sentences, terms, width};
 
-use crate::lexicon::{REPLIES, Sense};
-use crate::sentence::{Sentence, Token, share, weight};
+use crate::lexicon::Sense;
+use crate::reply::{is_question, settle};
+use crate::sentence::{Sentence, Token, is_negated, share, weight};
 
 /// A longer sentence is cut, in bytes. Comparing two sentences takes the product of their lengths.
 const LONGEST_SENTENCE: usize = 900;
@@ -25,8 +26,8 @@ pub(crate) struct Sources {
     pub width: usize,
     /// The sentences in the form of `bare`.
     verbatim: HashSet<String>,
-    /// The sentences that a yes or a no follows.
-    settled: HashSet<usize>,
+    /// The questions that a no follows.
+    denied: HashSet<usize>,
     /// The sentences that hold each term.
     by_term: HashMap<String, Vec<usize>>,
     pairs: HashSet<(String, String)>,
@@ -54,17 +55,6 @@ pub(crate) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn is_question(text: &str) -> bool {
-    text.trim_end().ends_with(['?', '？'])
-}
-
-fn is_yes_or_no(text: &str) -> bool {
-    let first = bare(text);
-    let first = first.split([',', '，']).next().unwrap_or_default();
-    let first = first.rsplit([':', '：']).next().unwrap_or_default().trim();
-    REPLIES.lines().flat_map(|line| line.split(", ")).any(|reply| reply == first)
-}
-
 /// A sentence without what copying it may change.
 fn bare(text: &str) -> String {
     fold(text.trim_end_matches(['.', '。', '!', '！']))
@@ -78,12 +68,15 @@ impl Sources {
     pub fn new(texts: &[String]) -> Self {
         let mut sources = Self::default();
         let mut common = HashSet::new();
-        for text in texts.iter().flat_map(|text| sentences(text).into_iter().flat_map(|range| pieces(&text[range]))) {
-            if is_yes_or_no(text) {
-                sources.settled.extend(sources.sentences.len().checked_sub(1));
-            }
-            if sources.verbatim.insert(bare(text)) {
-                let sentence = Sentence::new(text);
+        let mut texts =
+            texts.iter().flat_map(|text| sentences(text).into_iter().flat_map(|range| pieces(&text[range]))).peekable();
+        while let Some(text) = texts.next() {
+            let settled = texts.peek().and_then(|next| settle(text, next));
+            // One question may be asked twice, and answered differently.
+            let is_new_reply = settled.as_ref().is_some_and(|(both, _)| sources.verbatim.insert(bare(&both.text)));
+            if sources.verbatim.insert(bare(text)) || is_new_reply {
+                let (sentence, is_denied) = settled.unwrap_or_else(|| (Sentence::new(text), false));
+                sources.denied.extend(is_denied.then_some(sources.sentences.len()));
                 let is_common = |token: &&Token| !token.name && !text[token.range.clone()].contains(char::is_uppercase);
                 common.extend(sentence.tokens.iter().filter(is_common).map(|token| token.term.clone()));
                 sources.add(sentence);
@@ -104,11 +97,11 @@ impl Sources {
             self.names.extend(token.name.then(|| token.term.clone()));
             if let Some(quantity) = &token.quantity {
                 let alike = self.quantities.entry(token.term.clone()).or_default();
-                if !alike
-                    .iter()
-                    .flat_map(|other| &other.quantity)
-                    .any(|other| (other.unit, other.kind) == (quantity.unit, quantity.kind))
-                {
+                let is_same = |other: &Token| {
+                    let has_unit = |other: &Quantity| (other.unit, other.kind) == (quantity.unit, quantity.kind);
+                    other.counts == token.counts && other.quantity.as_ref().is_some_and(has_unit)
+                };
+                if !alike.iter().any(is_same) {
                     alike.push(token.clone());
                     self.convertible.extend((self.convertible.len() < MOST_CONVERTED).then(|| token.clone()));
                 }
@@ -195,11 +188,23 @@ impl Sources {
 
     /// Whether the claim is only what one of their questions asks. A question that a yes or no follows is a statement.
     pub fn only_ask(&self, claim: &Sentence, premise: &[usize], nearest: &[usize]) -> bool {
-        let asks = |index: &usize| is_question(&self.sentences[*index].text) && !self.settled.contains(index);
+        let asks = |index: &usize| is_question(&self.sentences[*index].text);
         let states = |index: &usize| {
             !asks(index) && share(&claim.tokens, |token| token.is_in(&self.sentences[*index].tokens)) >= STATED
         };
         !is_question(&claim.text) && premise.iter().all(asks) && !nearest.iter().any(states)
+    }
+
+    /// The question, answered with a no, that the claim answers with a yes.
+    pub fn denial(&self, claim: &Sentence, premise: &[usize], nearest: &[usize]) -> Option<&Sentence> {
+        let held = |index: usize| share(&claim.tokens, |token| token.is_in(&self.sentences[index].tokens));
+        let affirms = |index: usize| {
+            self.denied.contains(&index) && is_negated(&claim.tokens) != is_negated(&self.sentences[index].tokens)
+        };
+        let is_nearest = |index: usize| nearest.iter().all(|&other| affirms(other) || held(other) < held(index));
+        let is_about = |index: usize| held(index) >= STATED || premise == [index];
+        let denied = nearest.iter().copied().find(|&index| affirms(index) && is_about(index) && is_nearest(index))?;
+        (!is_question(&claim.text)).then(|| &self.sentences[denied])
     }
 
     pub fn text(&self, chosen: &[usize]) -> String {

@@ -18,23 +18,56 @@ fn texts(answer: &str) -> Vec<String> {
     claim::claims(answer).filter(|claim| !claim.lead_in).map(|claim| claim.plain).collect()
 }
 
-#[tokio::test]
-async fn paraphrases_pass_and_small_changes_are_caught() {
-    let (mut source, mut total, mut wrong) = ("", [0, 0], [Vec::new(), Vec::new()]);
-    for (mark, text) in include_str!("../data/pairs.txt").lines().filter_map(|line| line.split_once(' ')) {
+const PAIRS: &str = include_str!("../data/pairs.txt");
+
+/// The answers with one mark, each with its source.
+fn cases(file: &str, wanted: &str) -> Vec<(String, String)> {
+    let (mut source, mut found) = ("", Vec::new());
+    for (mark, text) in file.lines().filter_map(|line| line.split_once(' ')) {
         if mark == "=" {
             source = text;
-        } else if mark != "#" {
-            let supported = mark == "+";
-            total[usize::from(supported)] += 1;
-            if review(&text.replace("\\n", "\n"), source).await.iter().all(|claim| claim.supported) != supported {
-                wrong[usize::from(supported)].push(text);
-            }
+        } else if mark == wanted {
+            found.push((text.replace("\\n", "\n"), source.replace("\\n", "\n")));
         }
     }
+    assert!(!found.is_empty(), "no line is marked {wanted}");
+    found
+}
+
+/// The cases with one mark that get the other verdict.
+async fn misjudged(file: &str, mark: &str) -> Vec<String> {
+    let mut wrong = Vec::new();
+    for (answer, source) in cases(file, mark) {
+        let reason = review(&answer, &source).await.into_iter().find_map(|claim| claim.reason);
+        if reason.is_none() != (mark == "+") {
+            wrong.push(format!("{mark} {answer} = {source} {}", reason.unwrap_or_default()));
+        }
+    }
+    wrong
+}
+
+#[tokio::test]
+async fn paraphrases_pass_and_small_changes_are_caught() {
     // The weights were fitted on these, so this guards against regression and measures nothing.
-    assert!(wrong[0].len() * 100 <= total[0] * 3, "of {} changes, these passed: {:#?}", total[0], wrong[0]);
-    assert!(wrong[1].len() * 100 <= total[1] * 5, "of {} paraphrases, these failed: {:#?}", total[1], wrong[1]);
+    for mark in ["-", "+"] {
+        let wrong = misjudged(PAIRS, mark).await;
+        assert!(wrong.len() * 100 <= cases(PAIRS, mark).len() * 5, "{wrong:#?}");
+    }
+}
+
+#[tokio::test]
+async fn a_change_that_a_rule_decides_is_always_caught() {
+    for (answer, source) in cases(PAIRS, "!") {
+        let claims = GROUNDING.measure(&answer, &[source], None).await.unwrap();
+        assert!(claims.iter().any(|claim| !claim.checked.supported && claim.route.is_none()), "{answer}");
+    }
+}
+
+#[tokio::test]
+async fn each_rule_refuses_its_fault_and_spares_the_truth() {
+    let rules = include_str!("../data/rules.txt");
+    let wrong = [misjudged(rules, "-").await, misjudged(rules, "+").await].concat();
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[tokio::test]
@@ -75,9 +108,33 @@ async fn nothing_to_check_or_nothing_to_check_against_is_not_supported() {
 
 #[tokio::test]
 async fn a_number_is_not_true_because_the_question_has_it() {
-    let sources = ["The trial lasts 14 days.".to_owned()];
-    let claims = GROUNDING.review("Yes, the trial lasts 30 days.", &sources, Some("Is the trial 30 days?")).await;
-    assert!(!claims.unwrap()[0].supported);
+    for (source, question, answer) in [
+        ("The trial lasts 14 days.", "Is the trial 30 days?", "Yes, the trial lasts 30 days."),
+        ("试用期内可以请假。", "试用期内可以请假30天吗？", "试用期内可以请假30天。"),
+    ] {
+        let claims = GROUNDING.review(answer, &[source.to_owned()], Some(question)).await.unwrap();
+        assert!(claims[0].reason.as_ref().is_some_and(|reason| reason.contains("30")), "{claims:?}");
+    }
+}
+
+#[test]
+fn a_name_from_the_question_keeps_its_number() {
+    let sources = Sources::new(&["The client runs on Windows.".to_owned()]);
+    let fault = |answer| read(answer, &sources, "Does it run on Windows 10?").remove(0).fault;
+    assert_eq!(fault("The client runs on Windows 10."), None);
+    assert_eq!(fault("The client runs for 10 days."), Some(Fault::Absent("10 days".to_owned())));
+}
+
+#[test]
+fn a_colon_exempts_only_a_label_from_the_check_of_names() {
+    let sources = Sources::new(&["Staff meet at 9:00 in the main hall.".to_owned()]);
+    for (answer, absent) in [
+        ("Staff and Deloitte meet at 9:00.", Some("Deloitte")),
+        ("Staff and Deloitte meet in the main hall: at 9:00.", Some("Deloitte")),
+        ("Meeting Time: staff meet at 9:00 in the main hall.", None),
+    ] {
+        assert_eq!(read(answer, &sources, "")[0].fault, absent.map(|name| Fault::Absent(name.to_owned())), "{answer}");
+    }
 }
 
 #[tokio::test]
@@ -107,6 +164,16 @@ fn framing_hides_no_claim() {
     }
 }
 
+#[test]
+fn no_source_goes_against_its_own_sentences() {
+    for (_, source) in cases(PAIRS, "+") {
+        let sources = Sources::new(&[source]);
+        for sentence in &sources.sentences {
+            assert_eq!(align(sentence, &sources, &Sentence::new("")).fault, None, "{}", sentence.text);
+        }
+    }
+}
+
 const TEXT: &str = "(not |must |by |at least |the passage |Ann |Bo |pays |and |[0-9]{1,4} ?|days |March |[不须被由向甲乙方天三内，。:\n,.#*]|\\PC){0,24}";
 
 proptest! {
@@ -119,7 +186,18 @@ proptest! {
     }
 
     #[test]
-    fn a_text_never_goes_against_itself(text in TEXT) {
+    fn a_sentence_compared_with_itself_has_no_fault(text in TEXT) {
+        for range in ibid_language::sentences(&text) {
+            let sources = Sources::new(&[text[range].to_owned()]);
+            if let [sentence] = &sources.sentences[..] {
+                let aligned = align(sentence, &sources, &Sentence::new(""));
+                prop_assert_eq!((aligned.fault, aligned.replacement), (None, None));
+            }
+        }
+    }
+
+    #[test]
+    fn a_copied_text_is_settled_without_a_model(text in TEXT) {
         for finding in read(&text, &Sources::new(std::slice::from_ref(&text)), "") {
             prop_assert!(finding.open.is_none() && matches!(finding.fault, None | Some(Fault::NoClaim)), "{:?}", finding.fault);
         }

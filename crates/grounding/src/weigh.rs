@@ -2,7 +2,7 @@
 
 use ibid_models::{Error, Models, Priority};
 
-use crate::align::mistranslation;
+use crate::align::{mistranslation, translatable};
 use crate::fault::Fault;
 use crate::score::Route;
 use crate::sources::Sources;
@@ -74,13 +74,22 @@ async fn find_originals(models: &Models, sources: &Sources, claims: &mut [&mut O
     let originals = embedder.embed(texts, Priority::Question).await?;
     let texts = claims.iter().map(|claim| claim.hypothesis.clone()).collect();
     for (claim, vector) in claims.iter_mut().zip(embedder.embed(texts, Priority::Question).await?) {
-        let similarities = originals.iter().map(|original| cosine(&vector, original)).zip(&sources.sentences);
-        if let Some((_, original)) = similarities.max_by(|left, right| left.0.total_cmp(&right.0)) {
+        if let Some(original) = nearest(&vector, &originals, &sources.sentences) {
             claim.premise.clone_from(&original.text);
-            claim.fault = mistranslation(&claim.sentence, original, sources);
+            let parts = translatable(&claim.sentence, original);
+            let texts: Vec<_> = parts.iter().map(|part| original.wording(part).to_owned()).collect();
+            let vectors = if texts.is_empty() { Vec::new() } else { embedder.embed(texts, Priority::Question).await? };
+            let part = nearest(&vector, &vectors, &parts).copied();
+            claim.fault = mistranslation(&claim.sentence, original, part, sources);
         }
     }
     Ok(())
+}
+
+/// The item whose vector is most like this one.
+fn nearest<'a, T>(vector: &[f32], vectors: &[Vec<f32>], items: &'a [T]) -> Option<&'a T> {
+    let similarities = vectors.iter().map(|other| cosine(vector, other)).zip(items);
+    similarities.max_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, item)| item)
 }
 
 fn cosine(left: &[f32], right: &[f32]) -> f32 {

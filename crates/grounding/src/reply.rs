@@ -1,0 +1,41 @@
+//! A source's question and the yes or no that follows it, read as one statement.
+
+use ibid_language::{WordList, fold};
+
+use crate::lexicon::{NO, YES};
+use crate::sentence::{Sentence, Token};
+
+pub(crate) fn is_question(text: &str) -> bool {
+    text.trim_end().ends_with(['?', '？'])
+}
+
+/// The statement that a question and the sentence after it make, and whether that is a denial. Its text holds both,
+/// for the models to read.
+pub(crate) fn settle(question: &str, next: &str) -> Option<(Sentence, bool)> {
+    let next = fold(Some(next).filter(|_| is_question(question))?).replace(['*', '`'], "");
+    let opening = next.split([',', ';', '.', '。', '!', '—']).next().unwrap_or_default();
+    let is_in =
+        |list: &WordList, reply: &str| list.lines().flat_map(|line| line.split(", ")).any(|known| known == reply);
+    // A label such as "A:" may come first.
+    let reply = opening.split(':').take(2).map(str::trim).find(|reply| is_in(&YES, reply) || is_in(&NO, reply))?;
+    let (mut statement, denies) = (Sentence::new(question), is_in(&NO, reply));
+    if asks_in_the_negative(&statement.tokens) {
+        return None;
+    }
+    if denies {
+        let last = statement.clauses().last().map_or(0, <[Token]>::len);
+        let verb = statement.tokens.iter().position(|token| token.force.is_some());
+        let at = verb.unwrap_or(statement.tokens.len() - last);
+        statement.tokens.get_mut(at)?.negates ^= true;
+    }
+    statement.text = format!("{question} {reply}{}", if reply.is_ascii() { "." } else { "。" });
+    Some((statement, denies))
+}
+
+/// "Isn't it free?" and 不可以吗 take a yes or a no in either sense. "Can I enter without a badge?" does not.
+fn asks_in_the_negative(question: &[Token]) -> bool {
+    let mut main = question.iter().take_while(|token| !matches!(token.spelling.as_str(), "if" | "when" | "that"));
+    main.any(|token| {
+        token.negates && (token.spelling.ends_with("n't") || ["not", "cannot", "不"].contains(&&*token.spelling))
+    })
+}
