@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use ibid_grounding::is_framing;
 use ibid_language::{Language, Quantity, fold, quantities, sentences, terms, words};
 use ibid_models::{Error, Models, Priority};
 use regex::Regex;
@@ -40,7 +41,8 @@ pub(super) fn claiming(text: &str) -> Vec<&str> {
     let all = clauses(text);
     let is_english = Language::of(text) == Language::English;
     let claims = |clause: &&str| {
-        content(clause).len() > if is_english { 2 } else { 0 } && !WORDINGS.connective.is_match(&fold(clause))
+        let leads_in = WORDINGS.connective.is_match(&fold(clause)) || is_framing(&fold(clause));
+        content(clause).len() > if is_english { 2 } else { 0 } && !leads_in
     };
     if all.len() < 2 { Vec::new() } else { all.into_iter().filter(claims).collect() }
 }
@@ -67,22 +69,23 @@ pub(super) async fn misplaced_figure<'a>(
     sources: &str,
     models: Option<&Models>,
 ) -> Result<Option<&'a str>, Error> {
-    let theirs = sentences(sources).into_iter().flat_map(|range| clauses(&sources[range]));
-    let theirs: Vec<(&str, Vec<Quantity>)> = theirs.map(|clause| (clause, quantities(clause))).collect();
+    let theirs: Vec<Figured> = sentences(sources).into_iter().flat_map(|range| figured(&sources[range])).collect();
     for clause in clauses(text) {
         for figure in quantities(clause) {
-            let has = |others: &[Quantity]| others.iter().any(|other| figure.follows_from(other));
-            let is_alike = |other: &Quantity| other.kind == figure.kind;
-            let mut rivals: Vec<_> = theirs.iter().filter(|(_, all)| has(all) || all.iter().any(is_alike)).collect();
-            rivals.sort_by_key(|(_, all)| !has(all));
+            let has = |rival: &Figured| rival.figures.iter().any(|other| figure.follows_from(other));
+            let is_alike = |rival: &Figured| rival.figures.iter().any(|other| other.kind == figure.kind);
+            let mut rivals: Vec<_> = theirs.iter().filter(|rival| has(rival) || is_alike(rival)).collect();
+            rivals.sort_by_key(|rival| !has(rival));
             rivals.truncate(MOST_RIVALS);
-            let holders = rivals.partition_point(|(_, all)| has(all));
-            if holders == 0 || holders == rivals.len() {
+            let (holders, others) = rivals.split_at(rivals.partition_point(|rival| has(rival)));
+            if holders.is_empty() || others.is_empty() {
                 continue;
             }
-            let likeness = likeness(clause, rivals.iter().map(|(rival, _)| *rival), models).await?;
-            let best = |likeness: &[f32]| likeness.iter().copied().fold(f32::MIN, f32::max);
-            if likeness.split_at_checked(holders).is_some_and(|(holding, other)| best(other) > best(holding)) {
+            let other = best_likeness(clause, others.iter().map(|other| other.clause), models).await?;
+            if other > best_likeness(clause, holders.iter().map(|holder| holder.clause), models).await?
+                && other
+                    >= best_likeness(clause, holders.iter().map(|holder| holder.with_lead.as_str()), models).await?
+            {
                 return Ok(clause.get(figure.range));
             }
         }
@@ -90,22 +93,42 @@ pub(super) async fn misplaced_figure<'a>(
     Ok(None)
 }
 
+/// A source's clause that has figures.
+struct Figured<'a> {
+    clause: &'a str,
+    /// With the clauses since the last figure, where its subject may be: "Annual leave, for all staff, is 25 days".
+    with_lead: String,
+    figures: Vec<Quantity>,
+}
+
+fn figured(sentence: &str) -> Vec<Figured<'_>> {
+    let (mut found, mut lead) = (Vec::new(), String::new());
+    for clause in clauses(sentence) {
+        lead.extend([clause, " "]);
+        let figures = quantities(clause);
+        if !figures.is_empty() {
+            found.push(Figured { clause, with_lead: std::mem::take(&mut lead), figures });
+        }
+    }
+    found
+}
+
 /// Without the figures, which would vouch for themselves.
-async fn likeness(
+async fn best_likeness(
     clause: &str,
     others: impl Iterator<Item = &str>,
     models: Option<&Models>,
-) -> Result<Vec<f32>, Error> {
+) -> Result<f32, Error> {
     let others: Vec<String> = others.map(without_figures).collect();
     let Some(models) = models else {
         let own: HashSet<String> = terms(&without_figures(clause)).into_iter().collect();
         let shared = |other: &String| own.intersection(&terms(other).into_iter().collect()).count() as f32;
-        return Ok(others.iter().map(shared).collect());
+        return Ok(others.iter().map(shared).fold(f32::MIN, f32::max));
     };
     let texts = [vec![without_figures(clause)], others].concat();
     let vectors = models.embedder().await?.embed(texts, Priority::Question).await?;
-    let Some((own, others)) = vectors.split_first() else { return Ok(Vec::new()) };
-    Ok(others.iter().map(|other| own.iter().zip(other).map(|(a, b)| a * b).sum()).collect())
+    let Some((own, others)) = vectors.split_first() else { return Ok(f32::MIN) };
+    Ok(others.iter().map(|other| own.iter().zip(other).map(|(a, b)| a * b).sum()).fold(f32::MIN, f32::max))
 }
 
 fn without_figures(text: &str) -> String {
@@ -131,6 +154,27 @@ mod tests {
         assert!(own_clause(text, source).unwrap().contains("mail"));
         assert_eq!(own_clause("住宿费每晚上限为500元，无需发票。", source), Some("无需发票。"));
         assert_eq!(bare_verdict("Staff get 25 days, so you can."), Some("so you can."));
+    }
+
+    #[test]
+    fn a_lead_in_is_no_clause_of_the_writers_own() {
+        for text in ["一般来说，年假为15天。", "需要注意的是，年假为15天。", "资料显示，年假为15天。"]
+        {
+            assert_eq!(own_clause(text, "年假为15天。"), None, "{text}");
+        }
+    }
+
+    #[tokio::test]
+    async fn an_aside_does_not_part_a_figure_from_its_subject() {
+        let aside = "Annual leave, for all staff, is 25 days and sick leave is 10 days.";
+        let contrast = "Unlike annual leave, sick leave is 10 days. Annual leave is 25 days.";
+        for (text, sources, misplaced) in [
+            ("Annual leave is 25 days.", aside, None),
+            ("Sick leave is 25 days.", aside, Some("25 days")),
+            ("Annual leave is 10 days.", contrast, Some("10 days")),
+        ] {
+            assert_eq!(misplaced_figure(text, sources, None).await.unwrap(), misplaced, "{text}");
+        }
     }
 
     #[tokio::test]

@@ -2,6 +2,7 @@
 
 mod clause;
 mod judge;
+mod literal;
 mod point;
 mod sentence;
 mod vetted;

@@ -9,6 +9,7 @@ use ibid_proto::{Failure, Statement};
 use ibid_question::Wording;
 
 use super::clause::{bare_verdict, claiming, misplaced_figure, own_clause};
+use super::literal::{has_block, invented_literal};
 use super::wording::WORDINGS;
 use crate::Reviewer;
 use crate::source::{Source, look_up};
@@ -41,7 +42,9 @@ pub(super) async fn fault(
         return Ok(Some("It follows an instruction inside a document.".to_owned()));
     }
     if is_fenced(text) {
-        return Ok((!is_verbatim(statement)).then(|| "No source has this code.".to_owned()));
+        let quotes = sources.iter().map(|source| source.quote.as_str()).collect::<Vec<_>>().join("\n");
+        let is_copied = is_verbatim(statement) && has_block(&quotes, text);
+        return Ok((!is_copied).then(|| "No source has this code.".to_owned()));
     }
     let texts = backing(statement, &sources, question);
     let (all, question) = (texts.join("\n"), plain_words(question));
@@ -108,27 +111,6 @@ fn plain_words(question: &str) -> String {
     plain.map(|word| wording.spelling(word)).collect::<Vec<_>>().join(" ")
 }
 
-/// Code, a link or an address must be copied whole: one letter's difference sends a reader elsewhere.
-fn invented_literal<'a>(text: &'a str, sources: &'a str) -> Option<&'a str> {
-    let tokens = |text| {
-        let runs = str::split(text, |c: char| !c.is_ascii_graphic() || "`\"'<>()[]{},;|*".contains(c));
-        runs.map(|run| run.trim_end_matches(['.', ':', '!', '?', '/']))
-    };
-    let is_address = |token: &&str| {
-        let is_ending = |ending: &str| ending.len() > 1 && ending.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let host = token.split(['/', '?', '#']).next().unwrap_or_default();
-        token.contains("://") || token.contains('@') || host.rsplit_once('.').is_some_and(|(_, last)| is_ending(last))
-    };
-    let bare = |address: &str| fold(address.rsplit_once("://").map_or(address, |(_, rest)| rest));
-    let known: HashSet<String> =
-        tokens(sources).flat_map(|token| [Some(token), token.rsplit('/').next()]).flatten().map(bare).collect();
-    let mut code = text.split('`').skip(1).step_by(2);
-    code.find(|code| !sources.contains(code)).or_else(|| {
-        let is_known = |address: &&str| known.contains(&bare(address)) && address.matches("://").count() < 2;
-        tokens(text).filter(is_address).find(|address| !is_known(address))
-    })
-}
-
 /// Only code spans stay markup, so a model can write no link, image or citation marker.
 pub(super) fn markdown(text: &str) -> String {
     if is_fenced(text) {
@@ -144,23 +126,6 @@ pub(super) fn markdown(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_address_or_code_must_be_in_a_source_letter_for_letter() {
-        let sources = "Write to help@example.com, see https://example.com/help/ or run `ibid add`.\nhr/leave.md";
-        for text in ["Ask help@example.com.", "See example.com/help, e.g. for 2.5 days.", "leave.md has `ibid add`."] {
-            assert_eq!(invented_literal(text, sources), None, "{text}");
-        }
-        for (text, literal) in [
-            ("Ask p@example.com.", "p@example.com"),
-            ("请访问example.co获取。", "example.co"),
-            ("See ![a](https://example.com/help?q=secret).", "https://example.com/help?q=secret"),
-            ("See https://example.org/?https://example.com/help.", "https://example.org/?https://example.com/help"),
-            ("Run `ibid rm`.", "ibid rm"),
-        ] {
-            assert_eq!(invented_literal(text, sources), Some(literal));
-        }
-    }
 
     #[test]
     fn markup_but_for_code_is_shown_as_text() {
