@@ -1,4 +1,5 @@
-//! Measures the default models on generated text: `cargo run --release -p ibid-models --example speed [THREADS]`.
+//! Measures the default models on generated text:
+//! `cargo run --release -p ibid-models --example speed [THREADS] [INSTRUCTIONS]`.
 
 use std::time::{Duration, Instant};
 
@@ -30,7 +31,7 @@ async fn measure<T>(name: &str, call: impl AsyncFn(usize) -> Result<T, Error>) -
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Error> {
     let threads = std::env::args().nth(1).and_then(|threads| threads.parse().ok());
-    let models = Models::new(&Settings { threads, ..Settings::default() });
+    let models = Models::new(&Settings { threads, instructions: std::env::args().nth(2), ..Settings::default() });
     let started = Instant::now();
     let (embedder, reranker, reader, entailer) =
         tokio::try_join!(models.embedder(), models.reranker(), models.reader(), models.entailer())?;

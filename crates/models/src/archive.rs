@@ -1,7 +1,7 @@
 //! The prepared file: named, aligned sections that are used where they lie in a memory map.
 //!
-//! The sections come first, then an index in JSON, then the index's length. A file appears under its name only when
-//! it is whole, and is never changed afterwards.
+//! The sections come first, then an index in JSON, then the index's length, then a CRC-32 of all that. A file appears
+//! under its name only when it is whole, and is never changed afterwards.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -20,7 +20,7 @@ use tempfile::NamedTempFile;
 
 /// Raise this with any change to what is prepared or to the numbers that come out: it names the cache's folder, and
 /// is part of the key of every remembered output.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 const ALIGNMENT: usize = 64;
 
 type Index = BTreeMap<String, Range<usize>>;
@@ -75,6 +75,8 @@ impl ArchiveWriter {
         let index = serde_json::to_vec(&self.index)?;
         self.file.write_all(&index)?;
         self.file.write_all(&(index.len() as u64).to_le_bytes())?;
+        let checksum = checksum(self.file.as_file(), self.length + index.len() + size_of::<u64>())?;
+        self.file.write_all(&checksum.to_le_bytes())?;
         self.file.as_file().sync_all()?;
         self.file.persist(path)?;
         Ok(())
@@ -91,7 +93,11 @@ impl Archive {
     pub fn open(path: &Path) -> io::Result<Archive> {
         let file = File::open(path)?;
         let map = map(&file)?;
-        let (body, length) = map.split_last_chunk().ok_or_else(|| damaged("index"))?;
+        let (checked, expected) = map.split_last_chunk().ok_or_else(|| damaged("checksum"))?;
+        if checksum(&file, checked.len())? != u32::from_le_bytes(*expected) {
+            return Err(damaged("checksum"));
+        }
+        let (body, length) = checked.split_last_chunk().ok_or_else(|| damaged("index"))?;
         let start = body.len().checked_sub(u64::from_le_bytes(*length) as usize).ok_or_else(|| damaged("index"))?;
         let index = serde_json::from_slice(&body[start..])?;
         Ok(Archive { file, map, index })
@@ -125,6 +131,18 @@ impl Archive {
 fn map(file: &File) -> io::Result<Arc<Mmap>> {
     // SAFETY: a prepared file is only appended to, and then replaced by renaming, so mapped bytes cannot change.
     unsafe { Mmap::map(file) }.map(Arc::new)
+}
+
+/// Of the first `length` bytes. They are read, since through the map they would all become resident.
+fn checksum(file: &File, length: usize) -> io::Result<u32> {
+    const AT_ONCE: usize = 1 << 17;
+    let (mut hasher, mut buffer) = (crc32fast::Hasher::new(), vec![0; AT_ONCE]);
+    for start in (0..length).step_by(AT_ONCE) {
+        let part = &mut buffer[..AT_ONCE.min(length - start)];
+        file.read_exact_at(part, start as u64)?;
+        hasher.update(part);
+    }
+    Ok(hasher.finalize())
 }
 
 fn damaged(name: &str) -> io::Error {

@@ -87,6 +87,8 @@ impl Config {
             format!("it takes fewer than {MIN_TOKENS} tokens")
         } else if task == Task::Rerank && self.id2label.len() > 2 {
             format!("it has {} labels, and a reranker has one or two", self.id2label.len())
+        } else if task == Task::Entail && self.id2label.len() < 2 {
+            "it has fewer than two labels (id2label), so it cannot refuse a claim".into()
         } else if task == Task::Entail && self.label("entail").is_none() {
             "none of its labels (id2label) is `entailment`".into()
         } else {

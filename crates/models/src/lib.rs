@@ -32,6 +32,7 @@ use tokio::sync::{OnceCell, oneshot};
 pub use crate::classifiers::{Entailer, Entailment, Reranker};
 use crate::config::Task;
 pub use crate::embedder::Embedder;
+use crate::encoder::Kernel;
 use crate::engine::{Engine, Runner};
 pub use crate::error::Error;
 use crate::error::Fault;
@@ -53,6 +54,8 @@ pub struct Settings {
     pub cache: Option<PathBuf>,
     /// Threads for inference, if not one a core.
     pub threads: Option<usize>,
+    /// The vector instructions to use, if not the fastest that the processor has.
+    pub instructions: Option<String>,
     /// For tuning: a folder in which model outputs are remembered from run to run.
     pub memo: Option<PathBuf>,
 }
@@ -66,6 +69,7 @@ impl Default for Settings {
             entailer: pinned::ENTAILER.name.into(),
             cache: None,
             threads: None,
+            instructions: None,
             memo: None,
         }
     }
@@ -126,13 +130,14 @@ impl Models {
     }
 
     async fn load(&self, task: Task, setting: &str) -> Result<Runner, Fault> {
-        let Settings { threads, memo, .. } = &self.0.settings;
+        let Settings { threads, instructions, memo, .. } = &self.0.settings;
+        let kernel = Kernel::choose(instructions.as_deref())?;
         let engine = self.0.engine.get_or_try_init(async || Engine::start(*threads, memo.as_deref()).map(Arc::new));
         let engine = engine.await?.clone();
         // A thread of its own, because the runtime would wait for a blocking task's download before it shut down.
         let (shared, setting, (sender, receiver)) = (self.0.clone(), setting.to_owned(), oneshot::channel());
         std::thread::Builder::new().name("model-load".into()).spawn(move || {
-            let _ = sender.send(shared.store.load(&setting, task));
+            let _ = sender.send(shared.store.load(&setting, task, kernel));
         })?;
         Ok(Runner { model: Arc::new(receiver.await.map_err(|_| Fault::Stopped)??), engine })
     }

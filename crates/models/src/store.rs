@@ -13,7 +13,7 @@ use crate::archive::{self, Archive, ArchiveWriter};
 use crate::checkpoint::Checkpoint;
 use crate::config::{Config, Pooling, Task};
 use crate::digest::digest;
-use crate::encoder::Encoder;
+use crate::encoder::{Encoder, Kernel};
 use crate::error::{Fault, at, parse};
 use crate::head::Head;
 use crate::source::{CONFIG, Hub, Source, TOKENIZER, WEIGHTS};
@@ -66,26 +66,28 @@ impl Store {
     }
 
     /// Blocks for as long as a download takes.
-    pub fn load(&self, setting: &str, task: Task) -> Result<Model, Fault> {
+    pub fn load(&self, setting: &str, task: Task, kernel: Kernel) -> Result<Model, Fault> {
         let source = self.source(setting)?;
         let folder = self.folder()?.join(format!("prepared-{}", archive::VERSION));
         let path = folder.join(format!("{}.{task:?}", source.key()).to_lowercase());
         let stamp = source.stamp(&Pooling::FILES);
-        let open = || self.open(setting, task, &path, &stamp);
-        if let Ok(model) = open() {
-            return Ok(model);
+        let open = || self.open(setting, task, kernel, &path, &stamp);
+        match open() {
+            Ok(model) => return Ok(model),
+            Err(cause) if path.exists() => tracing::warn!(?path, %cause, "a prepared model cannot be used as it is"),
+            Err(_) => {}
         }
         fs::create_dir_all(&folder).map_err(at(&folder))?;
         let _lock = lock(&self.folder()?.join(format!("{}.lock", source.key())), setting)?;
         if let Ok(model) = open() {
             return Ok(model);
         }
-        tracing::info!(model = setting, "preparing the model for its first use");
+        tracing::info!(model = setting, "preparing the model");
         prepare(&source, task, &stamp, &folder, &path)?;
         Ok(open().map_err(at(&path))?)
     }
 
-    fn open(&self, name: &str, task: Task, path: &Path, wanted_stamp: &str) -> io::Result<Model> {
+    fn open(&self, name: &str, task: Task, kernel: Kernel, path: &Path, wanted_stamp: &str) -> io::Result<Model> {
         let archive = Archive::open(path)?;
         let Manifest { stamp, id, config, pooling, tokenizer } = archive.json("manifest")?;
         if stamp != wanted_stamp || config.check(task).is_err() {
@@ -95,11 +97,12 @@ impl Store {
         let tokenizer = match shared.get(&tokenizer) {
             Some(tokenizer) => tokenizer.clone(),
             None => {
-                let opened = Arc::new(Tokenizer::open(&path.with_file_name(&tokenizer))?);
+                let path = path.with_file_name(&tokenizer);
+                let opened = Arc::new(Tokenizer::open(&path).map_err(at(&path))?);
                 shared.entry(tokenizer).or_insert(opened).clone()
             }
         };
-        let (encoder, head) = (Encoder::open(&archive, &config)?, Head::open(&archive, &config)?);
+        let (encoder, head) = (Encoder::open(&archive, kernel, &config)?, Head::open(&archive, &config)?);
         Ok(Model { name: name.to_owned(), id, task, config, pooling, tokenizer, encoder, head })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::kernels::Kernel;
 use super::norm::Norm;
 use super::quantize::rounded;
 use crate::archive::{Archive, ArchiveWriter, Section, Table};
@@ -70,7 +71,7 @@ impl Embeddings {
         })
     }
 
-    pub fn fill(&self, config: &Config, slots: &[Slot], rows: &mut [f32]) -> io::Result<()> {
+    pub fn fill(&self, kernel: Kernel, config: &Config, slots: &[Slot], rows: &mut [f32]) -> io::Result<()> {
         let width = config.hidden_size;
         let mut word = vec![0; 4 + width];
         for (slot, row) in slots.iter().zip(rows.chunks_exact_mut(width)) {
@@ -80,7 +81,7 @@ impl Embeddings {
             for ((value, byte), segment) in row.iter_mut().zip(&word[4..]).zip(segment) {
                 *value = f32::from(byte.cast_signed()) * scale + segment;
             }
-            self.norm.add_and_apply(row, &self.positions[(config.first_position() + slot.position) * width..]);
+            self.norm.add_and_apply(kernel, row, &self.positions[(config.first_position() + slot.position) * width..]);
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! GELU by one polynomial, with no exponential and no division.
 
 use rten_simd::ops::{BitOps, NumOps};
-use rten_simd::{Isa, SimdUnaryOp};
+use rten_simd::{Isa, SimdOp};
 
 /// Beyond this the normal distribution's integral is taken as 0 or 1.
 const LIMIT: f32 = 4.0;
@@ -18,30 +18,42 @@ const SERIES: [f32; 8] = [
     3.9858544e-01,
 ];
 
-pub struct Gelu;
+/// Replaces each value. Their number is a multiple of any vector's length.
+pub struct Gelu<'a>(pub &'a mut [f32]);
 
-impl SimdUnaryOp<f32> for Gelu {
+impl SimdOp for Gelu<'_> {
+    type Output = ();
+
     #[inline(always)]
-    fn eval<I: Isa>(&self, isa: I, x: I::F32) -> I::F32 {
+    fn eval<I: Isa>(self, isa: I) {
         let ops = isa.f32();
-        let near = ops.clamp(x, ops.splat(-LIMIT), ops.splat(LIMIT));
-        let square = ops.mul(near, near);
-        let mut series = ops.splat(SERIES[0]);
-        for coefficient in &SERIES[1..] {
-            series = ops.mul_add(series, square, ops.splat(*coefficient));
+        for part in self.0.chunks_exact_mut(ops.len()) {
+            let x = ops.load(part);
+            let near = ops.clamp(x, ops.splat(-LIMIT), ops.splat(LIMIT));
+            let square = ops.mul(near, near);
+            let mut series = ops.splat(SERIES[0]);
+            for coefficient in &SERIES[1..] {
+                series = ops.mul_add(series, square, ops.splat(*coefficient));
+            }
+            ops.store(ops.mul(x, ops.mul_add(series, near, ops.splat(0.5))), part);
         }
-        ops.mul(x, ops.mul_add(series, near, ops.splat(0.5)))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::encoder::Kernel;
 
     #[test]
     fn the_polynomial_is_within_a_thousandth_of_gelu() {
-        for x in (-3000..3000).map(|step| step as f32 / 100.0) {
-            assert!((Gelu.scalar_eval(x) - crate::tests::reference::gelu(x)).abs() < 1e-3, "at {x}");
+        let inputs: Vec<_> = (-3200..3200).map(|step| step as f32 / 100.0).collect();
+        for (name, kernel) in Kernel::available() {
+            let mut outputs = inputs.clone();
+            kernel.run(Gelu(&mut outputs));
+            for (x, output) in inputs.iter().zip(outputs) {
+                assert!((output - crate::tests::reference::gelu(*x)).abs() < 1e-3, "{name} at {x}");
+            }
         }
     }
 }

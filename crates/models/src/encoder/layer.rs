@@ -2,10 +2,9 @@
 
 use std::io;
 
-use rten_simd::{SimdOp, SimdUnaryOp};
-
 use super::attention::Attention;
 use super::gelu::Gelu;
+use super::kernels::Kernel;
 use super::linear::Linear;
 use super::norm::Norm;
 use super::profile::Profile;
@@ -25,6 +24,7 @@ pub struct Space {
 }
 
 pub struct Layer {
+    kernel: Kernel,
     query: Linear,
     key_and_value: Linear,
     mix: Linear,
@@ -75,12 +75,13 @@ impl Layer {
         Ok(())
     }
 
-    pub fn open(archive: &Archive, config: &Config, index: usize) -> io::Result<Layer> {
+    pub fn open(archive: &Archive, kernel: Kernel, config: &Config, index: usize) -> io::Result<Layer> {
         let (width, wide) = (config.hidden_size, config.intermediate_size);
         let linear =
             |name, depth, outputs, zero| Linear::open(archive, &format!("{index}.{name}"), depth, outputs, zero);
         let norm = |name| Norm::open(archive, &format!("{index}.{name}"), config);
         Ok(Layer {
+            kernel,
             query: linear("query", width, width, CENTRED)?,
             key_and_value: linear("key_and_value", width, 2 * width, CENTRED)?,
             mix: linear("mix", width, width, CENTRED)?,
@@ -93,7 +94,7 @@ impl Layer {
 
     /// Writes the keys and values of `rows`. Every row's must be there before any row can `advance`.
     pub fn remember(&self, config: &Config, rows: &[f32], memory: &mut [f32], space: &mut Space) {
-        self.key_and_value.apply(rows, &mut space.inputs, memory, memory_stride(config));
+        self.key_and_value.apply(self.kernel, rows, &mut space.inputs, memory, memory_stride(config));
     }
 
     /// Replaces `rows` by this layer's output. `runs` splits them by sequence: how many rows, and its memory.
@@ -108,20 +109,20 @@ impl Layer {
         let narrow = at_least(&mut space.narrow, rows.len());
         let wide = at_least(&mut space.wide, rows.len() / width * config.intermediate_size);
 
-        self.query.apply(rows, &mut space.inputs, narrow, width);
+        self.query.apply(self.kernel, rows, &mut space.inputs, narrow, width);
         let mut rest = &mut *narrow;
         for (count, memory) in runs {
             let queries;
             (queries, rest) = rest.split_at_mut(count * width);
-            Attention { queries, memory, stride, width, heads, space: &mut space.attention }.dispatch();
+            self.kernel.run(Attention { queries, memory, stride, width, heads, space: &mut space.attention });
         }
-        self.mix.apply(narrow, &mut space.inputs, wide, width);
-        self.mix_norm.add_and_apply(rows, wide);
+        self.mix.apply(self.kernel, narrow, &mut space.inputs, wide, width);
+        self.mix_norm.add_and_apply(self.kernel, rows, wide);
 
-        self.widen.apply(rows, &mut space.inputs, wide, config.intermediate_size);
-        Gelu.map_mut(wide);
-        self.narrow.apply(wide, &mut space.inputs, narrow, width);
-        self.narrow_norm.add_and_apply(rows, narrow);
+        self.widen.apply(self.kernel, rows, &mut space.inputs, wide, config.intermediate_size);
+        self.kernel.run(Gelu(wide));
+        self.narrow.apply(self.kernel, wide, &mut space.inputs, narrow, width);
+        self.narrow_norm.add_and_apply(self.kernel, rows, narrow);
     }
 }
 

@@ -19,7 +19,6 @@ pub struct Linear {
     gains: Section<f32>,
     offsets: Section<f32>,
     zero: u8,
-    kernel: Kernel,
 }
 
 impl Linear {
@@ -63,19 +62,19 @@ impl Linear {
             gains: archive.exactly(&format!("{name}.gains"), depth)?,
             offsets: archive.exactly(&format!("{name}.offsets"), depth)?,
             zero,
-            kernel: Kernel::fastest(),
         })
     }
 
     /// Writes the result for each of `rows` to `output`, `stride` apart. `inputs` is working space.
-    pub fn apply(&self, rows: &[f32], inputs: &mut Quantized, output: &mut [f32], stride: usize) {
-        inputs.fill(rows, &self.gains, &self.offsets, self.zero);
-        Multiply { linear: self, inputs, output, stride }.dispatch();
+    pub fn apply(&self, kernel: Kernel, rows: &[f32], inputs: &mut Quantized, output: &mut [f32], stride: usize) {
+        inputs.fill(kernel, rows, &self.gains, &self.offsets, self.zero);
+        kernel.run(Multiply { linear: self, kernel, inputs, output, stride });
     }
 }
 
 struct Multiply<'a> {
     linear: &'a Linear,
+    kernel: Kernel,
     inputs: &'a Quantized,
     output: &'a mut [f32],
     stride: usize,
@@ -86,10 +85,10 @@ impl SimdOp for Multiply<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let Multiply { linear, inputs, output, stride } = self;
+        let Multiply { linear, kernel, inputs, output, stride } = self;
         let (ops, groups) = (isa.f32(), linear.gains.len() / GROUP);
         let share = (STEPS + 1).div_ceil(inputs.scales.len().div_ceil(TILE_ROWS).max(1));
-        let (weights, panels): (&[Weights], _) = (&linear.weights, linear.kernel.panels());
+        let (weights, panels): (&[Weights], _) = (&linear.weights, kernel.panels());
         let (length, columns) = (panels * groups, panels * TILE_COLUMNS);
         let mut sums = Default::default();
         for (index, own) in weights.chunks_exact(length).enumerate() {
@@ -104,7 +103,7 @@ impl SimdOp for Multiply<'_> {
             for (tile, row_scales) in inputs.tiles.chunks_exact(groups).zip(inputs.scales.chunks(TILE_ROWS)) {
                 let lines = fetched..(fetched + share).min(STEPS + 1);
                 fetched = lines.end;
-                linear.kernel.tile(tile, &strip, lines, &mut sums);
+                kernel.tile(tile, &strip, lines, &mut sums);
                 for ((number, row_scale), row) in (0..TILE_ROWS).zip(row_scales).zip(&mut rows) {
                     let parts = row.as_chunks_mut::<TILE_COLUMNS>().0.iter_mut().zip(&sums);
                     for ((scales, bias), (part, sums)) in scales.iter().zip(bias).zip(parts) {

@@ -20,6 +20,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use self::embeddings::{Embeddings, Slot};
+pub use self::kernels::Kernel;
 use self::layer::{Layer, Space, at_least, memory_stride};
 use crate::archive::{Archive, ArchiveWriter};
 use crate::checkpoint::Checkpoint;
@@ -60,6 +61,7 @@ impl Wanted {
 }
 
 pub struct Encoder {
+    kernel: Kernel,
     config: Config,
     embeddings: Embeddings,
     layers: Vec<Layer>,
@@ -74,16 +76,17 @@ impl Encoder {
         tokenizer: &Tokenizer,
     ) -> Result<(), Fault> {
         Embeddings::write(archive, checkpoint, config)?;
+        let kernel = Kernel::choose(None)?;
         let (question, passage) = SAMPLE.split_once('\n').unwrap_or_default();
         let slots: Vec<Slot> = Slot::all(&tokenizer.pair(question, passage, config.max_tokens())?).collect();
         let mut rows = vec![0.0; slots.len() * config.hidden_size];
         let mut memory = vec![0.0; slots.len() * memory_stride(config)];
-        Embeddings::open(&archive.view()?, config)?.fill(config, &slots, &mut rows)?;
+        Embeddings::open(&archive.view()?, config)?.fill(kernel, config, &slots, &mut rows)?;
 
         let (mut draft, mut space) = (archive.draft()?, Space::default());
         for index in 0..config.num_hidden_layers {
             Layer::write(&mut draft, checkpoint, config, index, &mut std::iter::empty())?;
-            let layer = Layer::open(&draft.view()?, config, index)?;
+            let layer = Layer::open(&draft.view()?, kernel, config, index)?;
             space.inputs.profiles = Some(Vec::new());
             layer.remember(config, &rows, &mut memory, &mut space);
             layer.advance(config, &mut rows, std::iter::once((slots.len(), memory.as_slice())), &mut space);
@@ -92,10 +95,10 @@ impl Encoder {
         Ok(())
     }
 
-    pub fn open(archive: &Archive, config: &Config) -> io::Result<Encoder> {
-        let layers = (0..config.num_hidden_layers).map(|index| Layer::open(archive, config, index));
+    pub fn open(archive: &Archive, kernel: Kernel, config: &Config) -> io::Result<Encoder> {
+        let layers = (0..config.num_hidden_layers).map(|index| Layer::open(archive, kernel, config, index));
         let layers = layers.collect::<io::Result<_>>()?;
-        Ok(Encoder { config: config.clone(), embeddings: Embeddings::open(archive, config)?, layers })
+        Ok(Encoder { kernel, config: config.clone(), embeddings: Embeddings::open(archive, config)?, layers })
     }
 
     /// For each sequence, the final states of its wanted tokens, end to end. `pause` is called before each layer.
@@ -124,7 +127,7 @@ impl Encoder {
         let blocks =
             (rows.par_chunks_mut(block * width), slots.par_chunks(block), memory.par_chunks_mut(block * stride));
         blocks.into_par_iter().try_for_each(|(rows, slots, memory)| {
-            self.embeddings.fill(config, slots, rows)?;
+            self.embeddings.fill(self.kernel, config, slots, rows)?;
             SPACE.with_borrow_mut(|space| self.layers[0].remember(config, rows, memory, space));
             io::Result::Ok(())
         })?;

@@ -5,6 +5,7 @@ use std::io;
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp};
 
+use super::kernels::Kernel;
 use crate::archive::{Archive, Section};
 use crate::config::Config;
 
@@ -24,8 +25,8 @@ impl Norm {
     }
 
     /// Replaces each of `rows` by the normalised sum of it and the same row of `added`.
-    pub fn add_and_apply(&self, rows: &mut [f32], added: &[f32]) {
-        AddAndApply { norm: self, rows, added }.dispatch();
+    pub fn add_and_apply(&self, kernel: Kernel, rows: &mut [f32], added: &[f32]) {
+        kernel.run(AddAndApply { norm: self, rows, added });
     }
 }
 

@@ -7,7 +7,7 @@
 use rten_simd::ops::{BitOps, FloatOps, NarrowSaturate, NumOps};
 use rten_simd::{Isa, SimdOp};
 
-use super::kernels::{GROUP, Inputs, STEPS, TILE_COLUMNS, TILE_ROWS, Weights};
+use super::kernels::{GROUP, Inputs, Kernel, STEPS, TILE_COLUMNS, TILE_ROWS, Weights};
 use super::profile::Profile;
 
 /// About the lengths that normally distributed values have at seven and at eight bits, so little is given up.
@@ -86,7 +86,7 @@ pub struct Quantized {
 
 impl Quantized {
     /// Takes `value * gain + offset` for each channel of each row.
-    pub fn fill(&mut self, rows: &[f32], gains: &[f32], offsets: &[f32], zero: u8) {
+    pub fn fill(&mut self, kernel: Kernel, rows: &[f32], gains: &[f32], offsets: &[f32], zero: u8) {
         let depth = gains.len();
         if let Some(profiles) = &mut self.profiles {
             profiles.push(Profile::of(rows, depth));
@@ -98,7 +98,7 @@ impl Quantized {
         if self.tiles.len() < needed {
             self.tiles.resize(needed, [[0; GROUP]; TILE_ROWS]);
         }
-        Fill { into: self, rows, gains, offsets, zero }.dispatch();
+        kernel.run(Fill { into: self, rows, gains, offsets, zero });
     }
 }
 
@@ -168,7 +168,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::encoder::kernels::{Kernel, MAX_PANELS, Strip};
+    use crate::encoder::kernels::{MAX_PANELS, Strip};
     use crate::tests::seeded;
 
     const DEPTH: usize = 2 * GROUP;
@@ -192,23 +192,23 @@ mod tests {
             zero in prop::sample::select(vec![CENTRED, MOSTLY_POSITIVE]),
         ) {
             let (packed, scales) = pack(&matrix.concat(), DEPTH, zero);
-            let mut inputs = Quantized::default();
-            inputs.fill(&matrix[..TILE_ROWS].concat(), &[1.0; DEPTH], &[0.0; DEPTH], zero);
-            let input = |row: usize, k: usize| i32::from(inputs.tiles[k / GROUP][row][k % GROUP]) - i32::from(zero);
             let weight = |column: usize, k: usize| i32::from(rounded(matrix[column][k], scales[column]));
-            for (row, scale) in inputs.scales.iter().enumerate() {
-                for (k, value) in matrix[row].iter().enumerate() {
-                    prop_assert!((input(row, k) as f32 - value / scale).abs() < 0.501);
-                }
-            }
             let cancels = cancels(&matrix.concat(), &scales, zero);
             let strip = Strip { weights: &packed, cancels: cancels.as_chunks().0, zero, next: &packed };
-            for kernel in Kernel::available() {
+            for (name, kernel) in Kernel::available() {
+                let mut inputs = Quantized::default();
+                inputs.fill(kernel, &matrix[..TILE_ROWS].concat(), &[1.0; DEPTH], &[0.0; DEPTH], zero);
+                let input = |row: usize, k: usize| i32::from(inputs.tiles[k / GROUP][row][k % GROUP]) - i32::from(zero);
+                for (row, scale) in inputs.scales.iter().enumerate() {
+                    for (k, value) in matrix[row].iter().enumerate() {
+                        prop_assert!((input(row, k) as f32 - value / scale).abs() < 0.501, "{}", name);
+                    }
+                }
                 let mut sums = Default::default();
                 kernel.tile(&inputs.tiles, &strip, 0..1, &mut sums);
                 for (row, column) in (0..TILE_ROWS).flat_map(|row| (0..kernel.panels() * TILE_COLUMNS).map(move |at| (row, at))) {
                     let exact: i32 = (0..DEPTH).map(|k| input(row, k) * weight(column, k)).sum();
-                    prop_assert_eq!(sums[column / TILE_COLUMNS][row][column % TILE_COLUMNS], exact, "{:?}", kernel);
+                    prop_assert_eq!(sums[column / TILE_COLUMNS][row][column % TILE_COLUMNS], exact, "{}", name);
                 }
             }
         }

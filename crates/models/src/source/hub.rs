@@ -64,6 +64,11 @@ impl Hub {
         Some(self.cached_model(name)?.join("snapshots").join(revision).join(file))
     }
 
+    /// Whether another client has noted that the model has no such file.
+    pub fn is_known_absent(&self, name: &str, revision: &str, file: &str) -> bool {
+        self.cached_model(name).is_some_and(|model| model.join(".no_exist").join(revision).join(file).exists())
+    }
+
     pub fn missing(&self, file: &str) -> Fault {
         if self.offline {
             let cause = format!("its {file} is not on this machine, and HF_HUB_OFFLINE is set");

@@ -58,7 +58,7 @@ impl<'a> Source<'a> {
     pub fn key(&self) -> String {
         match self {
             Source::Folder(path) => format!("folder-{}", hex::encode(digest([path.as_os_str().as_encoded_bytes()]))),
-            Source::Hub { name, .. } => name.replace('/', "--"),
+            Source::Hub { name, .. } => name.replace('/', "--").to_lowercase(),
         }
     }
 
@@ -107,7 +107,12 @@ impl<'a> Source<'a> {
                 return Ok(Some(original));
             }
         }
-        if hub.offline || !download::fetch(hub, name, revision, file, expected, &target)? {
+        if hub.offline {
+            // To take an optional file for absent, when it was only not fetched, would change the model's results.
+            let is_absent = revision.is_some_and(|revision| hub.is_known_absent(name, revision, file));
+            return if is_absent { Ok(None) } else { Err(hub.missing(file)) };
+        }
+        if !download::fetch(hub, name, revision, file, expected, &target)? {
             return Ok(None);
         }
         Original::at(target).map(Some)

@@ -48,5 +48,5 @@ pub const ENTAILER: Pinned = Pinned {
 };
 
 pub fn find(name: &str) -> Option<&'static Pinned> {
-    [&EMBEDDER, &RERANKER, &READER, &ENTAILER].into_iter().find(|pinned| pinned.name == name)
+    [&EMBEDDER, &RERANKER, &READER, &ENTAILER].into_iter().find(|pinned| pinned.name.eq_ignore_ascii_case(name))
 }

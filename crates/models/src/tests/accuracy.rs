@@ -1,9 +1,10 @@
-//! Holds each default model to the f32 reference.
+//! Holds each default model to the f32 reference, with each instruction set that the processor has.
 
 use super::reference::{Reference, add, softmax};
-use super::{defaults, texts};
-use crate::Priority;
+use super::{default_settings, defaults};
+use crate::encoder::Kernel;
 use crate::head::dot;
+use crate::{Models, Priority, Settings};
 
 const QUESTION: &str = "At what time does the ferry leave in November?";
 const PASSAGES: [&str; 3] = [
@@ -18,70 +19,103 @@ pub fn assert_near(actual: f32, expected: f32, tolerance: f32) {
     assert!((actual - expected).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
 }
 
+/// The short passages, and one of some 330 tokens that ends with the first.
+fn passages() -> Vec<String> {
+    let rooms =
+        (1..=22).map(|room| format!("Room {room} has {} chairs and is cleaned at the end of the day. ", room * 7));
+    PASSAGES.map(String::from).into_iter().chain([rooms.collect::<String>() + PASSAGES[0]]).collect()
+}
+
+/// Each is named as it is taken, so that a failed test's output ends with the one at fault.
+fn with_each_kernel() -> impl Iterator<Item = Models> {
+    Kernel::available().map(|(name, _)| {
+        println!("with {name}");
+        Models::new(&Settings { instructions: Some(name.into()), ..default_settings() })
+    })
+}
+
 #[tokio::test]
 async fn the_embedder_agrees_with_the_reference() {
     let models = defaults();
-    let embedder = models.embedder().await.unwrap();
-    let (reference, tokenizer) = (Reference::open(&models, &embedder.0.model.name), &embedder.0.model.tokenizer);
-    let vectors = embedder.embed(texts(&PASSAGES), Priority::Question).await.unwrap();
-    for (passage, vector) in PASSAGES.iter().zip(&vectors) {
-        let sequence = tokenizer.sequence(&tokenizer.tokens(passage, 256).unwrap(), None);
-        let total = reference.encode(&sequence.tokens).into_iter().reduce(|sum, row| add(&sum, &row)).unwrap();
-        assert_eq!(vector.len(), embedder.dimensions());
-        assert_near(dot(vector, vector), 1.0, 1e-5);
-        assert_near(dot(vector, &total) / dot(&total, &total).sqrt(), 1.0, 0.002);
+    let model = models.embedder().await.unwrap().0.model;
+    let (reference, tokenizer) = (Reference::open(&models, &model.name), &model.tokenizer);
+    let total = |passage: &String| {
+        let mut tokens = tokenizer.tokens(passage, 256).unwrap();
+        tokens.truncate(254);
+        let sequence = tokenizer.sequence(&tokens, None);
+        reference.encode(&sequence.tokens).into_iter().reduce(|sum, row| add(&sum, &row)).unwrap()
+    };
+    let totals: Vec<_> = passages().iter().map(total).collect();
+    for models in with_each_kernel() {
+        let embedder = models.embedder().await.unwrap();
+        let vectors = embedder.embed(passages(), Priority::Question).await.unwrap();
+        for (total, vector) in totals.iter().zip(&vectors) {
+            assert_eq!(vector.len(), embedder.dimensions());
+            assert_near(dot(vector, vector), 1.0, 1e-5);
+            assert_near(dot(vector, total) / dot(total, total).sqrt(), 1.0, 0.002);
+        }
+        assert!(dot(&vectors[0], &vectors[1]) > dot(&vectors[0], &vectors[2]) + 0.3);
     }
-    assert!(dot(&vectors[0], &vectors[1]) > dot(&vectors[0], &vectors[2]) + 0.3);
 }
 
 #[tokio::test]
 async fn the_reranker_agrees_with_the_reference() {
     let models = defaults();
-    let reranker = models.reranker().await.unwrap();
-    let reference = Reference::open(&models, &reranker.0.model.name);
-    let scores = reranker.score(QUESTION, texts(&PASSAGES)).await.unwrap();
-    for (passage, score) in PASSAGES.iter().zip(&scores) {
-        let sequence = reranker.0.model.tokenizer.pair(QUESTION, passage, 384).unwrap();
-        assert_near(*score, reference.classify(&sequence.tokens, ROBERTA_HEAD)[0], 0.5);
+    let model = models.reranker().await.unwrap().0.model;
+    let reference = Reference::open(&models, &model.name);
+    let sequences = passages().into_iter().map(|passage| model.tokenizer.pair(QUESTION, &passage, 384).unwrap());
+    let expected: Vec<_> = sequences.map(|own| reference.classify(&own.tokens, ROBERTA_HEAD)[0]).collect();
+    for models in with_each_kernel() {
+        let scores = models.reranker().await.unwrap().score(QUESTION, passages()).await.unwrap();
+        scores.iter().zip(&expected).for_each(|(score, expected)| assert_near(*score, *expected, 0.5));
+        assert!(scores[0].min(scores[1]) > scores[2] + 3.0);
     }
-    assert!(scores[0].min(scores[1]) > scores[2] + 3.0);
 }
 
 #[tokio::test]
 async fn the_reader_agrees_with_the_reference() {
     let models = defaults();
-    let reader = models.reader().await.unwrap();
-    let (reference, tokenizer) = (Reference::open(&models, &reader.0.model.name), &reader.0.model.tokenizer);
-    let passages = [PASSAGES[0], PASSAGES[2]];
-    let readings = reader.read(QUESTION, texts(&passages)).await.unwrap();
-    for (passage, reading) in passages.iter().zip(&readings) {
+    let model = models.reader().await.unwrap().0.model;
+    let (reference, tokenizer) = (Reference::open(&models, &model.name), &model.tokenizer);
+    for passage in passages().into_iter().filter(|passage| passage.is_ascii()) {
         let (sequence, tokens) =
-            (tokenizer.pair(QUESTION, passage, 384).unwrap(), tokenizer.tokens(passage, 384).unwrap());
+            (tokenizer.pair(QUESTION, &passage, 384).unwrap(), tokenizer.tokens(&passage, 384).unwrap());
         let logits = reference.linear("qa_outputs", &reference.encode(&sequence.tokens));
         let at = |byte| &logits[sequence.second.start + tokens.iter().position(|t| t.range.contains(&byte)).unwrap()];
-        for span in &reading.spans {
-            let margin = at(span.range.start)[0] + at(span.range.end - 1)[1] - logits[0][0] - logits[0][1];
-            assert_near(span.margin, margin, 1.5);
+        for models in with_each_kernel() {
+            let readings = models.reader().await.unwrap().read(QUESTION, vec![passage.clone()]).await.unwrap();
+            for span in &readings[0].spans {
+                let margin = at(span.range.start)[0] + at(span.range.end - 1)[1] - logits[0][0] - logits[0][1];
+                assert_near(span.margin, margin, 1.5);
+            }
+            let best = &readings[0].spans[0];
+            let answer = (best.margin > 0.0).then(|| &passage[best.range.clone()]);
+            assert_eq!(answer, passage.contains("ferry").then_some("7:15"));
         }
     }
-    let best = &readings[0].spans[0];
-    assert_eq!((&PASSAGES[0][best.range.clone()], best.margin > 0.0), ("7:15", true));
-    assert!(readings[1].spans[0].margin < 0.0);
 }
 
 #[tokio::test]
 async fn the_entailer_agrees_with_the_reference() {
     let models = defaults();
-    let entailer = models.entailer().await.unwrap();
-    let reference = Reference::open(&models, &entailer.0.model.name);
+    let model = models.entailer().await.unwrap().0.model;
+    let reference = Reference::open(&models, &model.name);
     let claims = ["The harbour is not large.", "The ferry never runs in summer.", "The captain likes tea."];
-    let judgements = entailer.judge(claims.map(|claim| (PASSAGES[0].into(), claim.into())).into()).await.unwrap();
-    for (claim, judgement) in claims.iter().zip(&judgements) {
-        let sequence = entailer.0.model.tokenizer.pair(PASSAGES[0], claim, 512).unwrap();
-        let expected = softmax(&reference.classify(&sequence.tokens, ROBERTA_HEAD));
-        for (actual, expected) in [judgement.contradicted, judgement.entailed, judgement.neutral].iter().zip(expected) {
-            assert_near(*actual, expected, 0.05);
+    let mut pairs = claims.map(|claim| (PASSAGES[0].to_owned(), claim.to_owned())).to_vec();
+    pairs.extend(passages().pop().map(|long| (long, claims[0].to_owned())));
+    let sequences = pairs.iter().map(|(premise, claim)| model.tokenizer.pair(premise, claim, 512).unwrap());
+    let expected: Vec<_> = sequences.map(|own| softmax(&reference.classify(&own.tokens, ROBERTA_HEAD))).collect();
+    for models in with_each_kernel() {
+        let judgements = models.entailer().await.unwrap().judge(pairs.clone()).await.unwrap();
+        for (judgement, expected) in judgements.iter().zip(&expected) {
+            for (actual, expected) in
+                [judgement.contradicted, judgement.entailed, judgement.neutral].iter().zip(expected)
+            {
+                assert_near(*actual, *expected, 0.05);
+                // Near 0 and 1, a large error in a logit is a small one in a probability.
+                assert_near(actual.ln(), expected.ln(), 0.3);
+            }
         }
+        assert!(judgements[0].entailed > 0.5 && judgements[1].contradicted > 0.5 && judgements[2].entailed < 0.1);
     }
-    assert!(judgements[0].entailed > 0.5 && judgements[1].contradicted > 0.5 && judgements[2].entailed < 0.1);
 }

@@ -9,6 +9,7 @@ use super::folders::identity_and_vector;
 use super::mock_hub::{Manner, MockHub, NAME, models};
 use super::tiny::Tiny;
 use super::{assert_mentions, refusal};
+use crate::config::Pooling;
 use crate::source::{WEIGHTS, pinned};
 
 async fn from_a_folder() -> (String, Vec<f32>) {
@@ -127,7 +128,12 @@ async fn offline_use_takes_the_hugging_face_cache_and_asks_nobody() {
     let offline = models(NAME, root.path(), &[("HF_ENDPOINT", &hub.endpoint), ("HF_HUB_OFFLINE", "1")]);
     assert_mentions(&refusal(offline.embedder().await), &[NAME, "HF_HUB_OFFLINE"]);
 
+    // An embedder may pool by its first token, and whether this one does is not known yet.
     cache_as_python_would(&Tiny::new(), root.path());
+    assert_mentions(&refusal(offline.embedder().await), &["modules.json", "HF_HUB_OFFLINE"]);
+
+    let absent = Tiny { files: Pooling::FILES.map(|file| (file.to_owned(), Vec::new())).into() };
+    absent.write(&root.path().join("huggingface/hub/models--acme--tiny/.no_exist/c0ffee"));
     assert_eq!(identity_and_vector(&offline).await, from_a_folder().await);
     assert!(hub.requests().is_empty());
 }

@@ -69,16 +69,30 @@ async fn new_weights_in_the_same_folder_are_prepared_anew_under_another_id() {
 }
 
 #[tokio::test]
-async fn prepared_files_that_were_cut_short_are_made_again() {
+async fn a_prepared_file_that_was_cut_short_or_has_one_wrong_bit_is_made_again() {
     let root = tempdir().unwrap();
     let models = Tiny::new().install(root.path());
     let (before, settings) = (identity_and_vector(&models).await, models.0.settings.clone());
     drop(models);
-    for file in fs::read_dir(root.path().join(format!("cache/prepared-{}", crate::archive::VERSION))).unwrap() {
-        let path = file.unwrap().path();
-        fs::write(&path, &fs::read(&path).unwrap()[..500]).unwrap();
+    let folder = root.path().join(format!("cache/prepared-{}", crate::archive::VERSION));
+    let files: Vec<_> = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
+    assert_eq!(files.len(), 2);
+    for path in files {
+        let whole = fs::read(&path).unwrap();
+        let mut flipped = whole.clone();
+        flipped[whole.len() / 2] ^= 1;
+        for damaged in [&whole[..500], &flipped, &[]] {
+            fs::write(&path, damaged).unwrap();
+            assert_eq!(identity_and_vector(&Models::new(&settings)).await, before);
+            assert!(fs::read(&path).unwrap() == whole, "{path:?}");
+        }
     }
-    assert_eq!(identity_and_vector(&Models::new(&settings)).await, before);
+}
+
+#[tokio::test]
+async fn instructions_that_the_processor_lacks_are_refused_with_those_that_it_has() {
+    let settings = crate::Settings { instructions: Some("mmx".into()), ..settings("model", tempdir().unwrap().path()) };
+    assert_mentions(&refusal(Models::new(&settings).embedder().await), &["models.instructions", "`mmx`", "portable"]);
 }
 
 #[tokio::test]
@@ -122,6 +136,8 @@ async fn a_model_made_for_another_task_is_refused() {
     assert_mentions(&refusal(models.reader().await), &["ForQuestionAnswering"]);
     assert_mentions(&refusal(models.reranker().await), &["3 labels"]);
     assert_mentions(&refusal(models.entailer().await), &["entailment"]);
+    let agreeable = Tiny::new().configured("id2label", json!({"0": "entailment"})).install(root.path());
+    assert_mentions(&refusal(agreeable.entailer().await), &["fewer than two labels"]);
 }
 
 #[tokio::test]

@@ -10,6 +10,11 @@ mod scheduling;
 mod tiny;
 mod tokens;
 
+use std::fs;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::UNIX_EPOCH;
+
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::{Models, Settings};
@@ -18,9 +23,29 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 
+/// A cache for this build of the tests alone, so that the models are prepared by the code under test. Downloads are
+/// shared with the user's cache.
+static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let program = std::env::current_exe().unwrap();
+    let built = program.metadata().unwrap().modified().unwrap().duration_since(UNIX_EPOCH).unwrap();
+    let root = program.with_file_name("models-under-test");
+    let cache = root.join(built.as_nanos().to_string());
+    if !cache.exists() {
+        let downloads = Models::new(&Settings::default()).cache().unwrap().join("downloads");
+        _ = fs::remove_dir_all(&root);
+        [&cache, &downloads].iter().try_for_each(fs::create_dir_all).unwrap();
+        std::os::unix::fs::symlink(downloads, cache.join("downloads")).unwrap();
+    }
+    cache
+});
+
+fn default_settings() -> Settings {
+    Settings { cache: Some(CACHE.clone()), ..Settings::default() }
+}
+
 /// The default models, with nothing remembered yet.
 fn defaults() -> Models {
-    Models::new(&Settings::default())
+    Models::new(&default_settings())
 }
 
 fn texts(texts: &[&str]) -> Vec<String> {

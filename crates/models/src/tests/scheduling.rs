@@ -1,10 +1,14 @@
 //! The order in which work runs.
 
+use std::cell::Cell;
 use std::pin::Pin;
 use std::sync::mpsc;
 use std::task::{Context, Waker};
+use std::time::Duration;
 
+use super::tiny::Tiny;
 use crate::Priority::{Bulk, Question};
+use crate::encoder::Wanted;
 use crate::error::Fault;
 use crate::scheduler::Scheduler;
 
@@ -39,6 +43,36 @@ async fn a_question_overtakes_bulk_work_that_has_begun_and_abandoned_work_is_ski
 
     tokio::try_join!(running, later, question).unwrap();
     assert_eq!(events.try_iter().collect::<Vec<_>>(), ["question", "second layer", "later bulk"]);
+}
+
+#[tokio::test]
+async fn the_encoder_gives_way_before_every_layer() {
+    let root = tempfile::tempdir().unwrap();
+    let model = Tiny::new().install(root.path()).embedder().await.unwrap().0.model;
+    let (sequence, pauses) = (model.tokenizer.pair("When?", "The ferry leaves.", 64).unwrap(), Cell::new(0));
+    let pause = || {
+        pauses.set(pauses.get() + 1);
+        Ok(())
+    };
+    model.encoder.run(&[sequence], Wanted::All, &pause).unwrap();
+    assert_eq!(pauses.get(), model.config.num_hidden_layers);
+}
+
+#[tokio::test]
+async fn bulk_work_is_not_starved_by_a_long_queue_of_questions() {
+    let (scheduler, (log, events)) = (Scheduler::start(Some(1)).unwrap(), mpsc::channel());
+    let job = |priority| {
+        let log = log.clone();
+        queued(scheduler.run(priority, move |_| {
+            std::thread::sleep(Duration::from_millis(20));
+            log.send(priority).map_err(|_| Fault::Stopped)
+        }))
+    };
+    let (release, released) = mpsc::channel::<()>();
+    let _gate = queued(scheduler.run(Question, move |_| Ok(released.recv())));
+    let (_questions, _bulk): (Vec<_>, _) = ((0..30).map(|_| job(Question)).collect(), job(Bulk));
+    drop(release);
+    assert!(events.iter().take(30).any(|priority| priority == Bulk));
 }
 
 #[tokio::test]

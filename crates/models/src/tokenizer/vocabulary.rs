@@ -32,7 +32,6 @@ pub struct Vocabulary {
 impl Vocabulary {
     pub fn open(archive: &Archive) -> io::Result<Vocabulary> {
         let pieces = Fst::new(archive.section("pieces")?).map_err(io::Error::other)?;
-        pieces.verify().map_err(io::Error::other)?;
         Ok(Vocabulary { pieces, scores: archive.section("scores")?, merges: archive.section("merges")? })
     }
 

@@ -10,6 +10,12 @@ mod x86;
 
 use std::ops::Range;
 
+use rten_simd::SimdOp;
+#[cfg(target_arch = "x86_64")]
+use rten_simd::isa::{Avx2Isa, GenericIsa};
+
+use crate::error::Fault;
+
 pub const TILE_ROWS: usize = 6;
 pub const TILE_COLUMNS: usize = 16;
 pub const MAX_PANELS: usize = 4;
@@ -37,37 +43,63 @@ pub struct Strip<'a> {
 }
 
 /// Proof that this processor can run a kernel: only `available` makes one.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Kernel(Instructions);
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 enum Instructions {
     #[cfg(target_arch = "x86_64")]
     Vnni,
+    /// AVX2's kernel, with wider vectors for the other steps.
     #[cfg(target_arch = "x86_64")]
-    Avx2,
+    Avx512,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Avx2Isa),
     #[cfg(target_arch = "aarch64")]
     NeonDot,
     Portable,
 }
 
 impl Kernel {
-    /// The kernels that run here, fastest first.
-    pub fn available() -> impl Iterator<Item = Kernel> {
+    /// The kernels that run here, fastest first, each with its name in the settings.
+    pub fn available() -> impl Iterator<Item = (&'static str, Kernel)> {
+        #[cfg(target_arch = "x86_64")]
+        let has_avx512 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("avx512f");
         let kernels = [
             #[cfg(target_arch = "x86_64")]
-            (Instructions::Vnni, is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni")),
+            ("avx512-vnni", (has_avx512 && is_x86_feature_detected!("avx512vnni")).then_some(Instructions::Vnni)),
             #[cfg(target_arch = "x86_64")]
-            (Instructions::Avx2, is_x86_feature_detected!("avx2")),
+            ("avx512", has_avx512.then_some(Instructions::Avx512)),
+            #[cfg(target_arch = "x86_64")]
+            ("avx2", Avx2Isa::new().map(Instructions::Avx2)),
             #[cfg(target_arch = "aarch64")]
-            (Instructions::NeonDot, std::arch::is_aarch64_feature_detected!("dotprod")),
-            (Instructions::Portable, true),
+            ("neon-dot", std::arch::is_aarch64_feature_detected!("dotprod").then_some(Instructions::NeonDot)),
+            ("portable", Some(Instructions::Portable)),
         ];
-        kernels.into_iter().filter(|(_, runs)| *runs).map(|(instructions, _)| Kernel(instructions))
+        kernels.into_iter().filter_map(|(name, instructions)| Some((name, Kernel(instructions?))))
     }
 
-    pub fn fastest() -> Kernel {
-        Self::available().next().unwrap_or(Kernel(Instructions::Portable))
+    /// The one of this name, or else the fastest.
+    pub fn choose(name: Option<&str>) -> Result<Kernel, Fault> {
+        let found = Self::available().find(|(own, _)| name.is_none_or(|name| name == *own));
+        found.map(|(_, kernel)| kernel).ok_or_else(|| {
+            let names = Self::available().map(|(name, _)| name).collect::<Vec<_>>().join(", ");
+            let cause = format!("`models.instructions` is `{}`, and this processor has {names}", name.unwrap_or(""));
+            Fault::Unavailable { cause, remedy: "Give one of those, or leave the setting out" }
+        })
+    }
+
+    /// Runs a step in f32 with the vectors that go with this kernel.
+    #[allow(unsafe_code)]
+    pub fn run<Op: SimdOp>(self, step: Op) -> Op::Output {
+        match self.0 {
+            // SAFETY: an `Avx2Isa` exists only where there are the features that this function is compiled for.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2(isa) => unsafe { x86::with_avx2(isa, step) },
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Portable => step.eval(GenericIsa::new()),
+            _ => step.dispatch(),
+        }
     }
 
     /// How many panels a call of `tile` takes.
@@ -91,7 +123,9 @@ impl Kernel {
             Instructions::Vnni => unsafe { x86::vnni(inputs, strip, lines, sums) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx2 => sums[0] = unsafe { x86::avx2(inputs, strip.weights, (strip.next, lines)) },
+            Instructions::Avx512 | Instructions::Avx2(_) => {
+                sums[0] = unsafe { x86::avx2(inputs, strip.weights, (strip.next, lines)) }
+            }
             // SAFETY: as above.
             #[cfg(target_arch = "aarch64")]
             Instructions::NeonDot => sums[0] = unsafe { arm::dot(inputs, strip) },

@@ -5,8 +5,15 @@ use std::arch::x86_64::*;
 use std::ops::Range;
 
 use bytemuck::cast;
+use rten_simd::SimdOp;
+use rten_simd::isa::Avx2Isa;
 
 use super::{Inputs, MAX_PANELS, STEPS, Strip, Sums, TILE_ROWS, Weights};
+
+#[target_feature(enable = "avx2,fma,f16c")]
+pub fn with_avx2<Op: SimdOp>(isa: Avx2Isa, step: Op) -> Op::Output {
+    step.eval(isa)
+}
 
 #[inline(always)]
 fn four(row: &[u8], step: usize) -> i32 {
