@@ -76,7 +76,9 @@ impl Presence {
     }
 
     pub async fn leave(self) {
-        drop(self.announcer);
+        // An announcement that is being sent on another thread must not follow the farewell.
+        self.announcer.abort();
+        let _ = self.announcer.await;
         // Unheard, it is forgotten a little later.
         let _ = self.bus.publish(PRESENT, Replica { id: self.id, ..Replica::default() }.encode_to_vec().into()).await;
     }
