@@ -1,4 +1,4 @@
-//! Shows that time and memory grow in proportion to a file: `cargo run --release -p ibid-parse --example scale`.
+//! Shows that time and memory grow in proportion to a file: `cargo run --release -p ibid-parse --example growth`.
 //!
 //! It writes a PDF, a CSV file and a workbook at two sizes each, and reads each in a fresh process. Needs Linux.
 
