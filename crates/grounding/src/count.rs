@@ -2,7 +2,7 @@
 
 use ibid_language::{QuantityKind, quantities};
 
-use crate::lexicon::AFTER_NUMBERS;
+use crate::lexicon::{AFTER_NUMBERS, COUNTERS};
 use crate::sentence::Token;
 
 /// How many English words or Han characters after a number may name what it counts.
@@ -31,7 +31,10 @@ fn counts(text: &str, tokens: &[Token]) -> bool {
     let is_unit = |token: &Token| {
         quantities(&format!("2 {}", &text[token.word.start..end])).first().is_some_and(|found| found.unit.is_some())
     };
-    // An English word that is no plural may be a verb or a sign: "children under 12 pay", "350 F".
-    noun.clone().any(|token| token.han || token.spelling.len() > 2 && token.spelling.ends_with('s'))
-        && !noun.any(is_unit)
+    // Other words may be a verb or a sign: "children under 12 pay", "350 F", 满500减50.
+    let is_counter = |first: &Token| {
+        COUNTERS.lines().flat_map(str::split_whitespace).any(|counter| text[first.range.start..].starts_with(counter))
+    };
+    let is_plural = |token: &Token| token.spelling.len() > 2 && token.spelling.ends_with('s');
+    (noun.clone().next().is_some_and(is_counter) || noun.clone().any(is_plural)) && !noun.any(is_unit)
 }

@@ -11,6 +11,7 @@ pub(crate) static PARTIES: WordList = WordList::new(MARKERS, "parties");
 pub(crate) static YES: WordList = WordList::new(MARKERS, "yes");
 pub(crate) static NO: WordList = WordList::new(MARKERS, "no");
 pub(crate) static AFTER_NUMBERS: WordList = WordList::new(MARKERS, "after numbers");
+pub(crate) static COUNTERS: WordList = WordList::new(MARKERS, "counters");
 pub(crate) static TITLES: WordList = WordList::new(MARKERS, "titles");
 
 static CONNECTIVES: LazyLock<HashSet<String>> = LazyLock::new(|| {

@@ -11,18 +11,15 @@ impl Pairing<'_> {
             let mut same = self.theirs.iter().filter(|theirs| ours.follows_from(theirs)).peekable();
             same.peek().is_some()
                 && same.all(|theirs| {
-                    let is_added = is_limit(ours, self.ours) && is_exact(theirs, &self.source.tokens);
-                    let is_dropped = is_limit(theirs, self.theirs) && is_exact(ours, &self.claim.tokens);
-                    is_added && !implies(self.theirs, ours.bound) || is_dropped
+                    let is_added = ours.is_limit && is_exact(theirs, &self.source.tokens);
+                    let is_dropped = theirs.is_limit && is_exact(ours, &self.claim.tokens);
+                    // "Must apply 3 days ahead" keeps the sense of a least, but "may claim $200" promises the most.
+                    let is_kept = theirs.bound == Some(Bound::Lower) && implies(self.ours, theirs.bound);
+                    is_added && !implies(self.theirs, ours.bound) || is_dropped && !is_kept
                 })
         });
         (differs && self.has_frame(RESTATES, |_| false)).then(|| Fault::Limit(self.quote()))
     }
-}
-
-fn is_limit(number: &Token, clause: &[Token]) -> bool {
-    number.bound.is_some()
-        && find(clause, &LIMIT_PHRASES, |token| &token.spelling).iter().any(|(_, outright)| *outright)
 }
 
 /// Not the end of a range, and with no word of a limit that could be its own.

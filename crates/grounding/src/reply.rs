@@ -3,7 +3,7 @@
 use ibid_language::{WordList, fold};
 
 use crate::lexicon::{NO, YES};
-use crate::sentence::{Sentence, Token};
+use crate::sentence::{Sentence, Token, is_negated, share};
 
 pub(crate) fn is_question(text: &str) -> bool {
     text.trim_end().ends_with(['?', '？'])
@@ -23,13 +23,22 @@ pub(crate) fn settle(question: &str, next: &str) -> Option<(Sentence, bool)> {
         return None;
     }
     if denies {
-        let last = statement.clauses().last().map_or(0, <[Token]>::len);
-        let verb = statement.tokens.iter().position(|token| token.force.is_some());
-        let at = verb.unwrap_or(statement.tokens.len() - last);
+        let last = statement.tokens.len() - statement.clauses().last().map_or(0, <[Token]>::len);
+        // A condition may come first, with a modal of its own.
+        let mut last_clause_first = (last..statement.tokens.len()).chain(0..last);
+        let at = last_clause_first.find(|&at| statement.tokens[at].force.is_some()).unwrap_or(last);
         statement.tokens.get_mut(at)?.negates ^= true;
     }
     statement.text = format!("{question} {reply}{}", if reply.is_ascii() { "." } else { "。" });
     Some((statement, denies))
+}
+
+/// Whether a claim is in the negative where it speaks of the question.
+pub(crate) fn negates(claim: &Sentence, question: &[Token]) -> bool {
+    let shared = |clause: &[Token]| share(clause, |token| token.is_in(question));
+    let most = claim.clauses().map(shared).fold(0.0, f32::max);
+    let about = claim.clauses().filter(|clause| most == 0.0 || shared(clause) > most / 2.0);
+    about.fold(false, |negated, clause| negated != is_negated(clause))
 }
 
 /// "Isn't it free?" and 不可以吗 take a yes or a no in either sense. "Can I enter without a badge?" does not.

@@ -5,7 +5,9 @@ use std::ops::Range;
 use ibid_language::{Quantity, QuantityKind, WordKind, fold, is_han, quantities, words};
 
 use crate::count::mark_counts;
-use crate::lexicon::{Bound, Force, LONGEST_PHRASE, MARKER_PHRASES, Marker, Phrases, SENSE_PHRASES, Sense};
+use crate::lexicon::{
+    Bound, Force, LIMIT_PHRASES, LONGEST_PHRASE, MARKER_PHRASES, Marker, Phrases, SENSE_PHRASES, Sense,
+};
 
 /// The rest of a sentence is one clause. Each clause of a claim is compared with each of a source.
 const MOST_CLAUSES: usize = 24;
@@ -29,6 +31,8 @@ pub(crate) struct Token {
     /// A number of things that are no unit, as in "500 points".
     pub counts: bool,
     pub bound: Option<Bound>,
+    /// Its bound is set outright, as by "at most" and unlike "within".
+    pub is_limit: bool,
     pub negates: bool,
     pub force: Option<Force>,
     /// Part of a phrase that negates, obliges or bounds.
@@ -224,15 +228,18 @@ fn mark(clause: &mut [Token]) {
         }
     }
     for (range, marker) in find(clause, &MARKER_PHRASES, |token| &token.spelling) {
+        let is_limit = find(&clause[range.clone()], &LIMIT_PHRASES, |token| &token.spelling).iter().any(|own| own.1);
         let applies = match marker {
             Marker::Mood { negates, force } => {
                 (clause[range.start].negates, clause[range.start].force) = (negates, force);
                 true
             }
-            Marker::BeforeNumber(bound) => bound_next(clause, range.clone(), bound),
+            Marker::BeforeNumber(bound) => bound_next(clause, range.clone(), bound, is_limit),
             Marker::AfterNumber(bound) => {
                 let number = clause[..range.start].last_mut().filter(|token| token.quantity.is_some());
-                number.map(|token| token.bound.get_or_insert(bound)).is_some()
+                number
+                    .map(|own| (own.bound, own.is_limit) = (own.bound.or(Some(bound)), own.is_limit || is_limit))
+                    .is_some()
             }
             Marker::Plain => false,
         };
@@ -243,7 +250,7 @@ fn mark(clause: &mut [Token]) {
 }
 
 /// Gives a bound to the number that follows its phrase, if one does.
-fn bound_next(clause: &mut [Token], phrase: Range<usize>, mut bound: Bound) -> bool {
+fn bound_next(clause: &mut [Token], phrase: Range<usize>, mut bound: Bound, is_limit: bool) -> bool {
     use ibid_language::QuantityKind::{Date, Time};
     let term = clause[phrase.start].term.as_str();
     let reach = if matches!(term, "maximum" | "minimum" | "最" | "至" | "上" | "下") { 7 } else { 2 };
@@ -262,6 +269,6 @@ fn bound_next(clause: &mut [Token], phrase: Range<usize>, mut bound: Bound) -> b
         (negation.negates, negation.force) = (false, None);
         bound = if bound == Bound::Lower { Bound::Upper } else { Bound::Lower };
     }
-    clause[number].bound = Some(bound);
+    (clause[number].bound, clause[number].is_limit) = (Some(bound), is_limit);
     true
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use ibid_language::{Quantity, fold, sentences, terms, width};
 
 use crate::lexicon::Sense;
-use crate::reply::{is_question, settle};
+use crate::reply::{is_question, negates, settle};
 use crate::sentence::{Sentence, Token, is_negated, share, weight};
 
 /// A longer sentence is cut, in bytes. Comparing two sentences takes the product of their lengths.
@@ -199,7 +199,8 @@ impl Sources {
     pub fn denial(&self, claim: &Sentence, premise: &[usize], nearest: &[usize]) -> Option<&Sentence> {
         let held = |index: usize| share(&claim.tokens, |token| token.is_in(&self.sentences[index].tokens));
         let affirms = |index: usize| {
-            self.denied.contains(&index) && is_negated(&claim.tokens) != is_negated(&self.sentences[index].tokens)
+            let question = &self.sentences[index].tokens;
+            self.denied.contains(&index) && negates(claim, question) != is_negated(question)
         };
         let is_nearest = |index: usize| nearest.iter().all(|&other| affirms(other) || held(other) < held(index));
         let is_about = |index: usize| held(index) >= STATED || premise == [index];

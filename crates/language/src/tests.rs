@@ -130,7 +130,8 @@ fn a_minus_is_told_from_a_dash() {
         assert_eq!(values(text), [-18.0], "{text}");
     }
     assert_eq!(values("在-20至-18℃之间"), [-20.0, -18.0]);
-    for text in ["3天-5天", "3度-5度", "3%-5%", "3人-5人", "3-5℃", "图-3和表-5", "-3 days\n-5 days", "3 minus 5"]
+    for text in
+        ["3天-5天", "3度-5度", "3%-5%", "3人-5人", "3回-5回", "3-5℃", "图-3和表-5", "-3 days\n-5 days", "3 minus 5"]
     {
         assert_eq!(values(text), [3.0, 5.0], "{text}");
     }

@@ -14,6 +14,8 @@ static CARDS: WordList = WordList::new(WORDS, "cards");
 
 /// How far a closing quote is looked for, in characters.
 const LONGEST_QUOTED: usize = 256;
+/// More words than this, in quotes, describe a password.
+const MOST_WORDS: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -40,7 +42,8 @@ impl Check {
     /// What to hide of a match, if it passes.
     pub fn narrow(self, text: &str, mut range: Range<usize>) -> Option<Range<usize>> {
         if matches!(self, Self::Password | Self::Stated | Self::Key) {
-            if let Some(whole) = quoted(text, range.start).filter(|whole| self.passes(text, whole)) {
+            let is_value = |whole: &Range<usize>| !is_prose(&text[whole.clone()]) && self.passes(text, whole);
+            if let Some(whole) = quoted(text, range.start).filter(is_value) {
                 return Some(whole.start..whole.end.max(range.end));
             }
             range.end = range.start + text[range.clone()].trim_end_matches(['.', ')', ']', '}', '|']).len();
@@ -72,6 +75,10 @@ impl Check {
             Self::Apart => is_apart(before, after),
         }
     }
+}
+
+fn is_prose(quoted: &str) -> bool {
+    quoted.contains(ibid_language::is_han) || quoted.split(' ').count() > MOST_WORDS
 }
 
 /// The value that starts here, if it stands between quotes on one line.

@@ -70,6 +70,7 @@ fn documentation_and_placeholders_are_spared() {
         "password = <your-password-1>; password=${DB_PASS1}; password: changeme123; api_key = YOUR_API_KEY_12345",
         "password = os.environ['PW1']\ntoken = fetch_token_v2(user1)\nsecret: /run/secrets/db1",
         r#"The password is: required. 密码为：8位以上。input("Password: ") + str(1) + "!""#,
+        r#"初始密码：“身份证后6位”。在`password:`后填写至少8位字符，再运行`ibid`。{"password": "Must be at least 8 characters"}"#,
         "mysql://user:password@host and http://localhost:8080/a@b",
         "The file starts with -----BEGIN PRIVATE KEY----- and holds one key.",
         "Use sk-learn-compatible-estimators for the task-force-planning-meeting-2026.",

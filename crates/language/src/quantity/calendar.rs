@@ -174,6 +174,10 @@ fn time(tokens: &Tokens, at: usize) -> Option<Read> {
         half @ ("a" | "p") if tokens.spell(end + 1, &[".", "m"]) => (Some(half == "p"), end + 3),
         _ => (afternoon, minutes?.1),
     };
+    // The end of a named day is not its start.
+    if matches!(tokens.before(at), "日" | "号") && minute == 0 && (hour == 24 || is_night && hour == 12) {
+        return clock(24, 0, end);
+    }
     let hour = match afternoon {
         _ if is_night && hour % 12 < 5 && hour <= 12 => hour % 12,
         Some(true) if hour < 12 && tokens.text(at) != "中" || hour < 3 && afternoon == Some(true) => hour + 12,

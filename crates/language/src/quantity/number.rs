@@ -78,7 +78,9 @@ fn is_minus(tokens: &Tokens, dash: usize, number: &Number) -> bool {
     }
     let ends_range = (dash.saturating_sub(4)..dash).any(|at| tokens.is_digits(at) || is_numeral(tokens.text(at)));
     let is_signed = is_temperature(tokens, number) || tokens.text(number.end) == "%";
-    BEFORE_SIGNS.contains(before) || before.starts_with(is_han) && is_signed && !ends_range
+    // These two are also what the ends of a range count: 3成-5成.
+    let is_unit = matches!(before, "成" | "回") && tokens.is_digits(dash.wrapping_sub(2));
+    BEFORE_SIGNS.contains(before) && !is_unit || before.starts_with(is_han) && is_signed && !ends_range
 }
 
 fn is_temperature(tokens: &Tokens, number: &Number) -> bool {

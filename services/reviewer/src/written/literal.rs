@@ -47,12 +47,18 @@ fn has_code(sources: &str, code: &str) -> bool {
         let (before, after) = (&sources[..at], &sources[at + code.len()..]);
         let opens = before.chars().next_back().is_none_or(|c| is_edge(c) || c == ':' || c == '/' && is_file);
         let closes = after.trim_start_matches(['.', ':', '!', '?']).chars().next().is_none_or(is_edge);
-        opens && closes && !(is_command && goes_on(before, after))
+        let is_mid_path = code.ends_with('/') && after.starts_with(char::is_alphanumeric);
+        opens && closes && !is_mid_path && !(is_command && goes_on(before, after))
     })
 }
 
-/// Whether a command has more to it: the rest of its code span or, in plain text, what looks like an argument.
+/// Whether a command has more to it: the rest of its code span, of its line in a block or, in plain text, what looks
+/// like an argument.
 fn goes_on(before: &str, after: &str) -> bool {
+    if !before.matches("```").count().is_multiple_of(2) {
+        let rest = after.lines().next().unwrap_or_default().trim_start_matches([' ', ';']);
+        return !rest.is_empty() && !rest.starts_with(['#', '`']);
+    }
     let line = before.rsplit('\n').next().unwrap_or_default();
     if !line.matches('`').count().is_multiple_of(2) {
         return !after.trim_start().starts_with('`');
@@ -93,6 +99,21 @@ mod tests {
             ["rm -rf /", "rm -rf /tmp", "rm -rf", "m -rf /tmp/cache", "/cache", "git push", "ls /var/", "timeout=3"]
         {
             assert_eq!(invented_literal(&format!("Use `{code}`."), sources), Some(code));
+        }
+    }
+
+    #[test]
+    fn a_command_keeps_its_chinese_path_and_the_rest_of_its_line() {
+        let sources = "运行 rm -rf /数据/缓存\n```sql\nDELETE FROM users WHERE id = 5;\n```\n```\nmake all # slow\n```";
+        for (code, is_whole) in [
+            ("rm -rf /数据/缓存", true),
+            ("DELETE FROM users WHERE id = 5", true),
+            ("make all", true),
+            ("rm -rf /", false),
+            ("rm -rf /数据/", false),
+            ("DELETE FROM users", false),
+        ] {
+            assert_eq!(has_code(sources, code), is_whole, "{code}");
         }
     }
 
