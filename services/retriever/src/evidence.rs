@@ -79,10 +79,19 @@ async fn look_up(
     // If no passage has the words that the source lacked, a wider search finds nothing: it answered none of 234 such
     // questions. Repeating the first one costs next to nothing, since the models remember it.
     let lacked = history.findings.first().is_some_and(|finding| finding.kind() == FindingKind::MissingTerms);
-    let repeats = lacked && context.required.is_empty() && searches.is_empty();
-    let context = if repeats { part.conversation() } else { context };
-    let mut ranking = Ranking::new(part.with_synonyms(), &context, &searches, sources).await?;
-    ranking.rerank_next(WAVE).await?;
+    let may_repeat = lacked && searches.is_empty();
+    let first_wave = async |context: &Query| {
+        let mut ranking = Ranking::new(part.with_synonyms(), context, &searches, sources).await?;
+        ranking.rerank_next(WAVE).await.map(|()| ranking)
+    };
+    let mut ranking = if may_repeat && context.required.is_empty() { None } else { Some(first_wave(&context).await?) };
+    // Nor does it if the best passages that have those words are on another subject.
+    ranking.take_if(|ranking| may_repeat && ranking.best_relevance() <= REMOTE);
+    let repeats = ranking.is_none();
+    let mut ranking = match ranking {
+        Some(ranking) => ranking,
+        None => first_wave(&part.conversation()).await?,
+    };
     let is_retry = attempt > 1;
     let goes_deeper = is_retry && !repeats && (context.required.is_empty() || !searches.is_empty());
     let (depth, clear) = if goes_deeper { (2 * DEPTH, CLEAR_LEAD + 4.0) } else { (DEPTH, CLEAR_LEAD) };

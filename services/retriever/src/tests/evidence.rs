@@ -137,6 +137,7 @@ async fn a_long_procedure_comes_whole_and_without_the_next_section() {
 async fn a_retry_requires_the_missing_terms_and_an_unrelated_question_gets_none() {
     let library = Library::with(&[
         ("staff.md", "# Notice\n\nThe notice period is two months."),
+        ("canteen.md", "# Canteen\n\nSoup is served on Fridays, and cooks wear white."),
         ("other.md", "# Placements\n\nInterns may leave after telling their mentor a week ahead."),
     ])
     .await;
@@ -150,13 +151,17 @@ async fn a_retry_requires_the_missing_terms_and_an_unrelated_question_gets_none(
     assert_eq!(evidence.history, Some(history));
     assert_eq!(evidence.lookups[0].passages.iter().map(|own| &own.document).collect::<Vec<_>>(), ["other.md"]);
 
-    let mut message = question("What is the notice period for pilots?");
-    let first = replica.evidence(message.clone()).await.lookups;
-    let findings =
-        vec![Finding { kind: FindingKind::MissingTerms.into(), terms: vec!["pilots".into()], ..Finding::default() }];
-    (message.envelope.attempt, message.payload) = (2, Payload::Question(Question { findings, ..Question::default() }));
-    let second = replica.evidence(message).await;
-    assert!(second.exhausted && second.lookups == first);
+    // One word is in no passage, and the other only in one on another subject.
+    for word in ["pilots", "cooks"] {
+        let mut message = question(&format!("What is the notice period for {word}?"));
+        let first = replica.evidence(message.clone()).await.lookups;
+        let findings =
+            vec![Finding { kind: FindingKind::MissingTerms.into(), terms: vec![word.into()], ..Finding::default() }];
+        (message.envelope.attempt, message.payload) =
+            (2, Payload::Question(Question { findings, ..Question::default() }));
+        let second = replica.evidence(message).await;
+        assert!(second.exhausted && second.lookups == first, "{word}");
+    }
     assert!(replica.evidence(question("Which volcano erupted last year?")).await.exhausted);
 }
 
