@@ -37,7 +37,7 @@ use crate::engine::{Engine, Runner};
 pub use crate::error::Error;
 use crate::error::Fault;
 pub use crate::reader::{Reader, Reading, Span};
-pub use crate::scan::{differing_bits, dot_rows};
+pub use crate::scan::{WeightedBits, dot_rows};
 pub use crate::scheduler::Priority;
 use crate::source::{Hub, pinned};
 use crate::store::Store;

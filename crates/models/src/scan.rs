@@ -31,25 +31,42 @@ impl SimdOp for DotRows<'_> {
     }
 }
 
-/// Writes, for each row, the number of bits in which it differs from `query`.
-pub fn differing_bits<const WORDS: usize>(query: &[u64; WORDS], rows: &[[u64; WORDS]], counts: &mut [u16]) {
-    DifferingBits { query, rows, counts }.dispatch();
+/// Bits that each count from 0 to 3.
+#[derive(Clone, Copy)]
+pub struct WeightedBits<const WORDS: usize> {
+    pub bits: [u64; WORDS],
+    /// The low bit of each weight.
+    pub ones: [u64; WORDS],
+    /// The high bit of each weight.
+    pub twos: [u64; WORDS],
 }
 
-struct DifferingBits<'a, const WORDS: usize> {
-    query: &'a [u64; WORDS],
+impl<const WORDS: usize> WeightedBits<WORDS> {
+    /// Writes, for each row, the total weight of the bits in which it differs.
+    pub fn distances(&self, rows: &[[u64; WORDS]], counts: &mut [u16]) {
+        Distances { query: self, rows, counts }.dispatch();
+    }
+}
+
+struct Distances<'a, const WORDS: usize> {
+    query: &'a WeightedBits<WORDS>,
     rows: &'a [[u64; WORDS]],
     counts: &'a mut [u16],
 }
 
-impl<const WORDS: usize> SimdOp for DifferingBits<'_, WORDS> {
+impl<const WORDS: usize> SimdOp for Distances<'_, WORDS> {
     type Output = ();
 
     #[inline(always)]
     fn eval<I: Isa>(self, _: I) {
-        let query = *self.query;
+        let WeightedBits { bits, ones, twos } = *self.query;
         for (count, row) in self.counts.iter_mut().zip(self.rows) {
-            *count = query.iter().zip(row).map(|(one, other)| (one ^ other).count_ones()).sum::<u32>() as u16;
+            let mut sum = 0;
+            for word in 0..WORDS {
+                let differing = bits[word] ^ row[word];
+                sum += (differing & ones[word]).count_ones() + 2 * (differing & twos[word]).count_ones();
+            }
+            *count = sum as u16;
         }
     }
 }
@@ -59,10 +76,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn differing_bits_are_counted_in_every_word() {
+    fn differing_bits_are_weighed_in_every_word() {
         let (rows, mut counts) = ([[0, u64::MAX], [u64::MAX, 0], [1 << 63, !0b101]].repeat(11), [9; 33]);
-        differing_bits(&[0, u64::MAX], &rows, &mut counts);
-        assert_eq!(counts[..], [0, 128, 3].repeat(11));
+        WeightedBits { bits: [0, u64::MAX], ones: [u64::MAX, 0b1], twos: [1 << 63, 0b100] }
+            .distances(&rows, &mut counts);
+        assert_eq!(counts[..], [0, 64 + 1 + 2 + 2, 3 + 1 + 2].repeat(11));
     }
 
     #[test]

@@ -5,8 +5,9 @@ use ibid_catalog::push_vector;
 use ibid_proto::{Block, Chunk, Content, Page, Vectors};
 
 pub const PASSAGES_A_DOCUMENT: usize = 25;
-pub const GROUPS: usize = 10;
-const DOCUMENTS_A_TOPIC: usize = 40;
+const GROUPS: usize = 10;
+/// The same at every size, so that a large corpus has crowded clusters, in which the nearest vectors are hard to tell.
+const TOPICS: usize = 20;
 const DIMENSIONS: usize = 384;
 const VOCABULARY: f64 = 200_000.0;
 /// The commonest words of real text are not indexed. Without this many of them, the next is in a fifth of passages.
@@ -16,8 +17,13 @@ pub fn name(document: usize) -> String {
     format!("folder-{}/{document}.txt", document % 100)
 }
 
-pub fn group(document: usize) -> String {
-    format!("group-{}", document % GROUPS)
+pub fn group(number: usize) -> String {
+    format!("group-{number}")
+}
+
+/// Unrelated to its folder and its topic.
+pub fn readers(document: usize) -> Vec<String> {
+    vec![group(Rng::with_seed((4 << 40) + document as u64).usize(..GROUPS))]
 }
 
 /// Common words are short.
@@ -46,9 +52,10 @@ pub fn content(document: usize) -> Content {
     Content { title: format!("{} {}", word(random), word(random)), pages: vec![page], passages, ..Content::default() }
 }
 
-/// Six words from the opening sentence of a document.
-pub fn question(document: usize) -> String {
-    let words: Vec<_> = content(document).pages[0].text.split(' ').skip(1).take(6).map(str::to_owned).collect();
+/// Six words from the opening sentence of a passage.
+pub fn question(document: usize, passage: usize) -> String {
+    let content = content(document);
+    let words: Vec<_> = content.text_of(&content.passages[passage]).split(' ').skip(1).take(6).collect();
     format!("What is the {} of {}?", words[..3].join(" "), words[3..].join(" "))
 }
 
@@ -63,7 +70,7 @@ fn near(centre: &[f32], cosine: f32, random: &mut Rng) -> Vec<f32> {
 /// Topics share a direction, as a real model's vectors do.
 fn topic(document: usize) -> Vec<f32> {
     let shared = near(&[0.0; DIMENSIONS], 0.0, &mut Rng::with_seed(u64::MAX));
-    near(&shared, 0.5, &mut Rng::with_seed((1 << 40) + (document / DOCUMENTS_A_TOPIC) as u64))
+    near(&shared, 0.5, &mut Rng::with_seed((1 << 40) + (document % TOPICS) as u64))
 }
 
 pub fn vectors(document: usize) -> Vectors {

@@ -1,8 +1,8 @@
 //! How the retriever scales: `cargo run --release -p ibid-retriever --example scale -- 10000 100000 1000000`.
 //!
 //! For each number of passages, generated documents and vectors go straight into a catalog in a temporary folder. Each
-//! step is a process of its own, so that memory is that of a retriever alone. Fails if recall is too low, or if a restart
-//! rewrites the index; times and memory are only reported.
+//! step is a process of its own, so that memory is that of a retriever alone. Fails if recall is too low, if questions
+//! miss their documents, or if a restart rewrites the index; times and memory are only reported.
 
 mod corpus;
 
@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -22,9 +22,10 @@ use ibid_retriever::index::{Index, Query};
 use ibid_retriever::{Retriever, Settings};
 
 const QUESTIONS: usize = 60;
+const CHANGES: usize = 5;
 const LEAST_RECALL: f32 = 0.95;
-const HEADER: &str = "| passages | indexing, s | resident after it, MB | restart, s | question, ms | filtered, ms \
-    | resident, MB | recall@10 | filtered |\n|---|---|---|---|---|---|---|---|---|";
+const HEADER: &str = "| passages | indexing, s | resident after it, MiB | restart, s | question, ms | filtered, ms \
+    | resident, MiB | after a change, ms | peak, MiB | recall@10 | filtered |\n|---|---|---|---|---|---|---|---|---|---|---|";
 
 #[tokio::main]
 async fn main() -> Result<()> {
@@ -73,11 +74,16 @@ fn callers() -> [Caller; 2] {
     [Caller { right: Right::Admin.into(), ..Caller::default() }, Caller { groups, ..Caller::default() }]
 }
 
-/// Mapped files included.
-fn resident_megabytes() -> Result<u64> {
+/// A figure of this process's memory, mapped files included.
+fn mebibytes(field: &str) -> Result<u64> {
     let status = std::fs::read_to_string("/proc/self/status").context("memory is measured on Linux only")?;
-    let kilobytes = status.split("VmRSS:").nth(1).and_then(|rest| rest.split_whitespace().next());
-    Ok(kilobytes.context("no VmRSS")?.parse::<u64>()? / 1024)
+    let kilobytes = status.split(field).nth(1).and_then(|rest| rest.split_whitespace().next());
+    Ok(kilobytes.with_context(|| format!("no {field}"))?.parse::<u64>()? / 1024)
+}
+
+fn print_median(mut times: Vec<Duration>) {
+    times.sort_unstable();
+    print!(" {:.0} |", times[times.len() / 2].as_secs_f32() * 1000.0);
 }
 
 impl Bench {
@@ -89,23 +95,31 @@ impl Bench {
         Ok(Self { catalog, models, embedder, context, documents: passages / corpus::PASSAGES_A_DOCUMENT })
     }
 
-    /// The documents that questions are about.
-    fn asked(&self) -> impl Iterator<Item = usize> {
-        (0..QUESTIONS).map(|question| question * self.documents / QUESTIONS)
+    /// The documents that a caller's questions are about.
+    fn asked(&self, caller: &Caller) -> Vec<usize> {
+        let mut readable: Vec<_> = (0..self.documents).filter(|&own| caller.may_read(&corpus::readers(own))).collect();
+        fastrand::Rng::with_seed(1).shuffle(&mut readable);
+        readable.truncate(QUESTIONS);
+        readable
+    }
+
+    async fn put(&self, writer: &Writer, document: usize, edition: &str) -> Result<()> {
+        let (name, readers) = (corpus::name(document), Readers { groups: corpus::readers(document) });
+        let upload = self.catalog.stage(format!("{name} {edition}").into(), 0).await?;
+        writer.accept(&DocumentName::new(&name)?, &upload, "", Some(&readers)).await?;
+        writer.settle(&name, &upload, Ok(corpus::content(document))).await?;
+        let version = self.catalog.get(&name).and_then(|record| record.live.clone()).context("not committed")?;
+        let vectors = Vectors { embedder: self.embedder.clone(), ..corpus::vectors(document) };
+        Ok(writer.attach_vectors(&name, &version, vectors).await?)
     }
 
     async fn fill(&self) -> Result<()> {
-        let writer = &Writer::new(self.catalog.clone());
-        let add = async |document: usize| -> Result<()> {
-            let (name, readers) = (corpus::name(document), Readers { groups: vec![corpus::group(document)] });
-            let upload = self.catalog.stage(name.clone().into(), 0).await?;
-            writer.accept(&DocumentName::new(&name)?, &upload, "", Some(&readers)).await?;
-            writer.settle(&name, &upload, Ok(corpus::content(document))).await?;
-            let version = self.catalog.get(&name).and_then(|record| record.live.clone()).context("not committed")?;
-            let vectors = Vectors { embedder: self.embedder.clone(), ..corpus::vectors(document) };
-            Ok(writer.attach_vectors(&name, &version, vectors).await?)
-        };
-        stream::iter(0..self.documents).map(add).buffer_unordered(16).try_collect().await
+        let writer = Writer::new(self.catalog.clone());
+        stream::iter(0..self.documents)
+            .map(|document| self.put(&writer, document, "first"))
+            .buffer_unordered(16)
+            .try_collect()
+            .await
     }
 
     async fn start(&self) -> Result<(Retriever, f32)> {
@@ -118,40 +132,57 @@ impl Bench {
 
     async fn index(&self) -> Result<()> {
         let (_retriever, seconds) = self.start().await?;
-        print!(" {seconds:.1} | {} |", resident_megabytes()?);
+        print!(" {seconds:.1} | {} |", mebibytes("VmRSS:")?);
         Ok(())
     }
 
-    /// The retriever's whole part in a question: understanding, embedding, searching and reranking.
+    /// The retriever's whole part in a question: understanding, embedding, searching and reranking. Also says whether
+    /// it found the document.
+    async fn time(&self, retriever: &Retriever, caller: &Caller, about: (usize, usize)) -> Result<(Duration, bool)> {
+        let mut message = Message::new(&corpus::question(about.0, about.1), Payload::Question(Question::default()));
+        (message.envelope.caller, message.envelope.catalog_revision) = (Some(caller.clone()), self.catalog.revision());
+        let began = Instant::now();
+        let outcome = retriever.handle(&self.context, message).await?.into_message();
+        let time = began.elapsed();
+        let Payload::Evidence(evidence) = outcome.payload else { bail!("the retriever gave no evidence") };
+        let mut passages = evidence.lookups.iter().flat_map(|lookup| &lookup.passages);
+        Ok((time, passages.any(|passage| passage.document == corpus::name(about.0))))
+    }
+
     async fn ask(&self) -> Result<()> {
         let made = || std::fs::metadata(self.context.directory().join("index/keywords/stamp"))?.modified();
         let (before, (retriever, seconds)) = (made()?, self.start().await?);
         ensure!(made()? == before, "the restart rebuilt the index");
         print!(" {seconds:.1} |");
-        // Each caller has questions of its own, about what it may read, so that no model output is remembered.
-        for (number, caller) in callers().into_iter().enumerate() {
-            let mut times = Vec::new();
-            for document in self.asked().map(|document| document - document % corpus::GROUPS + number) {
-                let mut message = Message::new(&corpus::question(document), Payload::Question(Question::default()));
-                message.envelope.caller = Some(caller.clone());
-                let began = Instant::now();
-                let outcome = retriever.handle(&self.context, message).await?.into_message();
-                times.push(began.elapsed());
-                let is_found = matches!(outcome.payload, Payload::Evidence(own) if !own.lookups[0].passages.is_empty());
-                ensure!(is_found, "a question found nothing");
+        // Each round asks about another passage of a document, so that no model output is remembered.
+        let callers = callers();
+        for (round, caller) in callers.iter().enumerate() {
+            let (mut times, mut found) = (Vec::new(), 0);
+            for document in self.asked(caller) {
+                let (time, is_found) = self.time(&retriever, caller, (document, round)).await?;
+                times.push(time);
+                found += usize::from(is_found);
             }
-            times.sort_unstable();
-            print!(" {:.0} |", times[times.len() / 2].as_secs_f32() * 1000.0);
+            ensure!(found as f32 > LEAST_RECALL * times.len() as f32, "only {found} questions found their document");
+            print_median(times);
         }
-        print!(" {} |", resident_megabytes()?);
+        print!(" {} |", mebibytes("VmRSS:")?);
+
+        let (writer, mut times) = (Writer::new(self.catalog.clone()), Vec::new());
+        for document in 0..CHANGES {
+            self.put(&writer, document, "second").await?;
+            times.push(self.time(&retriever, &callers[0], (document, callers.len())).await?.0);
+        }
+        print_median(times);
+        print!(" {} |", mebibytes("VmHWM:")?);
         Ok(())
     }
 
     /// Of vector search, against comparing the question with every stored vector.
     async fn recall(&self) -> Result<()> {
-        let queries: Vec<_> = self.asked().map(corpus::question_vector).collect();
         let index = Index::start(self.catalog.clone(), &self.embedder, &self.context).await?;
         for caller in callers() {
+            let queries: Vec<_> = self.asked(&caller).into_iter().map(corpus::question_vector).collect();
             let (view, mut found) = (index.view(0, &caller, &[]).await?, 0);
             for (query, exact) in queries.iter().zip(self.nearest(&queries, &caller)) {
                 let matches = view.search(Query { vector: Some(query.clone()), ..Query::default() }).await?;
@@ -177,7 +208,7 @@ impl Bench {
             stored.values.iter().map(|byte| byte.cast_signed()).collect()
         };
         let mut bests: Vec<(Vec<i8>, Vec<_>)> = queries.iter().map(|query| (as_stored(query), Vec::new())).collect();
-        for document in (0..self.documents).filter(|&document| caller.may_read(&[corpus::group(document)])) {
+        for document in (0..self.documents).filter(|&document| caller.may_read(&corpus::readers(document))) {
             let Vectors { values, scales, .. } = corpus::vectors(document);
             for (query, best) in &mut bests {
                 let bar = best.get(9).map_or(f32::MIN, |tenth: &(f32, usize, usize)| tenth.0);

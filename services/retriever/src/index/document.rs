@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ibid_proto::{Vectors, Version};
 
-use super::sketches::{Sketch, sketch};
+use super::sketches::{Probe, Sketch, probe, sketch};
 
 /// Stored beside the document's passages and in the same commit, so the two always agree.
 #[derive(Clone, prost::Message)]
@@ -51,7 +51,7 @@ impl Embedded {
 pub(super) struct Direction {
     values: Vec<i8>,
     scale: f32,
-    pub sketch: Sketch,
+    pub probe: Probe,
 }
 
 impl Direction {
@@ -59,7 +59,7 @@ impl Direction {
         let scale = vector.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs())) / 127.0;
         let values: Vec<_> = vector.iter().map(|value| (value / scale).round() as i8).collect();
         let bytes: Vec<_> = values.iter().map(|value| value.cast_unsigned()).collect();
-        Self { values, scale, sketch: sketch(&bytes) }
+        Self { values, scale, probe: probe(&bytes) }
     }
 }
 

@@ -20,8 +20,9 @@ const ALIKE: f32 = 0.6;
 const LEADERS: usize = 100;
 /// Up to this many passages, every vector is compared exactly.
 const FEW: usize = 10_000;
-/// Of more, this many in each language are. The `scale` example measures what the cut loses.
+/// Of more, this many in each language are, or one in `SHARE` if that is more. The `scale` example measures what is lost.
 const SHORTLIST: usize = 3000;
+const SHARE: usize = 100;
 
 #[derive(Clone, Default)]
 pub struct Query {
@@ -146,7 +147,7 @@ impl Matches {
             };
             match alike.get(term) {
                 None => snapshot.passages_with(term, &view.reached, |place, count| add(place, count as f32))?,
-                Some(others) => blend(term, others, view)?.into_values().for_each(|(place, count)| add(place, count)),
+                Some(others) => blend(term, others, view)?.into_iter().for_each(|(place, count)| add(place, count)),
             }
             let worth = weight * inverse_frequency(documents.len(), view.documents);
             document_ideal += worth;
@@ -183,8 +184,9 @@ impl Matches {
 /// The best in each language, so that one cannot crowd out the other.
 fn nearest(snapshot: &Snapshot, direction: &Direction, among: &[Range<usize>]) -> [Leaders; 2] {
     let span = tracing::info_span!("vector", compared = tracing::field::Empty).entered();
-    let size = if among.iter().map(ExactSizeIterator::len).sum::<usize>() > FEW { SHORTLIST } else { FEW };
-    let shortlist = snapshot.sketches().shortlist(&direction.sketch, among, size);
+    let total: usize = among.iter().map(ExactSizeIterator::len).sum();
+    let size = if total > FEW { SHORTLIST.max(total / SHARE) } else { FEW };
+    let shortlist = snapshot.sketches().shortlist(&direction.probe, among, size);
     span.record("compared", shortlist.len() as i64);
     let (mut best, mut rest) = (<[Leaders; 2]>::default(), shortlist.as_slice());
     while let Some(&first) = rest.first() {
@@ -201,14 +203,18 @@ fn nearest(snapshot: &Snapshot, direction: &Direction, among: &[Range<usize>]) -
 }
 
 /// The passages that have a term or one like it, each with their occurrences taken together.
-fn blend(term: &String, others: &[String], view: &View) -> Result<BTreeMap<u32, (Place, f32)>, Error> {
-    let mut passages = BTreeMap::new();
+fn blend(term: &String, others: &[String], view: &View) -> Result<Vec<(Place, f32)>, Error> {
+    let (mut counts, mut places) = (vec![0.0; view.snapshot.passages], Vec::new());
     for (term, weight) in std::iter::once((term, 1.0)).chain(others.iter().map(|other| (other, ALIKE))) {
         view.snapshot.passages_with(term, &view.reached, |place, count| {
-            passages.entry(place.passage).or_insert((place, 0.0)).1 += weight * count as f32;
+            let total = &mut counts[place.passage as usize];
+            places.extend((*total == 0.0).then_some(place));
+            *total += weight * count as f32;
         })?;
     }
-    Ok(passages)
+    // Sums of floats depend on their order, which must not be that of the files.
+    places.sort_by_key(|place| place.passage);
+    Ok(places.into_iter().map(|place| (place, counts[place.passage as usize])).collect())
 }
 
 /// The passages with the highest positive scores, the worst on top.

@@ -5,23 +5,49 @@
 
 use std::ops::Range;
 
-use ibid_models::differing_bits;
+use ibid_models::WeightedBits;
 
 const BITS: usize = 384;
-const DISTANCES: u16 = BITS as u16 + 1;
+const WORDS: usize = BITS / 64;
+const HEAVIEST: u16 = 3;
+/// The size of a value that adds one to its weight, in standard deviations: the best step for a normal distribution.
+const STEP: f32 = 0.65;
+const DISTANCES: u16 = HEAVIEST * BITS as u16 + 1;
 /// Stands in a passage's place while it has no vector.
 const ABSENT: u8 = 2;
 
 /// The signs of a vector. The further apart two vectors point, the more of their signs differ.
-pub type Sketch = [u64; BITS / 64];
+pub type Sketch = [u64; WORDS];
+/// A query's signs, each weighted by the size of its value. In a crowded cluster, signs alone lose several times as many
+/// of the nearest vectors.
+pub type Probe = WeightedBits<WORDS>;
+
+pub fn sketch(signed_bytes: &[u8]) -> Sketch {
+    bits(&folded(signed_bytes), |value| value > 0)
+}
+
+pub fn probe(signed_bytes: &[u8]) -> Probe {
+    let values = folded(signed_bytes);
+    let squares: f32 = values.iter().map(|&value| (value as f32).powi(2)).sum();
+    let step = STEP * (squares / signed_bytes.len().min(BITS) as f32).sqrt();
+    let weights = values.map(|value| ((value.abs() as f32 / step).round() as u16).min(HEAVIEST));
+    let [ones, twos] = [1, 2].map(|bit| bits(&weights, |weight| weight & bit != 0));
+    Probe { bits: sketch(signed_bytes), ones, twos }
+}
 
 /// A longer vector is folded onto itself, which keeps angles about as they were.
-pub fn sketch(signed_bytes: &[u8]) -> Sketch {
+fn folded(signed_bytes: &[u8]) -> [i32; BITS] {
     let mut sums = [0i32; BITS];
     for fold in signed_bytes.chunks(BITS) {
         sums.iter_mut().zip(fold).for_each(|(sum, byte)| *sum += i32::from(byte.cast_signed()));
     }
-    std::array::from_fn(|word| sums[64 * word..][..64].iter().fold(0, |bits, &sum| bits << 1 | u64::from(sum > 0)))
+    sums
+}
+
+fn bits<T: Copy>(values: &[T; BITS], is_set: impl Fn(T) -> bool) -> Sketch {
+    std::array::from_fn(|word| {
+        values[64 * word..][..64].iter().fold(0, |bits, &own| bits << 1 | u64::from(is_set(own)))
+    })
 }
 
 /// For each passage of a snapshot, side by side in memory.
@@ -51,7 +77,7 @@ impl Sketches {
     }
 
     /// In order, the `size` passages `among` these that seem nearest to `query` in each language.
-    pub fn shortlist(&self, query: &Sketch, among: &[Range<usize>], size: usize) -> Vec<usize> {
+    pub fn shortlist(&self, query: &Probe, among: &[Range<usize>], size: usize) -> Vec<usize> {
         let total = among.iter().map(ExactSizeIterator::len).sum();
         if total <= size {
             return among.iter().cloned().flatten().filter(|&at| self.languages[at] != ABSENT).collect();
@@ -62,7 +88,7 @@ impl Sketches {
         for range in among {
             let own;
             (own, rest) = rest.split_at_mut(range.len());
-            differing_bits(query, &self.sketches[range.clone()], own);
+            query.distances(&self.sketches[range.clone()], own);
             let languages = own.iter_mut().zip(&self.languages[range.clone()]);
             languages.for_each(|(grade, &language)| *grade += u16::from(language) * DISTANCES);
         }
@@ -97,22 +123,38 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn a_large_value_outweighs_many_small_ones() {
+        let vector = |large: i8, small: i8| [[large; 20].as_slice(), &[small; 300]].concat();
+        let bytes = |vector: Vec<i8>| vector.into_iter().map(i8::cast_unsigned).collect::<Vec<_>>();
+        let mut sketches = Sketches::new(2);
+        sketches.set(0, &[false; 2], &[vector(-1, 1), vector(1, -1)].map(|own| sketch(&bytes(own))));
+        assert_eq!(sketches.shortlist(&probe(&bytes(vector(100, 1))), &[0..1, 1..2], 1), [1]);
+    }
+
     proptest! {
         #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
         #[test]
         fn the_shortlist_is_the_nearest_in_reach_in_each_language(
-            passages in prop::collection::vec((any::<[u8; 12]>(), any::<[bool; 3]>()), 0..60),
-            query in any::<[u8; 12]>(),
+            passages in prop::collection::vec((any::<[u8; BITS]>(), any::<[bool; 3]>()), 0..60),
+            query in any::<[u8; BITS]>(),
             size in 1..12usize,
         ) {
-            let (mut sketches, query) = (Sketches::new(passages.len()), sketch(&query));
-            let distance = |own: Sketch| own.iter().zip(query).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>();
-            let (mut among, mut expected) = (Vec::new(), [Vec::new(), Vec::new()]);
+            let (mut sketches, query) = (Sketches::new(passages.len()), probe(&query));
+            let distance = |own: Sketch| {
+                let mut distance = [0];
+                query.distances(&[own], &mut distance);
+                distance
+            };
+            let (mut among, mut expected) = (Vec::<Range<usize>>::new(), [Vec::new(), Vec::new()]);
             for (at, (vector, [chinese, embedded, reached])) in passages.into_iter().enumerate() {
                 let signs = embedded.then(|| sketch(&vector));
                 sketches.set(at, &[chinese], signs.as_slice());
-                among.extend(reached.then_some(at..at + 1));
+                match among.last_mut() {
+                    Some(last) if reached && last.end == at => last.end += 1,
+                    _ => among.extend(reached.then_some(at..at + 1)),
+                }
                 expected[usize::from(chinese)].extend(signs.filter(|_| reached).map(|own| (distance(own), at)));
             }
             expected.iter_mut().for_each(|language| language.sort_unstable());

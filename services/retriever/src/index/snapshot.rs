@@ -185,7 +185,11 @@ impl Snapshot {
     }
 
     /// What follows `prefix` in each label that begins with it, if `wanted`. Deleted documents' labels may be there too.
-    pub(super) fn endings(&self, prefix: &Label, wanted: impl Fn(&str) -> bool) -> Result<BTreeSet<String>, Error> {
+    pub(super) fn endings(
+        &self,
+        prefix: &Label,
+        mut wanted: impl FnMut(&str) -> bool,
+    ) -> Result<BTreeSet<String>, Error> {
         let mut endings = BTreeSet::new();
         for segment in &self.segments {
             let mut labels = segment.labels.terms().range().ge(prefix.as_str()).into_stream()?;

@@ -197,10 +197,14 @@ impl View {
         wanted: impl Fn(&str) -> bool + Send + 'static,
     ) -> Result<Vec<(String, usize)>, Failure> {
         self.run(move |view| {
-            let whole = |ending: &str| format!("{initial}{ending}");
-            let mut spellings = Vec::new();
-            for ending in view.snapshot.endings(&Label::spelling(&whole("")), |ending| wanted(&whole(ending)))? {
-                let word = whole(&ending);
+            let (mut word, mut spellings) = (initial.to_string(), Vec::new());
+            let prefix = Label::spelling(&word);
+            let is_wanted = |ending: &str| {
+                word.replace_range(initial.len_utf8().., ending);
+                wanted(&word)
+            };
+            for ending in view.snapshot.endings(&prefix, is_wanted)? {
+                let word = format!("{initial}{ending}");
                 let documents = view.snapshot.documents_with(&Label::spelling(&word), &view.reached)?.len();
                 spellings.extend((documents > 0).then_some((word, documents)));
             }

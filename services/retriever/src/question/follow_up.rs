@@ -158,9 +158,10 @@ async fn is_needed(text: &str, name: &str, sources: &Sources<'_>) -> Result<bool
     let own = terms(text);
     let anywhere = Query::default().with(own.clone(), 1.0);
     let about_name = Query { required: terms(name), ..anywhere.clone() };
+    let (anywhere, about_name) = tokio::try_join!(sources.view.search(anywhere), sources.view.search(about_name))?;
     let mut shared = Vec::new();
-    for query in [&anywhere, &about_name] {
-        let Some((best, content)) = sources.best_by_keywords(query.clone()).await? else { return Ok(false) };
+    for matches in [&anywhere, &about_name] {
+        let Some((best, content)) = sources.best_of(matches).await? else { return Ok(false) };
         let held =
             content.passages.get(best.passage).map(|chunk| terms(&passage_text(&best.document.name, &content, chunk)));
         let held = held.unwrap_or_default();
@@ -169,7 +170,6 @@ async fn is_needed(text: &str, name: &str, sources: &Sources<'_>) -> Result<bool
     if !shared[0].0.is_subset(&shared[1].0) {
         return Ok(false);
     }
-    let about_name: HashSet<_> = sources.view.search(about_name).await?.leaders().map(|found| found.id()).collect();
-    let anywhere = sources.view.search(anywhere).await?;
+    let about_name: HashSet<_> = about_name.leaders().map(|found| found.id()).collect();
     Ok(anywhere.leaders().any(|found| found.keywords >= RIVAL * shared[1].1 && !about_name.contains(&found.id())))
 }

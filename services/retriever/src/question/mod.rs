@@ -23,7 +23,7 @@ use self::glossary::Glossed;
 use self::phrases::{ALIKE, COMPARISON, DELETE_ORDER, LIST_ORDER};
 use self::wording::Wording;
 use crate::Sources;
-use crate::index::{Document, Query, View};
+use crate::index::{Document, Match, Matches, Query, View};
 
 /// In bytes. The models read less than this, and it bounds the work that one message can cause.
 const LONGEST_QUESTION: usize = 2000;
@@ -161,8 +161,11 @@ impl Part {
 }
 
 impl Sources<'_> {
-    async fn best_by_keywords(&self, query: Query) -> Result<Option<(crate::index::Match, Arc<Content>)>, Failure> {
-        let matches = self.view.search(query).await?;
+    async fn best_by_keywords(&self, query: Query) -> Result<Option<(Match, Arc<Content>)>, Failure> {
+        self.best_of(&self.view.search(query).await?).await
+    }
+
+    async fn best_of(&self, matches: &Matches) -> Result<Option<(Match, Arc<Content>)>, Failure> {
         let best = matches.leaders().reduce(|best, next| if next.keywords > best.keywords { next } else { best });
         let Some(best) = best else { return Ok(None) };
         Ok(self.catalog.content(&best.document.catalog_version()).await?.map(|content| (best, content)))
