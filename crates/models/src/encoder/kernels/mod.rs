@@ -1,7 +1,7 @@
 //! The integer matrix kernels, one for each instruction set: a tile of six rows by some panels of sixteen columns.
 //!
-//! All give the same exact sums. Without a dot-product instruction the cost of int8 is in widening each product to 32 bits, so the AVX2
-//! and portable kernels add up a whole group in 16 bits first. `quantize` picks scales so that this cannot overflow.
+//! All give the same exact sums. Without a dot-product instruction the cost of int8 is in widening each product to 32
+//! bits, so those kernels add up a whole group in 16 bits first. `quantize` picks scales so that this cannot overflow.
 
 #[cfg(target_arch = "aarch64")]
 mod arm;
@@ -50,7 +50,6 @@ pub struct Kernel(Instructions);
 enum Instructions {
     #[cfg(target_arch = "x86_64")]
     Vnni,
-    /// AVX2's kernel, with wider vectors for the other steps.
     #[cfg(target_arch = "x86_64")]
     Avx512,
     #[cfg(target_arch = "x86_64")]
@@ -64,7 +63,7 @@ impl Kernel {
     /// The kernels that run here, fastest first, each with its name in the settings.
     pub fn available() -> impl Iterator<Item = (&'static str, Kernel)> {
         #[cfg(target_arch = "x86_64")]
-        let has_avx512 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("avx512f");
+        let has_avx512 = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw");
         let kernels = [
             #[cfg(target_arch = "x86_64")]
             ("avx512-vnni", (has_avx512 && is_x86_feature_detected!("avx512vnni")).then_some(Instructions::Vnni)),
@@ -106,7 +105,7 @@ impl Kernel {
     pub fn panels(self) -> usize {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
-            Instructions::Vnni => MAX_PANELS,
+            Instructions::Vnni | Instructions::Avx512 => MAX_PANELS,
             _ => 1,
         }
     }
@@ -123,9 +122,10 @@ impl Kernel {
             Instructions::Vnni => unsafe { x86::vnni(inputs, strip, lines, sums) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx512 | Instructions::Avx2(_) => {
-                sums[0] = unsafe { x86::avx2(inputs, strip.weights, (strip.next, lines)) }
-            }
+            Instructions::Avx512 => unsafe { x86::avx512(inputs, strip, lines, sums) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2(_) => sums[0] = unsafe { x86::avx2(inputs, strip.weights, (strip.next, lines)) },
             // SAFETY: as above.
             #[cfg(target_arch = "aarch64")]
             Instructions::NeonDot => sums[0] = unsafe { arm::dot(inputs, strip) },
