@@ -86,7 +86,7 @@ async fn look_up(
     };
     let mut ranking = if may_repeat && context.required.is_empty() { None } else { Some(first_wave(&context).await?) };
     // Nor does it if the best passages that have those words are on another subject.
-    ranking.take_if(|ranking| may_repeat && ranking.best_relevance() <= REMOTE);
+    ranking.take_if(|ranking| may_repeat && !ranking.stale && ranking.best_relevance() <= REMOTE);
     let repeats = ranking.is_none();
     let mut ranking = match ranking {
         Some(ranking) => ranking,

@@ -171,7 +171,9 @@ impl Bench {
         let (writer, mut times) = (Writer::new(self.catalog.clone()), Vec::new());
         for document in 0..CHANGES {
             self.put(&writer, document, "second").await?;
-            times.push(self.time(&retriever, &callers[0], (document, callers.len())).await?.0);
+            let (time, is_found) = self.time(&retriever, &callers[0], (document, callers.len())).await?;
+            ensure!(is_found, "a replaced document was not found");
+            times.push(time);
         }
         print_median(times);
         print!(" {} |", mebibytes("VmHWM:")?);
