@@ -26,6 +26,14 @@ impl Embedder {
     pub async fn embed(&self, texts: Vec<String>, priority: Priority) -> Result<Vec<Vec<f32>>, Error> {
         self.0.call::<Embed>(texts.into_iter().map(|text| (text, String::new())).collect(), priority).await
     }
+
+    /// Takes the vector that another process made of `text`, so that embedding it soon after costs nothing. One from
+    /// an embedder of another [`id`](Self::id), or one that is no unit vector of the right size, is ignored.
+    pub fn remember(&self, text: &str, id: &str, vector: Vec<f32>) {
+        if id == self.id() && vector.len() == self.dimensions() && (dot(&vector, &vector) - 1.0).abs() < 1e-3 {
+            self.0.remember(&(text.to_owned(), String::new()), vector);
+        }
+    }
 }
 
 struct Embed;

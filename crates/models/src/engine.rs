@@ -91,15 +91,23 @@ impl Runner {
         outputs.map_err(|fault| fault.of(model))
     }
 
+    /// Takes an output that was made elsewhere as a recent one of its own.
+    pub fn remember(&self, input: &Input, output: Vec<f32>) {
+        self.engine.recent.insert(self.key(input), output);
+    }
+
+    fn key(&self, (first, second): &Input) -> Key {
+        let scope = format!("{} {:?} {}", self.model.id, self.model.task, archive::VERSION);
+        digest([&scope, first, second].map(String::as_bytes))
+    }
+
     async fn outputs<J: Job>(
         &self,
         inputs: Vec<Input>,
         priority: Priority,
         tally: &Arc<Tally>,
     ) -> Result<Vec<Vec<f32>>, Fault> {
-        let scope = format!("{} {:?} {}", self.model.id, self.model.task, archive::VERSION);
-        let keys: Vec<Key> =
-            inputs.iter().map(|(first, second)| digest([&scope, first, second].map(String::as_bytes))).collect();
+        let keys: Vec<Key> = inputs.iter().map(|input| self.key(input)).collect();
         let mut known: HashMap<Key, Vec<f32>> =
             keys.iter().filter_map(|key| Some((*key, self.engine.recent.get(key)?))).collect();
         let mut seen: HashSet<Key> = known.keys().copied().collect();

@@ -16,7 +16,7 @@ use ibid_actor::{Agent, Context, Message, Outcome};
 use ibid_catalog::Catalog;
 use ibid_llm::Llm;
 use ibid_models::{Embedder, Models, Reranker};
-use ibid_proto::{AgentMessage, Failure, FailureKind, Order, Payload, Role, now_millis};
+use ibid_proto::{AgentMessage, Embedding, Failure, FailureKind, Order, Payload, Role, now_millis};
 use serde::Deserialize;
 use tracing::Instrument;
 
@@ -94,6 +94,11 @@ impl Agent for Retriever {
 
     async fn handle(&self, _: &Context, mut message: Message) -> Result<Outcome, Failure> {
         let sources = self.sources(&message.envelope).await?;
+        if let Payload::Question(question) = &mut message.payload
+            && let Some(Embedding { embedder, values }) = question.embedding.take()
+        {
+            self.embedder.remember(message.text(), &embedder, values);
+        }
         let span = tracing::info_span!("search");
         match &message.payload {
             Payload::Question(history) => {

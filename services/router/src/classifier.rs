@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ibid_llm::Session;
 use ibid_models::{Embedder, Priority};
-use ibid_proto::{Action, Failure, Intent};
+use ibid_proto::{Action, Embedding, Failure, Intent};
 
 use crate::asking::asks;
 use crate::cache::Entry;
@@ -70,8 +70,12 @@ impl Classifier {
     }
 
     async fn chances(&self, text: &str) -> Result<Scores, Failure> {
-        // Embedded unchanged, so that the retriever finds the same vector in the embedder's cache.
         Ok(self.weights.predict(&tokens(text), &vector_of(text, &self.embedder).await?))
+    }
+
+    /// Costs nothing for a text that was just classified.
+    pub async fn embedding(&self, text: &str) -> Result<Embedding, Failure> {
+        Ok(Embedding { embedder: self.embedder.id().to_owned(), values: vector_of(text, &self.embedder).await? })
     }
 }
 

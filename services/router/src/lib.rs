@@ -80,7 +80,10 @@ impl Agent for Router {
             session.close(&mut message.envelope);
         }
         Ok(match label {
-            Label::Question => message.forward(Role::Retriever, Payload::Question(Question::default())),
+            Label::Question => {
+                let embedding = Some(self.classifier.embedding(message.text()).await?);
+                message.forward(Role::Retriever, Payload::Question(Question { embedding, ..Question::default() }))
+            }
             Label::Order(action) => message.forward(Role::DocOps, Payload::Order(Order { action: action.into() })),
             Label::Chat(topic) => message.forward(Role::Chat, Payload::SmallTalk(SmallTalk { topic: topic.into() })),
         })

@@ -50,6 +50,16 @@ async fn questions_that_resemble_orders_or_small_talk_stay_questions() {
 }
 
 #[tokio::test]
+async fn a_question_is_handed_on_with_its_vector() {
+    let text = "Who orders the stationery?";
+    let next = router().await.handle(&context(), message(text)).await.unwrap().into_message();
+    let Payload::Question(Question { embedding: Some(embedding), .. }) = next.payload else { panic!("no vector") };
+    let embedder = models().embedder().await.unwrap();
+    assert_eq!(embedding.embedder, embedder.id());
+    assert_eq!(embedder.embed(vec![text.into()], ibid_models::Priority::Question).await.unwrap(), [embedding.values]);
+}
+
+#[tokio::test]
 async fn orders_get_their_action() {
     assert_labels(&[
         (Label::Order(Action::List), "show me which files you have|列出你的所有文档"),
@@ -104,7 +114,8 @@ async fn small_talk_gets_its_topic() {
 async fn a_yes_or_no_goes_to_doc_ops_only_while_an_order_waits() {
     let order = |action: Action| (Role::DocOps, Payload::Order(Order { action: action.into() }));
     let chat = (Role::Chat, Payload::SmallTalk(SmallTalk { topic: "acknowledgement".into() }));
-    let question = (Role::Retriever, Payload::Question(Question::default()));
+    let embedding = Some(router().await.classifier.embedding("yes, and who approves a refund?").await.unwrap());
+    let question = (Role::Retriever, Payload::Question(Question { embedding, ..Question::default() }));
     for (text, waits, expected) in [
         ("yes", true, order(Action::Confirm)),
         ("算了", true, order(Action::Cancel)),

@@ -1,6 +1,6 @@
 //! Which passages are found and handed on.
 
-use ibid_proto::{Finding, FindingKind, Payload, Question, Turn};
+use ibid_proto::{Embedding, Finding, FindingKind, Payload, Question, Turn};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -18,6 +18,28 @@ async fn an_identifier_finds_its_row_in_any_width() {
     }
     let absent = replica.look_up("Who is the supplier of PO-971?").await;
     assert!(absent.keywords.iter().any(|keyword| keyword.word == "PO-971" && !keyword.known));
+}
+
+#[tokio::test]
+async fn the_routers_vector_is_used_if_it_fits_and_goes_no_further() {
+    let library = Library::with(&[("kites.md", "Kites are kept in the loft.")]).await;
+    let replica = library.replica().await;
+    let (id, dimensions) = (replica.retriever.embedder.id(), replica.retriever.embedder.dimensions());
+    let axis = |first: f32, dimensions: usize| [vec![first], vec![0.0; dimensions - 1]].concat();
+    for (text, embedder, values, is_used) in [
+        ("Where are red kites kept?", id, axis(1.0, dimensions), true),
+        ("Where are blue kites kept?", "another", axis(1.0, dimensions), false),
+        ("Where are green kites kept?", id, axis(1.0, dimensions - 1), false),
+        ("Where are white kites kept?", id, axis(f32::INFINITY, dimensions), false),
+    ] {
+        let mut message = question(text);
+        let embedding = Some(Embedding { embedder: embedder.to_owned(), values: values.clone() });
+        message.payload = Payload::Question(Question { embedding, ..Question::default() });
+        let evidence = replica.evidence(message).await;
+        assert_eq!(evidence.lookups[0].vector.len(), dimensions, "{text}");
+        assert_eq!(evidence.lookups[0].vector == values, is_used, "{text}");
+        assert_eq!(evidence.history.unwrap().embedding, None);
+    }
 }
 
 #[tokio::test]
