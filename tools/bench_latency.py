@@ -80,7 +80,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", nargs="?", type=Path, default=ROOT / "tools/sets/ask-office", metavar="SET")
     parser.add_argument("--ibid", default=RELEASE)
-    parser.add_argument("--count", type=int, default=60, help="questions")
+    parser.add_argument("--count", type=int, default=290, help="questions, at most")
     options = parser.parse_args()
     lines = {name: (options.set / f"{name}.jsonl").read_bytes().splitlines() for name in ("documents", "cases")}
     documents = {document["name"]: document["text"] for document in map(json.loads, lines["documents"])}
