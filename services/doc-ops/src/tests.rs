@@ -77,8 +77,17 @@ async fn replacing_a_document_in_words_waits_for_a_yes_too() {
 async fn lists_and_counts_hold_only_what_is_in_reach_or_in_the_named_folder() {
     let fixture = Fixture::with(&["hr/a.md", "hr/[1]`b`.md", "legal/c.md"]).await;
     let text = async |action, text, within| fixture.answer(action, text, within, None).await.reply.unwrap().text;
-    assert_eq!(text(Action::Count, "how many documents?", "").await, "There are 3 documents.");
-    assert_eq!(text(Action::Count, "legal 文件夹里有多少文档？", "").await, "共有 1 个文档。");
+    for (order, said) in [
+        ("how many documents?", "There are 3 documents in all folders."),
+        ("how many documents are in hr?", "There are 2 documents in `hr/`."),
+        ("how many documents are in the finance folder?", "There are 3 documents in all folders."),
+        ("legal 文件夹里有多少文档？", "`legal/` 中共有 1 个文档。"),
+        ("finance 文件夹里有多少文档？", "所有文件夹中共有 3 个文档。"),
+    ] {
+        assert_eq!(text(Action::Count, order, "").await, said);
+    }
+    assert_eq!(text(Action::Count, "how many documents?", "hr/").await, "There are 2 documents in `hr/`.");
+    assert_eq!(text(Action::Count, "how many are in hr?", "hr/a.md").await, "There is 1 document in `hr/a.md`.");
     let list = text(Action::List, "list the documents", "hr/").await;
     assert!(list.contains("- `hr/a.md`") && list.contains("``hr/[1]`b`.md``") && !list.contains("legal"), "{list}");
 }

@@ -16,7 +16,7 @@ use ibid_proto::{
 use crate::DocOps;
 use crate::writes::Writes;
 use mention::Mention;
-use wording::Saying;
+use wording::{Holdings, Saying};
 
 /// More than this cannot be checked by eye before saying yes.
 const MAX_DELETED_AT_ONCE: usize = 50;
@@ -40,7 +40,8 @@ impl DocOps {
         };
         let in_named_folder = || {
             let folder = mention::folder(message.text(), &names).unwrap_or_default();
-            described(&|name| name.starts_with(&folder))
+            let documents = described(&|name| name.starts_with(&folder));
+            Holdings { within: reached_part(message, folder), documents }
         };
 
         let saying = match (action, &message.envelope.awaiting) {
@@ -135,6 +136,14 @@ impl DocOps {
         }
         Ok(if deleted.is_empty() { Saying::NothingChanged } else { Saying::Deleted(deleted) })
     }
+}
+
+/// As much of a folder as the request reaches, as prefixes of names. The empty folder stands for all.
+fn reached_part(message: &Message, folder: String) -> Vec<String> {
+    if message.reaches(&folder) {
+        return if folder.is_empty() { Vec::new() } else { vec![folder] };
+    }
+    message.envelope.within.iter().filter(|prefix| prefix.starts_with(&folder)).cloned().collect()
 }
 
 fn answer(message: &Message, saying: Saying) -> Outcome {

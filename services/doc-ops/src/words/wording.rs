@@ -5,9 +5,15 @@ use ibid_proto::{Confirmation, Document, DocumentStatus, Failure};
 
 const MAX_LISTED: usize = 50;
 
+pub(super) struct Holdings {
+    /// The prefixes of names that were looked under. Empty if there was no limit.
+    pub within: Vec<String>,
+    pub documents: Vec<Document>,
+}
+
 pub(super) enum Saying {
-    List(Vec<Document>),
-    Count(Vec<Document>),
+    List(Holdings),
+    Count(Holdings),
     Details(Vec<Document>),
     Confirm(Confirmation),
     Deleted(Vec<String>),
@@ -26,7 +32,7 @@ impl Saying {
     /// The documents that the text names.
     pub(super) fn documents(&self) -> Vec<String> {
         match self {
-            Self::List(documents) | Self::Details(documents) => {
+            Self::List(Holdings { documents, .. }) | Self::Details(documents) => {
                 documents.iter().take(MAX_LISTED).map(|document| document.name.clone()).collect()
             }
             Self::Confirm(Confirmation { names, .. }) | Self::Deleted(names) | Self::WhichOf(names) => {
@@ -39,17 +45,14 @@ impl Saying {
 
     pub(super) fn text(&self, language: Language) -> String {
         let say = |english: &str, chinese: &str| pick(language, english, chinese).to_owned();
-        let names = |names: &[String]| {
-            let spans: Vec<String> = names.iter().map(|name| code_span(name)).collect();
-            spans.join(pick(language, ", ", "、"))
-        };
+        let names = |names: &[String]| spans(names, language);
         match self {
-            Self::List(documents) | Self::Count(documents) if documents.is_empty() => say(
+            Self::List(held) | Self::Count(held) if held.documents.is_empty() => say(
                 "There are no documents here yet. Add some with `ibid add PATH`.",
                 "这里还没有文档。可以用 `ibid add 路径` 添加。",
             ),
-            Self::List(documents) => format!("{}\n\n{}", count(documents, language), list(documents, language, false)),
-            Self::Count(documents) => count(documents, language),
+            Self::List(held) => format!("{}\n\n{}", count(held, language), list(&held.documents, language, false)),
+            Self::Count(held) => count(held, language),
             Self::Details(documents) => list(documents, language, true),
             Self::Confirm(Confirmation { names: these, replacement }) => match (names(these), replacement) {
                 (these, None) => say(
@@ -105,12 +108,21 @@ fn pick<T>(language: Language, english: T, chinese: T) -> T {
     if language == Language::Chinese { chinese } else { english }
 }
 
-fn count(documents: &[Document], language: Language) -> String {
+fn spans(names: &[String], language: Language) -> String {
+    let spans: Vec<String> = names.iter().map(|name| code_span(name)).collect();
+    spans.join(pick(language, ", ", "、"))
+}
+
+/// Says what was counted, so that the total is not taken for the count of a folder that was not found.
+fn count(Holdings { within, documents }: &Holdings, language: Language) -> String {
     let failed = documents.iter().filter(|document| document.status() == DocumentStatus::Failed).count();
     let usable = documents.len() - failed;
-    let english =
-        if usable == 1 { "There is 1 document.".to_owned() } else { format!("There are {usable} documents.") };
-    let mut text = pick(language, english, format!("共有 {usable} 个文档。"));
+    let english = if usable == 1 { "There is 1 document".to_owned() } else { format!("There are {usable} documents") };
+    let place = match within.as_slice() {
+        [] => pick(language, "all folders", "所有文件夹").to_owned(),
+        folders => spans(folders, language) + pick(language, "", " "),
+    };
+    let mut text = pick(language, format!("{english} in {place}."), format!("{place}中共有 {usable} 个文档。"));
     if failed > 0 {
         text += &pick(language, format!(" Another {failed} could not be read."), format!("另有 {failed} 个无法读取。"));
     }
