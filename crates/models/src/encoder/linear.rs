@@ -5,7 +5,7 @@ use std::io;
 use rten_simd::ops::{BitOps, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
 
-use super::kernels::{GROUP, Kernel, STEPS, Strip, TILE_COLUMNS, TILE_ROWS, Weights};
+use super::kernels::{GROUP, Kernel, Multiplier, STEPS, Strip, TILE_COLUMNS, Weights};
 use super::profile::Profile;
 use super::quantize::{CENTRED, Quantized, cancels, pack, rounded};
 use crate::archive::{Archive, ArchiveWriter, Section};
@@ -86,11 +86,11 @@ impl SimdOp for Multiply<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         let Multiply { linear, kernel, inputs, output, stride } = self;
-        let (ops, groups) = (isa.f32(), linear.gains.len() / GROUP);
-        let share = (STEPS + 1).div_ceil(inputs.scales.len().div_ceil(TILE_ROWS).max(1));
+        let (ops, groups, height) = (isa.f32(), linear.gains.len() / GROUP, kernel.rows());
+        let share = (STEPS + 1).div_ceil(inputs.scales.len().div_ceil(height).max(1));
         let (weights, panels): (&[Weights], _) = (&linear.weights, kernel.panels());
         let (length, columns) = (panels * groups, panels * TILE_COLUMNS);
-        let mut sums = Default::default();
+        let (tiles, mut multiplier) = (inputs.tiles(), Multiplier::new(kernel));
         for (index, own) in weights.chunks_exact(length).enumerate() {
             let (first, zero) = (index * columns, linear.zero);
             let scales = linear.scales[first..][..columns].as_chunks::<TILE_COLUMNS>().0;
@@ -100,15 +100,16 @@ impl SimdOp for Multiply<'_> {
             let strip = Strip { weights: own, cancels: linear.cancels[first..].as_chunks().0, zero, next };
             let mut fetched = 0;
             let mut rows = output[first..].chunks_mut(stride);
-            for (tile, row_scales) in inputs.tiles.chunks_exact(groups).zip(inputs.scales.chunks(TILE_ROWS)) {
+            for (tile, row_scales) in tiles.chunks_exact(groups * height).zip(inputs.scales.chunks(height)) {
                 let lines = fetched..(fetched + share).min(STEPS + 1);
                 fetched = lines.end;
-                kernel.tile(tile, &strip, lines, &mut sums);
-                for ((number, row_scale), row) in (0..TILE_ROWS).zip(row_scales).zip(&mut rows) {
-                    let parts = row.as_chunks_mut::<TILE_COLUMNS>().0.iter_mut().zip(&sums);
-                    for ((scales, bias), (part, sums)) in scales.iter().zip(bias).zip(parts) {
+                let sums = multiplier.tile(tile, row_scales.len(), &strip, lines);
+                for ((number, row_scale), row) in row_scales.iter().enumerate().zip(&mut rows) {
+                    let parts = row.as_chunks_mut::<TILE_COLUMNS>().0;
+                    for (panel, ((scales, bias), part)) in scales.iter().zip(bias).zip(parts).enumerate() {
+                        let sums = &sums[panel * height + number];
                         for at in (0..TILE_COLUMNS).step_by(ops.len()) {
-                            let sum = isa.i32().to_float(isa.i32().load(&sums[number][at..]));
+                            let sum = isa.i32().to_float(isa.i32().load(&sums[at..]));
                             let scale = ops.mul(ops.load(&scales[at..]), ops.splat(*row_scale));
                             ops.store(ops.mul_add(sum, scale, ops.load(&bias[at..])), &mut part[at..]);
                         }

@@ -7,7 +7,7 @@
 use rten_simd::ops::{BitOps, FloatOps, NarrowSaturate, NumOps};
 use rten_simd::{Isa, SimdOp};
 
-use super::kernels::{GROUP, Inputs, Kernel, STEPS, TILE_COLUMNS, TILE_ROWS, Weights};
+use super::kernels::{GROUP, Kernel, Line, STEPS, TILE_COLUMNS, Weights};
 use super::profile::Profile;
 
 /// About the lengths that normally distributed values have at seven and at eight bits, so little is given up.
@@ -77,7 +77,8 @@ fn weight_scale(weights: &[f32]) -> f32 {
 /// Rows of activations as bytes, in tiles. A row's bytes depend on no other row, so neither does its result.
 #[derive(Default)]
 pub struct Quantized {
-    pub tiles: Vec<Inputs>,
+    /// The tiles, from the first byte that starts a cache line.
+    bytes: Vec<u8>,
     pub scales: Vec<f32>,
     adjusted: Vec<f32>,
     /// While calibrating, what each linear layer was given.
@@ -94,16 +95,26 @@ impl Quantized {
         self.adjusted.resize(depth, 0.0);
         let count = rows.len() / depth;
         self.scales.resize(count, 0.0);
-        let needed = count.div_ceil(TILE_ROWS) * depth / GROUP;
-        if self.tiles.len() < needed {
-            self.tiles.resize(needed, [[0; GROUP]; TILE_ROWS]);
+        let needed = count.next_multiple_of(kernel.rows()) * depth + GROUP;
+        if self.bytes.len() < needed {
+            self.bytes.resize(needed, 0);
         }
-        kernel.run(Fill { into: self, rows, gains, offsets, zero });
+        kernel.run(Fill { into: self, height: kernel.rows(), rows, gains, offsets, zero });
+    }
+
+    pub fn tiles(&self) -> &[Line] {
+        self.bytes[self.start()..].as_chunks().0
+    }
+
+    fn start(&self) -> usize {
+        self.bytes.as_ptr().align_offset(GROUP).min(GROUP)
     }
 }
 
 struct Fill<'a> {
     into: &'a mut Quantized,
+    /// Rows a tile.
+    height: usize,
     rows: &'a [f32],
     gains: &'a [f32],
     offsets: &'a [f32],
@@ -117,7 +128,8 @@ impl SimdOp for Fill<'_> {
     fn eval<I: Isa>(self, isa: I) {
         let (ops, zero) = (isa.f32(), f32::from(self.zero));
         let (depth, lanes) = (self.gains.len(), ops.len());
-        let row = self.into.adjusted.as_mut_slice();
+        let (height, start) = (self.height, self.into.start());
+        let (row, tiles) = (self.into.adjusted.as_mut_slice(), self.into.bytes[start..].as_chunks_mut::<GROUP>().0);
         for (index, given) in self.rows.chunks_exact(depth).enumerate() {
             let affine = self.gains.chunks_exact(lanes).zip(self.offsets.chunks_exact(lanes));
             for ((part, given), (gains, offsets)) in
@@ -128,9 +140,9 @@ impl SimdOp for Fill<'_> {
             let scale = input_scale(isa, row, zero);
             self.into.scales[index] = scale;
             let (inverse, zero) = (ops.splat(1.0 / scale), ops.splat(zero));
-            let tile = &mut self.into.tiles[index / TILE_ROWS * (depth / GROUP)..];
-            for (inputs, values) in tile.iter_mut().zip(row.as_chunks::<GROUP>().0) {
-                let bytes = inputs[index % TILE_ROWS].chunks_exact_mut(4 * ops.len());
+            let first = index / height * height * (depth / GROUP) + index % height;
+            for (group, values) in row.as_chunks::<GROUP>().0.iter().enumerate() {
+                let bytes = tiles[first + group * height].chunks_exact_mut(4 * ops.len());
                 for (bytes, values) in bytes.zip(values.chunks_exact(4 * ops.len())) {
                     let [a, b, c, d] = ops.load_many::<4>(values);
                     let a = ops.to_int_round(ops.mul_add(a, inverse, zero));
@@ -168,7 +180,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::encoder::kernels::{MAX_PANELS, Strip};
+    use crate::encoder::kernels::{MAX_PANELS, Multiplier, Strip};
     use crate::tests::seeded;
 
     const DEPTH: usize = 2 * GROUP;
@@ -190,25 +202,28 @@ mod tests {
         fn every_kernel_is_exact_even_when_inputs_line_up_with_weights(
             matrix in prop::collection::vec(row(), MAX_PANELS * TILE_COLUMNS),
             zero in prop::sample::select(vec![CENTRED, MOSTLY_POSITIVE]),
+            rows in 1..48usize,
         ) {
             let (packed, scales) = pack(&matrix.concat(), DEPTH, zero);
             let weight = |column: usize, k: usize| i32::from(rounded(matrix[column][k], scales[column]));
             let cancels = cancels(&matrix.concat(), &scales, zero);
             let strip = Strip { weights: &packed, cancels: cancels.as_chunks().0, zero, next: &packed };
             for (name, kernel) in Kernel::available() {
-                let mut inputs = Quantized::default();
-                inputs.fill(kernel, &matrix[..TILE_ROWS].concat(), &[1.0; DEPTH], &[0.0; DEPTH], zero);
-                let input = |row: usize, k: usize| i32::from(inputs.tiles[k / GROUP][row][k % GROUP]) - i32::from(zero);
+                let (mut inputs, height) = (Quantized::default(), kernel.rows());
+                let rows = rows.min(height);
+                inputs.fill(kernel, &matrix[..rows].concat(), &[1.0; DEPTH], &[0.0; DEPTH], zero);
+                let tile = &inputs.tiles()[..DEPTH / GROUP * height];
+                let input = |row: usize, k: usize| i32::from(tile[k / GROUP * height + row][k % GROUP]) - i32::from(zero);
                 for (row, scale) in inputs.scales.iter().enumerate() {
                     for (k, value) in matrix[row].iter().enumerate() {
                         prop_assert!((input(row, k) as f32 - value / scale).abs() < 0.501, "{}", name);
                     }
                 }
-                let mut sums = Default::default();
-                kernel.tile(&inputs.tiles, &strip, 0..1, &mut sums);
-                for (row, column) in (0..TILE_ROWS).flat_map(|row| (0..kernel.panels() * TILE_COLUMNS).map(move |at| (row, at))) {
+                let mut multiplier = Multiplier::new(kernel);
+                let sums = multiplier.tile(tile, rows, &strip, 0..1);
+                for (row, column) in (0..rows).flat_map(|row| (0..kernel.panels() * TILE_COLUMNS).map(move |at| (row, at))) {
                     let exact: i32 = (0..DEPTH).map(|k| input(row, k) * weight(column, k)).sum();
-                    prop_assert_eq!(sums[column / TILE_COLUMNS][row][column % TILE_COLUMNS], exact, "{}", name);
+                    prop_assert_eq!(sums[column / TILE_COLUMNS * height + row][column % TILE_COLUMNS], exact, "{}", name);
                 }
             }
         }

@@ -1,21 +1,24 @@
-//! The integer matrix kernels, one for each instruction set: a tile of six rows by some panels of sixteen columns.
+//! The integer matrix kernels, one for each instruction set: a tile of some rows by some panels of sixteen columns.
 //!
 //! All give the same exact sums. Without a dot-product instruction the cost of int8 is in widening each product to 32
 //! bits, so those kernels add up a whole group in 16 bits first. `quantize` picks scales so that this cannot overflow.
 
+#[cfg(target_arch = "x86_64")]
+mod amx;
 #[cfg(target_arch = "aarch64")]
 mod arm;
+mod multiplier;
 #[cfg(target_arch = "x86_64")]
 mod x86;
-
-use std::ops::Range;
 
 use rten_simd::SimdOp;
 #[cfg(target_arch = "x86_64")]
 use rten_simd::isa::{Avx2Isa, GenericIsa};
 
+pub use self::multiplier::Multiplier;
 use crate::error::Fault;
 
+/// The rows of a tile that is summed in vector registers.
 pub const TILE_ROWS: usize = 6;
 pub const TILE_COLUMNS: usize = 16;
 pub const MAX_PANELS: usize = 4;
@@ -24,18 +27,21 @@ pub const GROUP: usize = 64;
 /// Each step takes four inputs.
 pub const STEPS: usize = GROUP / 4;
 
-/// One group of a tile's inputs: for each row, its values plus the zero point.
-pub type Inputs = [[u8; GROUP]; TILE_ROWS];
+/// One group of one row's inputs, plus the zero point. A tile has a line for each row, group after group.
+pub type Line = [u8; GROUP];
+type Inputs = [Line; TILE_ROWS];
 /// One group of sixteen columns: a line a step, with four weights a column. The last line holds, for each column's
 /// two lanes, the wrapped 16-bit sum that cancels the zero point.
 pub type Weights = [[i8; 4 * TILE_COLUMNS]; STEPS + 1];
-pub type Sums = [[i32; TILE_COLUMNS]; TILE_ROWS];
+/// One row's sums for one panel.
+pub type SumLine = [i32; TILE_COLUMNS];
+type Sums = [SumLine; TILE_ROWS];
 
 /// The panels that one call multiplies, end to end.
 pub struct Strip<'a> {
     pub weights: &'a [Weights],
     /// For each column, the 32-bit sum that cancels the zero point.
-    pub cancels: &'a [[i32; TILE_COLUMNS]],
+    pub cancels: &'a [SumLine],
     pub zero: u8,
     /// As many weights again, which are needed next.
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
@@ -48,6 +54,8 @@ pub struct Kernel(Instructions);
 
 #[derive(Clone, Copy)]
 enum Instructions {
+    #[cfg(target_arch = "x86_64")]
+    Amx,
     #[cfg(target_arch = "x86_64")]
     Vnni,
     #[cfg(target_arch = "x86_64")]
@@ -65,6 +73,8 @@ impl Kernel {
         #[cfg(target_arch = "x86_64")]
         let has_avx512 = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw");
         let kernels = [
+            #[cfg(target_arch = "x86_64")]
+            ("amx", amx::is_usable().then_some(Instructions::Amx)),
             #[cfg(target_arch = "x86_64")]
             ("avx512-vnni", (has_avx512 && is_x86_feature_detected!("avx512vnni")).then_some(Instructions::Vnni)),
             #[cfg(target_arch = "x86_64")]
@@ -101,35 +111,23 @@ impl Kernel {
         }
     }
 
-    /// How many panels a call of `tile` takes.
-    pub fn panels(self) -> usize {
+    /// How many rows a tile has.
+    pub fn rows(self) -> usize {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
-            Instructions::Vnni | Instructions::Avx512 => MAX_PANELS,
-            _ => 1,
+            Instructions::Amx => amx::ROWS,
+            _ => TILE_ROWS,
         }
     }
 
-    /// Writes the sums of `(input - zero) * weight` for each panel. Meanwhile it fetches `lines` of each group of the
-    /// next strip.
-    #[inline(always)]
-    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
-    #[allow(unsafe_code)]
-    pub fn tile(self, inputs: &[Inputs], strip: &Strip, lines: Range<usize>, sums: &mut [Sums; MAX_PANELS]) {
+    /// How many panels a tile is multiplied by at once.
+    pub fn panels(self) -> usize {
         match self.0 {
-            // SAFETY: `available` found the features that this function is compiled for.
             #[cfg(target_arch = "x86_64")]
-            Instructions::Vnni => unsafe { x86::vnni(inputs, strip, lines, sums) },
-            // SAFETY: as above.
+            Instructions::Amx => amx::PANELS,
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx512 => unsafe { x86::avx512(inputs, strip, lines, sums) },
-            // SAFETY: as above.
-            #[cfg(target_arch = "x86_64")]
-            Instructions::Avx2(_) => sums[0] = unsafe { x86::avx2(inputs, strip.weights, (strip.next, lines)) },
-            // SAFETY: as above.
-            #[cfg(target_arch = "aarch64")]
-            Instructions::NeonDot => sums[0] = unsafe { arm::dot(inputs, strip) },
-            Instructions::Portable => sums[0] = portable(inputs, strip.weights, strip.zero),
+            Instructions::Vnni | Instructions::Avx512 => MAX_PANELS,
+            _ => 1,
         }
     }
 }

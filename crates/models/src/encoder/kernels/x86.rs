@@ -61,7 +61,7 @@ pub fn avx2(inputs: &[Inputs], weights: &[Weights], (upcoming, lines): (&[Weight
 /// AVX2's method on four panels at once. The 16-bit sums fill the registers, and the wide ones stay in memory.
 #[target_feature(enable = "avx512f,avx512bw")]
 #[allow(unsafe_code)]
-pub fn avx512(inputs: &[Inputs], strip: &Strip, lines: Range<usize>, results: &mut [Sums; MAX_PANELS]) {
+pub fn avx512(inputs: &[Inputs], strip: &Strip, lines: Range<usize>, results: &mut [Sums]) {
     let groups = inputs.len();
     let mut sums = [[_mm512_setzero_si512(); TILE_ROWS]; MAX_PANELS];
     for (group, inputs) in inputs.iter().enumerate() {
@@ -102,7 +102,7 @@ pub fn avx512(inputs: &[Inputs], strip: &Strip, lines: Range<usize>, results: &m
 
 /// Four panels at once: 24 sums in registers, so that ten loads feed 24 multiplications.
 #[target_feature(enable = "avx512f,avx512vnni")]
-pub fn vnni(inputs: &[Inputs], strip: &Strip, lines: Range<usize>, results: &mut [Sums; MAX_PANELS]) {
+pub fn vnni(inputs: &[Inputs], strip: &Strip, lines: Range<usize>, results: &mut [Sums]) {
     let groups = inputs.len();
     let mut sums = [[_mm512_setzero_si512(); TILE_ROWS]; MAX_PANELS];
     for (sums, cancel) in sums.iter_mut().zip(&strip.cancels[..MAX_PANELS]) {
@@ -127,7 +127,7 @@ pub fn vnni(inputs: &[Inputs], strip: &Strip, lines: Range<usize>, results: &mut
 /// Asks for these `lines` of each group to be brought into the core's cache.
 #[inline]
 #[target_feature(enable = "sse")]
-fn fetch(groups: &[Weights], lines: &Range<usize>) {
+pub fn fetch(groups: &[Weights], lines: &Range<usize>) {
     for group in groups {
         for line in group.get(lines.clone()).unwrap_or_default() {
             _mm_prefetch::<_MM_HINT_T1>(line.as_ptr());
@@ -148,8 +148,8 @@ fn line(panels: [&Weights; MAX_PANELS], index: usize) -> [__m512i; MAX_PANELS] {
 
 #[inline]
 #[target_feature(enable = "avx512f")]
-fn store(sums: &[[__m512i; TILE_ROWS]; MAX_PANELS], results: &mut [Sums; MAX_PANELS]) {
-    for (result, sum) in results.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
+fn store(sums: &[[__m512i; TILE_ROWS]; MAX_PANELS], results: &mut [Sums]) {
+    for (result, sum) in results[..MAX_PANELS].as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
         *result = cast([_mm512_castsi512_si256(*sum), _mm512_extracti64x4_epi64::<1>(*sum)]);
     }
 }
