@@ -83,7 +83,7 @@ impl Store {
             return Ok(model);
         }
         tracing::info!(model = setting, "preparing the model");
-        prepare(&source, task, &stamp, &folder, &path)?;
+        prepare(&source, task, kernel, &stamp, &folder, &path)?;
         Ok(open().map_err(at(&path))?)
     }
 
@@ -108,7 +108,7 @@ impl Store {
 }
 
 /// Takes the small files first, so that an unsuitable model is refused before its weights are downloaded.
-fn prepare(source: &Source, task: Task, stamp: &str, folder: &Path, path: &Path) -> Result<(), Fault> {
+fn prepare(source: &Source, task: Task, kernel: Kernel, stamp: &str, folder: &Path, path: &Path) -> Result<(), Fault> {
     let config_file = source.require(CONFIG)?;
     let config: Config = parse(CONFIG, &fs::read(&config_file.path)?)?;
     config.check(task)?;
@@ -128,7 +128,7 @@ fn prepare(source: &Source, task: Task, stamp: &str, folder: &Path, path: &Path)
     let checkpoint = Checkpoint::open(&weights_file.path)?;
     let mut archive = ArchiveWriter::create(folder, &source.key()).map_err(at(folder))?;
     Head::write(&mut archive, &checkpoint, &config, task)?;
-    Encoder::write(&mut archive, &checkpoint, &config, &Tokenizer::open(&folder.join(&tokenizer))?)?;
+    Encoder::write(&mut archive, kernel, &checkpoint, &config, &Tokenizer::open(&folder.join(&tokenizer))?)?;
 
     let pooled = format!("{} {}", pooling.first_token, pooling.max_tokens);
     let identity = [&config_file.sha256, &tokenizer_file.sha256, &weights_file.sha256, &pooled];

@@ -71,12 +71,12 @@ impl Encoder {
     /// Each layer is converted twice: a draft is run on the sample, and the final form is fitted to what it was given.
     pub fn write(
         archive: &mut ArchiveWriter,
+        kernel: Kernel,
         checkpoint: &Checkpoint,
         config: &Config,
         tokenizer: &Tokenizer,
     ) -> Result<(), Fault> {
         Embeddings::write(archive, checkpoint, config)?;
-        let kernel = Kernel::choose(None)?;
         let (question, passage) = SAMPLE.split_once('\n').unwrap_or_default();
         let slots: Vec<Slot> = Slot::all(&tokenizer.pair(question, passage, config.max_tokens())?).collect();
         let mut rows = vec![0.0; slots.len() * config.hidden_size];
@@ -162,7 +162,7 @@ impl Encoder {
     }
 }
 
-/// A block size that gives every thread the same number of blocks, in whole tiles.
+/// A block size that gives every thread the same number of blocks, in whole tiles of the vector kernels.
 fn block_rows(rows: usize) -> usize {
     let blocks = rows.div_ceil(BLOCK_ROWS).max(1).next_multiple_of(rayon::current_num_threads());
     rows.div_ceil(blocks).max(1).next_multiple_of(kernels::TILE_ROWS)

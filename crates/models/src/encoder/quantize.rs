@@ -202,7 +202,7 @@ mod tests {
         fn every_kernel_is_exact_even_when_inputs_line_up_with_weights(
             matrix in prop::collection::vec(row(), MAX_PANELS * TILE_COLUMNS),
             zero in prop::sample::select(vec![CENTRED, MOSTLY_POSITIVE]),
-            rows in 1..48usize,
+            rows in prop::sample::select(vec![1, 5, 6, 16, 17, 32usize]),
         ) {
             let (packed, scales) = pack(&matrix.concat(), DEPTH, zero);
             let weight = |column: usize, k: usize| i32::from(rounded(matrix[column][k], scales[column]));

@@ -7,6 +7,7 @@
 
 use std::arch::asm;
 use std::arch::x86_64::__cpuid_count;
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -16,6 +17,10 @@ use super::{GROUP, Line, Strip, SumLine};
 const HALF: usize = 16;
 pub const ROWS: usize = 2 * HALF;
 pub const PANELS: usize = 2;
+
+thread_local! {
+    static IS_CONFIGURED: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Whether the processor has the unit and the system lets this process use it.
 pub fn is_usable() -> bool {
@@ -33,7 +38,12 @@ fn is_permitted() -> bool {
     const ARCH_REQ_XCOMP_PERM: libc::c_long = 0x1023;
     const XFEATURE_XTILEDATA: libc::c_long = 18;
     // SAFETY: this request takes no pointer, and changes nothing but the permission.
-    unsafe { libc::syscall(libc::SYS_arch_prctl, ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA) == 0 }
+    let is_granted = unsafe { libc::syscall(libc::SYS_arch_prctl, ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA) == 0 };
+    if !is_granted {
+        let cause = std::io::Error::last_os_error();
+        tracing::info!(%cause, "the processor has AMX, but the system refuses its use; it takes Linux 5.16 or later");
+    }
+    is_granted
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -56,6 +66,7 @@ pub unsafe fn configure() {
         }
         shapes
     };
+    assert!(!IS_CONFIGURED.replace(true), "a second user of the registers would release them under the first");
     // SAFETY: reads the 64 bytes of a valid configuration.
     unsafe { asm!("ldtilecfg [{}]", in(reg) &SHAPES, options(readonly, nostack, preserves_flags)) }
 }
@@ -65,6 +76,7 @@ pub unsafe fn configure() {
 /// # Safety
 /// `is_usable` must be true.
 pub unsafe fn release() {
+    IS_CONFIGURED.set(false);
     // SAFETY: touches only registers that the compiler does not use.
     unsafe { asm!("tilerelease", options(nomem, nostack, preserves_flags)) }
 }
@@ -78,6 +90,7 @@ pub unsafe fn tile(inputs: &[[Line; ROWS]], rows: usize, strip: &Strip, lines: R
     let (groups, is_whole) = (inputs.len(), rows > HALF);
     let (cancels, sums) = (&strip.cancels[..PANELS], &mut sums[..PANELS * ROWS]);
     let (left, right) = strip.weights[..PANELS * groups].split_at(groups);
+    let next = strip.next[..PANELS * groups].chunks(PANELS);
     // SAFETY: with a stride of 0, every line of a register is read from one of the two `cancels`.
     unsafe {
         asm!(
@@ -90,7 +103,7 @@ pub unsafe fn tile(inputs: &[[Line; ROWS]], rows: usize, strip: &Strip, lines: R
             options(readonly, nostack, preserves_flags),
         );
     }
-    for (((inputs, left), right), next) in inputs.iter().zip(left).zip(right).zip(strip.next.chunks(PANELS)) {
+    for (((inputs, left), right), next) in inputs.iter().zip(left).zip(right).zip(next) {
         fetch(next, &lines);
         // SAFETY: reads sixteen lines from each of three arrays that have at least as many.
         unsafe {

@@ -21,6 +21,7 @@ use crate::error::Fault;
 /// The rows of a tile that is summed in vector registers.
 pub const TILE_ROWS: usize = 6;
 pub const TILE_COLUMNS: usize = 16;
+#[cfg(any(target_arch = "x86_64", test))]
 pub const MAX_PANELS: usize = 4;
 /// Inputs summed before widening. At 64, widening is a sixteenth of the work and the bound costs next to no precision.
 pub const GROUP: usize = 64;
@@ -93,7 +94,7 @@ impl Kernel {
         let found = Self::available().find(|(own, _)| name.is_none_or(|name| name == *own));
         found.map(|(_, kernel)| kernel).ok_or_else(|| {
             let names = Self::available().map(|(name, _)| name).collect::<Vec<_>>().join(", ");
-            let cause = format!("`models.instructions` is `{}`, and this processor has {names}", name.unwrap_or(""));
+            let cause = format!("`models.instructions` is `{}`, and this machine allows {names}", name.unwrap_or(""));
             Fault::Unavailable { cause, remedy: "Give one of those, or leave the setting out" }
         })
     }
