@@ -8,6 +8,8 @@ use std::f32::consts::{LN_2, LOG2_E};
 use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps, ToFloat};
 use rten_simd::{Isa, Simd, SimdOp};
 
+use super::aligned::at_least;
+
 /// Keys, or dimensions of a value, worked on at once. With two vectors of queries this fills both FMA units.
 pub const AT_ONCE: usize = 4;
 
@@ -28,10 +30,6 @@ impl SimdOp for Attention<'_> {
     #[inline(always)]
     fn eval<I: Isa>(mut self, isa: I) {
         let (lanes, rows) = (isa.f32().len(), self.queries.len() / self.width);
-        let needed = (self.width / self.heads + self.memory.len() / self.stride + AT_ONCE + 1) * 2 * lanes;
-        if self.space.len() < needed {
-            self.space.resize(needed, 0.0);
-        }
         for head in 0..self.heads {
             for first in (0..rows).step_by(2 * lanes) {
                 match rows - first {
@@ -49,8 +47,7 @@ impl Attention<'_> {
     fn attend<I: Isa, const N: usize>(&mut self, isa: I, head: usize, first: usize, count: usize) {
         let ops = isa.f32();
         let (size, lanes, tokens) = (self.width / self.heads, N * ops.len(), self.memory.len() / self.stride);
-        let aligned = self.space.as_ptr().align_offset(size_of::<I::F32>()).min(ops.len());
-        let (turned, scores) = self.space[aligned..].split_at_mut(size * lanes);
+        let (turned, scores) = at_least(self.space, (size + tokens + AT_ONCE) * lanes).split_at_mut(size * lanes);
         let queries = &mut self.queries[first * self.width + head * size..];
 
         // Scores are in powers of two.

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::aligned::at_least;
 use super::attention::Attention;
 use super::gelu::Gelu;
 use super::kernels::Kernel;
@@ -124,14 +125,4 @@ impl Layer {
         self.narrow.apply(self.kernel, wide, &mut space.inputs, narrow, width);
         self.narrow_norm.add_and_apply(self.kernel, rows, narrow);
     }
-}
-
-/// `length` values of `buffer`, starting on a cache line so that no vector straddles two.
-pub fn at_least(buffer: &mut Vec<f32>, length: usize) -> &mut [f32] {
-    const LINE: usize = 16;
-    if buffer.len() < length + LINE {
-        *buffer = vec![0.0; length + LINE];
-    }
-    let start = buffer.as_ptr().align_offset(LINE * size_of::<f32>()).min(LINE);
-    &mut buffer[start..start + length]
 }

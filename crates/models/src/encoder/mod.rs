@@ -3,6 +3,7 @@
 //! Sequences are packed end to end without padding, and the rows are cut into blocks, which the cores share. Only
 //! attention looks beyond a row, so the cores meet once a layer, when every key and value has been written.
 
+mod aligned;
 mod attention;
 mod embeddings;
 mod gelu;
@@ -19,9 +20,10 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use self::aligned::at_least;
 use self::embeddings::{Embeddings, Slot};
 pub use self::kernels::Kernel;
-use self::layer::{Layer, Space, at_least, memory_stride};
+use self::layer::{Layer, Space, memory_stride};
 use crate::archive::{Archive, ArchiveWriter};
 use crate::checkpoint::Checkpoint;
 use crate::config::Config;

@@ -7,6 +7,7 @@
 use rten_simd::ops::{BitOps, FloatOps, NarrowSaturate, NumOps};
 use rten_simd::{Isa, SimdOp};
 
+use super::aligned::{at_least, first_line};
 use super::kernels::{GROUP, Kernel, Line, STEPS, TILE_COLUMNS, Weights};
 use super::profile::Profile;
 
@@ -95,19 +96,11 @@ impl Quantized {
         self.adjusted.resize(depth, 0.0);
         let count = rows.len() / depth;
         self.scales.resize(count, 0.0);
-        let needed = count.next_multiple_of(kernel.rows()) * depth + GROUP;
-        if self.bytes.len() < needed {
-            self.bytes.resize(needed, 0);
-        }
         kernel.run(Fill { into: self, height: kernel.rows(), rows, gains, offsets, zero });
     }
 
     pub fn tiles(&self) -> &[Line] {
-        self.bytes[self.start()..].as_chunks().0
-    }
-
-    fn start(&self) -> usize {
-        self.bytes.as_ptr().align_offset(GROUP).min(GROUP)
+        self.bytes[first_line(&self.bytes)..].as_chunks().0
     }
 }
 
@@ -128,8 +121,9 @@ impl SimdOp for Fill<'_> {
     fn eval<I: Isa>(self, isa: I) {
         let (ops, zero) = (isa.f32(), f32::from(self.zero));
         let (depth, lanes) = (self.gains.len(), ops.len());
-        let (height, start) = (self.height, self.into.start());
-        let (row, tiles) = (self.into.adjusted.as_mut_slice(), self.into.bytes[start..].as_chunks_mut::<GROUP>().0);
+        let (height, row) = (self.height, self.into.adjusted.as_mut_slice());
+        let length = self.into.scales.len().next_multiple_of(height) * depth;
+        let tiles = at_least(&mut self.into.bytes, length).as_chunks_mut::<GROUP>().0;
         for (index, given) in self.rows.chunks_exact(depth).enumerate() {
             let affine = self.gains.chunks_exact(lanes).zip(self.offsets.chunks_exact(lanes));
             for ((part, given), (gains, offsets)) in
