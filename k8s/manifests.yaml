@@ -661,6 +661,7 @@ data:
               "$JS.API.STREAM.INFO.IBID_BLOBS_TEAMS"
               "$JS.API.STREAM.INFO.KV_ibid-catalog"
               "$JS.API.STREAM.INFO.KV_ibid-dead-letters"
+              "$JS.API.STREAM.INFO.KV_ibid-keys"
               "$JS.API.STREAM.INFO.KV_ibid-team-ledger"
               "$JS.API.STREAM.INFO.KV_ibid-team-limits"
               "$JS.API.STREAM.INFO.KV_ibid-team-runs"
@@ -669,6 +670,7 @@ data:
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_TEAMS"
               "$JS.API.STREAM.MSG.GET.KV_ibid-catalog"
+              "$JS.API.STREAM.MSG.GET.KV_ibid-keys"
               "$JS.API.STREAM.MSG.GET.KV_ibid-team-ledger"
               "$JS.API.STREAM.MSG.GET.KV_ibid-team-limits"
               "$JS.API.STREAM.MSG.GET.KV_ibid-team-runs"
@@ -690,6 +692,7 @@ data:
             subscribe: [
               "_INBOX.worker.>"
               "ibid.changed.catalog.>"
+              "ibid.changed.keys.>"
               "ibid.changed.team-ledger.>"
               "ibid.changed.team-limits.>"
               "ibid.changed.team-runs.>"
@@ -1636,7 +1639,7 @@ spec:
         app.kubernetes.io/instance: "ibid"
         app.kubernetes.io/component: nats
       annotations:
-        checksum/config: c16d402b4366c4c2ee900c6337a929e1e8bb0fb700527219cc3ce78cddcec8de
+        checksum/config: fa2b23e43970758d64b0ff2678e3b792089690a3576af4aa187b4abece064fc2
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

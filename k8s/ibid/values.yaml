@@ -12,6 +12,7 @@ image:
 secretName: ibid-secrets
 
 # Variables for every role, such as IBID_LLM_URL or IBID_ACCESS_ISSUER. See docs/settings.md.
+# A public issuer, such as Google, also needs IBID_ACCESS_REQUIRED_GROUPS or IBID_ACCESS_REQUIRED_CLAIMS.
 env: {}
 # Files for every role, by name, such as a policy. They appear in /srv/ibid/config.
 files: {}

@@ -34,6 +34,8 @@ pub struct Doctor {
 enum Subject {
     /// The settings, the policy file and the data directory
     Settings,
+    /// Whose tokens single sign-on lets in
+    Access,
     /// The database, or NATS
     Bus,
     /// Each local model, which is downloaded if it is missing
@@ -72,6 +74,7 @@ impl Doctor {
                 Subject::Settings => files(&settings),
                 Subject::Server => server(&settings).await,
                 _ if settings.url.is_some() && self.only.is_empty() => unused("the server's own; run this there"),
+                Subject::Access => access(&settings),
                 Subject::Bus => bus(&settings).await,
                 Subject::Models => models(&settings).await,
                 Subject::Llm => llm(&settings).await,
@@ -103,6 +106,11 @@ fn files(settings: &Settings) -> Found {
     let directory = settings.data_dir.display();
     written.and(std::fs::remove_file(&path)).with_context(|| format!("cannot write to {directory}"))?;
     Ok(("ok", format!("they are valid, and {directory} can be written")))
+}
+
+/// A public issuer with nothing required has stopped the command before this.
+fn access(settings: &Settings) -> Found {
+    settings.access.members().map_or_else(|| unused("no `issuer` is set, so no token is taken"), |who| Ok(("ok", who)))
 }
 
 async fn bus(settings: &Settings) -> Found {

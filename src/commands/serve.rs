@@ -63,6 +63,9 @@ impl Serve {
         tracing::info!("listening on http://{}", node.address);
 
         let working = async {
+            if has_gateway {
+                node.announce_admin_key().await?;
+            }
             node.start_agents().await?;
             tracing::info!("ready");
             Err(node.failure().await)

@@ -58,7 +58,7 @@ struct Surroundings {
 
 impl Surroundings {
     fn llm(&self, role: Role) -> Option<Llm> {
-        self.llms.get(&role).cloned()
+        self.llms.get(&role).map(|llm| llm.clone().under(self.policy.clone()))
     }
 
     /// Only the roles that read the catalog pay for following it.
@@ -135,6 +135,12 @@ impl Node {
             presence,
             hold,
         })
+    }
+
+    /// Tells the workers which `admin_key` is in force. Only a server does: a command may not have its settings.
+    pub async fn announce_admin_key(&self) -> anyhow::Result<()> {
+        let Surroundings { settings, bus, .. } = &*self.surroundings;
+        Ok(ibid_team::Ledger::open(bus).await?.board.set_admin_key(settings.access.admin_key_sha256()).await?)
     }
 
     /// Loads the models and catches up with the catalog. No role waits for another.

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod access;
+mod blocked;
 mod cli;
 mod cluster;
 mod durability;
@@ -16,6 +17,7 @@ mod llm;
 mod llm_failures;
 mod operations;
 mod overload;
+mod sign_on;
 mod sync;
 mod teams;
 mod traces;

@@ -29,6 +29,8 @@ pub enum Error {
     Malformed,
     #[error("the model's reply was not in the form asked for; use a larger model")]
     Unreadable,
+    #[error("the policy blocks this topic, so the model was not asked")]
+    Blocked,
 }
 
 fn remedy(status: u16) -> &'static str {
@@ -54,6 +56,7 @@ impl Error {
             Self::Empty => "empty",
             Self::Malformed => "malformed",
             Self::Unreadable => "unreadable",
+            Self::Blocked => "blocked",
         }
     }
 

@@ -2,8 +2,12 @@
 
 use std::sync::LazyLock;
 
+use ibid_structured::from_json;
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
+
+/// A quarter of a million tokens, which no reply reaches.
+const MAX_BYTES: usize = 1 << 20;
 
 /// A string in any kind of quotes, a bare word, or a comma before a closing bracket.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -15,7 +19,10 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 /// trailing commas. A reply with two objects has none, since it is not clear which is meant.
 pub fn object_in(reply: &str) -> Option<Map<String, Value>> {
     let text = reply.get(reply.find('{')?..=reply.rfind('}')?)?;
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&TOKEN.replace_all(text, mend))).ok()
+    if text.len() > MAX_BYTES {
+        return None;
+    }
+    from_json(text.as_bytes()).or_else(|_| from_json(TOKEN.replace_all(text, mend).as_bytes())).ok()
 }
 
 fn mend(token: &Captures) -> String {

@@ -18,6 +18,7 @@ mod tests;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use ibid_policy::Policy;
 use ibid_proto::{AgentMessage, Role};
 use ibid_telemetry::Metrics;
 
@@ -38,6 +39,7 @@ pub struct Llm {
     endpoint: Arc<Endpoint>,
     gate: Arc<Gate>,
     metrics: Metrics,
+    policy: Option<Arc<Policy>>,
 }
 
 impl Llm {
@@ -49,14 +51,24 @@ impl Llm {
             let limits = (chosen.url.clone(), chosen.model.clone(), chosen.concurrency, chosen.rate);
             let gate = gates.entry(limits).or_insert_with(|| Arc::new(Gate::new(chosen.concurrency, chosen.rate)));
             let (model, endpoint) = (chosen.model.clone(), Arc::new(Endpoint::new(chosen)?));
-            llms.insert(role, Self { role, model, endpoint, gate: gate.clone(), metrics: metrics.clone() });
+            llms.insert(
+                role,
+                Self { role, model, endpoint, gate: gate.clone(), metrics: metrics.clone(), policy: None },
+            );
         }
         Ok(llms)
     }
 
+    /// Nothing is sent for a message on a topic that this policy blocks.
+    pub fn under(self, policy: Arc<Policy>) -> Self {
+        Self { policy: Some(policy), ..self }
+    }
+
     /// The calls for one message. They end early enough for the request to be answered without them.
     pub fn session(&self, envelope: &AgentMessage) -> Session<'_> {
-        Session::new(self, envelope)
+        let mut session = Session::new(self, envelope);
+        session.concerns(&envelope.original_query);
+        session
     }
 
     /// Calls that belong to no request. Only `llm.timeout` bounds each.

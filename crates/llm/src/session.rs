@@ -33,6 +33,7 @@ pub struct Session<'a> {
     request: Option<String>,
     deadline: Option<Instant>,
     usage: Usage,
+    is_blocked: bool,
 }
 
 /// How one call stands between its exchanges.
@@ -57,11 +58,16 @@ impl<'a> Session<'a> {
         };
         let time = (left - RESERVE.min(left / 3)).mul_f64(share);
         let deadline = Instant::now().checked_add(time).filter(|_| envelope.deadline != 0);
-        Self { llm, request: Some(envelope.request_id.clone()), deadline, usage: Usage::default() }
+        Self { llm, request: Some(envelope.request_id.clone()), deadline, usage: Usage::default(), is_blocked: false }
     }
 
     pub(crate) fn alone(llm: &'a Llm) -> Self {
-        Self { llm, request: None, deadline: None, usage: Usage::default() }
+        Self { llm, request: None, deadline: None, usage: Usage::default(), is_blocked: false }
+    }
+
+    /// Names a question that the calls are for. If the policy blocks it, no further call is made.
+    pub fn concerns(&mut self, question: &str) {
+        self.is_blocked |= self.llm.policy.as_ref().is_some_and(|policy| policy.blocks(question).is_some());
     }
 
     /// What the calls so far have cost, failed ones too.
@@ -84,7 +90,10 @@ impl<'a> Session<'a> {
     /// The model's reply: whole, not empty, and without its reasoning. `prompt` is given the width that there is room
     /// for, and is asked again with less if the endpoint finds the prompt too long.
     pub async fn complete(&mut self, mut prompt: impl FnMut(usize) -> Prompt) -> Result<String, Error> {
-        let Llm { role, model, endpoint, gate, metrics } = self.llm;
+        if self.is_blocked {
+            return Err(Error::Blocked);
+        }
+        let Llm { role, model, endpoint, gate, metrics, .. } = self.llm;
         let (chosen, dialect, began) = (&endpoint.chosen, endpoint.dialect(), Instant::now());
         let model = model.as_deref().unwrap_or_default();
         let mut call = Call {

@@ -75,9 +75,13 @@ impl Policy {
         self.masks.apply(text)
     }
 
+    pub fn has_blocks(&self) -> bool {
+        !self.blocked.is_empty()
+    }
+
     /// The message to give, in the text's language, if the text touches a blocked topic.
     pub fn blocks(&self, text: &str) -> Option<&str> {
-        if self.blocked.is_empty() {
+        if !self.has_blocks() {
             return None;
         }
         let wording = Wording::new(text);

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use ibid_proto::Failure;
-
 use crate::run::{Cost, History, Question};
 use crate::{Event, Kind, Run, Rung, Start, State, Status, Submission, Task, Team, WriteStatus};
 
@@ -11,16 +9,21 @@ use crate::{Event, Kind, Run, Rung, Start, State, Status, Submission, Task, Team
 const LONGEST_GAP: i64 = 2;
 
 impl Run {
-    pub fn new(start: Start, time: i64) -> Result<Self, Failure> {
-        let team = Team::parse(start.files.clone()).map_err(Failure::internal)?;
-        Ok(Self {
+    /// Parses the team, which is too slow for an async thread.
+    pub fn new(start: Start, time: i64) -> Self {
+        let (team, unreadable) = match Team::parse(start.files.clone()) {
+            Ok(team) => (team, None),
+            Err(fault) => (Team::default(), Some(format!("its team can no longer be read: {fault}"))),
+        };
+        Self {
             team: Arc::new(if start.solo { team.solo() } else { team }),
             budget: start.budget,
             start: Arc::new(start),
             length: 0,
             started: time,
             changed: time,
-            ended: None,
+            ended: unreadable.clone().map(|reason| (State::Failed, reason)),
+            unreadable,
             tasks: Vec::new(),
             calls: Vec::new(),
             artefacts: Vec::new(),
@@ -32,7 +35,7 @@ impl Run {
             documents: Default::default(),
             working_millis: 0,
             places: Default::default(),
-        })
+        }
     }
 
     pub fn apply(&mut self, event: Event, time: i64) {
@@ -156,7 +159,14 @@ impl Run {
             }
             Event::WriteMoved { handle, status, result } => self.move_write(&handle, status, result),
             Event::Ended { state, reason } => self.end(state, reason),
-            Event::Resumed { budget } => (self.budget, self.ended) = (budget, None),
+            Event::Resumed { budget } => {
+                (self.budget, self.ended) = (budget, self.unreadable.clone().map(|reason| (State::Failed, reason)));
+            }
+            Event::Renewed { groups, right, credential } => {
+                let start = Arc::make_mut(&mut self.start);
+                (start.groups, start.right, start.credential) = (groups, right, Some(credential));
+                self.ended.take_if(|(state, _)| *state == State::Suspended);
+            }
         }
     }
 

@@ -1,4 +1,5 @@
-//! What all runs share, on whichever replica: the workers' slots, handed out by priority, and the rate of model calls.
+//! What all runs share, on whichever replica: the workers' slots, handed out by priority, the rate of model calls,
+//! and which admin key is in force.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -119,6 +120,17 @@ impl Board {
             granted
         };
         self.lines(grant).await
+    }
+
+    /// The hash of the gateways' `admin_key`, which workers are not given. Empty if they have none, and `None` until
+    /// one has said.
+    pub(crate) async fn admin_key(&self) -> Result<Option<String>, Failure> {
+        self.change("admin key", |sha256: &mut Option<String>| sha256.clone()).await
+    }
+
+    /// Runs that were started with any other admin key stop.
+    pub async fn set_admin_key(&self, sha256: Option<String>) -> Result<(), Failure> {
+        self.change("admin key", |known: &mut Option<String>| *known = Some(sha256.clone().unwrap_or_default())).await
     }
 
     /// Takes one call from the token bucket at time `now`, or says how long it is until there is one.

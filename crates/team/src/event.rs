@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ibid_keys::Credential;
 use ibid_proto::Caller;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -138,6 +139,12 @@ pub enum Event {
     Resumed {
         budget: Budget,
     },
+    /// Its starter has shown another credential, with whose groups and right it now acts.
+    Renewed {
+        groups: Vec<String>,
+        right: i32,
+        credential: Credential,
+    },
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -148,6 +155,8 @@ pub struct Start {
     pub user: String,
     pub groups: Vec<String>,
     pub right: i32,
+    /// Unset in a run that the first release stored.
+    pub credential: Option<Credential>,
     pub within: Vec<String>,
     pub options: BTreeMap<String, String>,
     pub priority: i32,

@@ -86,7 +86,7 @@ impl Ledger {
     pub async fn start(&self, start: Start, inputs: Vec<(String, Bytes)>) -> Result<Arc<Run>, Failure> {
         self.board.check_room().await?;
         let id = start.id.clone();
-        self.index(&Run::new(start.clone(), now_millis())?).await?;
+        self.index(&begin(start.clone(), now_millis()).await?).await?;
         let mut events = vec![Event::Started(Box::new(start))];
         for (path, bytes) in inputs {
             events.push(Event::Wrote(self.store(&id, "", &path, bytes).await?));
@@ -118,13 +118,13 @@ impl Ledger {
         let mut known = slot.lock().await;
         loop {
             while let Some(stored) = self.next_entry(id, known.as_deref()).await? {
-                replay(&mut known, stored)?;
+                replay(&mut known, stored).await?;
             }
             let run = known.as_ref().ok_or_else(|| no_run(id))?;
             let events = decide(run)?;
             if !events.is_empty() {
                 let Some(entry) = self.append(id, run.length, events).await? else { continue };
-                replay(&mut known, entry)?;
+                replay(&mut known, entry).await?;
             }
             return Ok(known.clone().ok_or_else(|| no_run(id))?);
         }
@@ -218,9 +218,13 @@ impl Ledger {
     }
 }
 
-fn replay(known: &mut Option<Arc<Run>>, entry: Entry) -> Result<(), Failure> {
+async fn begin(start: Start, time: i64) -> Result<Run, Failure> {
+    tokio::task::spawn_blocking(move || Run::new(start, time)).await.map_err(Failure::internal)
+}
+
+async fn replay(known: &mut Option<Arc<Run>>, entry: Entry) -> Result<(), Failure> {
     if let (None, Some(Event::Started(start))) = (&known, entry.events.first()) {
-        *known = Some(Arc::new(Run::new((**start).clone(), entry.time)?));
+        *known = Some(Arc::new(begin((**start).clone(), entry.time).await?));
     }
     let run = Arc::make_mut(known.as_mut().ok_or_else(|| Failure::internal("a run's ledger has no start"))?);
     entry.events.into_iter().for_each(|event| run.apply(event, entry.time));

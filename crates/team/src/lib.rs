@@ -18,6 +18,7 @@ mod run;
 pub mod schema;
 mod settings;
 mod shown;
+mod starter;
 mod team;
 #[cfg(test)]
 mod tests;

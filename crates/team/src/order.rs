@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::check::broken;
-use crate::path::is_name;
-use crate::{SUPERVISOR, Team, check_path, matches};
+use crate::path::{SHOWN_NAME, is_name};
+use crate::{SUPERVISOR, Team, check_path, matches, shorten};
 
 /// A task of about five steps; beyond this it is two tasks.
 const MAX_STEPS: usize = 7;
@@ -83,7 +83,8 @@ impl Team {
             let is_known = |id: &&String| orders.iter().any(|other| other.id == **id) || is_finished(id);
             let unknown = order.after.iter().filter(|id| !is_known(id));
             own.extend(unknown.map(|id| format!("`after` names `{id}`, which is neither in this plan nor finished")));
-            faults.extend(own.into_iter().map(|fault| format!("task `{}`: {fault}", order.id)));
+            let id = shorten(&order.id, SHOWN_NAME);
+            faults.extend(own.into_iter().map(|fault| format!("task `{id}`: {fault}")));
         }
         // Whatever cannot be put in an order of execution is in a cycle, or waits for one.
         while let Some(free) = orders
@@ -119,6 +120,7 @@ impl Team {
         ]));
         faults.extend(order.files.iter().filter_map(|path| check_path(path).err()));
         for (name, role) in takers.first().and_then(|name| self.roles.get_key_value(*name)).into_iter() {
+            let name = shorten(name, SHOWN_NAME);
             let foreign = order.tools.iter().filter(|tool| !role.has(tool));
             faults.extend(foreign.map(|tool| format!("`{name}` does not have the tool `{tool}`")));
             let foreign = order.files.iter().filter(|path| !matches(&role.writes, path));

@@ -1,6 +1,8 @@
 //! Names on a run's blackboard. They become paths in the sandbox and in the user's output folder.
 
 const MAX_BYTES: usize = 200;
+/// A name that is repeated in each of many faults is cut to this, which any valid one fits.
+pub(crate) const SHOWN_NAME: usize = 60;
 
 /// Refuses every name that could lead out of a folder, on any system.
 pub fn check_path(path: &str) -> Result<(), String> {

@@ -19,6 +19,10 @@ impl Run {
             State::OverBudget => {
                 conflict("over_budget", "the run is over budget; resume it with a larger one first".to_owned())
             }
+            State::Suspended => {
+                let message = "the run is suspended; only its starter can resume it, with a key or token that works";
+                conflict("suspended", message.to_owned())
+            }
             _ => conflict("ended", "the run has ended; start another".to_owned()),
         }
     }
@@ -100,7 +104,7 @@ impl Run {
     pub fn resume(&self, change: BudgetChange, max_tokens: u64) -> Events {
         match self.state() {
             State::Done | State::Failed => Ok(Vec::new()),
-            State::Cancelled => self.check_open(),
+            State::Cancelled | State::Suspended => self.check_open(),
             _ => Ok(vec![Event::Resumed { budget: change.applied_to(self.budget, max_tokens)? }]),
         }
     }

@@ -19,6 +19,7 @@ impl State {
             Self::Failed => "failed",
             Self::Cancelled => "cancelled",
             Self::OverBudget => "over budget",
+            Self::Suspended => "suspended",
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
+use ibid_keys::Credential;
 use ibid_proto::{Caller, Failure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -118,9 +119,9 @@ impl RunRequest {
     /// The start of a run and its input files, or why there can be none. `input` is the named file's content.
     pub fn admit(
         self,
-        team: Team,
+        team: &Team,
         input: Option<(String, Bytes)>,
-        caller: &Caller,
+        (caller, credential): (&Caller, Credential),
         max_tokens: u64,
     ) -> Result<(Start, Vec<(String, Bytes)>), Failure> {
         let wrong = |message: String| Err(Failure::invalid("invalid_run", message));
@@ -140,7 +141,7 @@ impl RunRequest {
         }
         let inputs = match input {
             Some((file, bytes)) => {
-                input_files(&team, &file, bytes).map_err(|fault| Failure::invalid("invalid_input", fault))?
+                input_files(team, &file, bytes).map_err(|fault| Failure::invalid("invalid_input", fault))?
             }
             None if team.input == Input::Brief => Vec::new(),
             None => return wrong(format!("`{name}` works on a file; give one as its input")),
@@ -160,11 +161,12 @@ impl RunRequest {
         let start = Start {
             id: uuid::Uuid::new_v4().simple().to_string()[..12].to_owned(),
             budget: self.budget.applied_to(team.budget, max_tokens)?,
-            files: team.files,
+            files: team.files.clone(),
             contract,
             user: caller.user.clone(),
             groups: caller.groups.clone(),
             right: caller.right,
+            credential: Some(credential),
             within: self.within,
             options: self.options,
             priority: self.priority,
@@ -185,8 +187,10 @@ fn input_files(team: &Team, name: &str, bytes: Bytes) -> Result<Vec<(String, Byt
             .map_err(|_| "give the input file a shorter, plain name".to_owned());
     }
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let mut shared: Map<String, Value> = serde_norway::from_slice(text).map_err(|error| {
-        format!("{name} is not a YAML or JSON mapping: {error}; the team's example file shows the form")
+    let name = crate::shorten(&name, 100);
+    let text = str::from_utf8(text).map_err(|_| format!("{name} is not UTF-8; save it as UTF-8"))?;
+    let mut shared: Map<String, Value> = ibid_structured::from_yaml(text).map_err(|error| {
+        format!("{name} cannot be read as a YAML or JSON mapping: {error}; the team's example file shows the form")
     })?;
     let private =
         team.roles.keys().filter_map(|role| Some((format!("private/{role}/input.json"), shared.remove(role)?)));

@@ -35,6 +35,8 @@ pub struct Run {
     /// The documents that its tools have shown, and when first.
     pub documents: BTreeMap<String, i64>,
     pub working_millis: i64,
+    /// Why its stored team cannot be read. Such a run can be looked at, and never goes on.
+    pub(crate) unreadable: Option<String>,
     pub(crate) places: HashMap<String, usize>,
 }
 
@@ -48,6 +50,8 @@ pub enum State {
     Failed,
     Cancelled,
     OverBudget,
+    /// Its starter's key or token has ended. It goes on when they resume it with another.
+    Suspended,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -2,6 +2,11 @@
 
 use serde_json::Value;
 
+use crate::path::SHOWN_NAME;
+use crate::shorten;
+
+/// Each may quote the schema, so a long list of wrong items is not gone through to its end.
+const ENOUGH_FAULTS: usize = 20;
 const KEYWORDS: [&str; 7] = ["type", "properties", "required", "items", "enum", "minItems", "description"];
 
 pub(crate) fn unsupported(schema: &Value) -> Vec<String> {
@@ -37,9 +42,13 @@ pub fn faults(schema: &Value, value: &Value, place: &str) -> Vec<String> {
     let missing = list(&schema["required"]).filter_map(Value::as_str).filter(|name| value.get(name).is_none());
     found.extend(missing.map(|name| format!("`{place}.{name}` is missing")));
     for (name, inner) in schema["properties"].as_object().into_iter().flatten() {
-        found.extend(value.get(name).into_iter().flat_map(|field| faults(inner, field, &format!("{place}.{name}"))));
+        let place = || format!("{place}.{}", shorten(name, SHOWN_NAME));
+        found.extend(value.get(name).into_iter().flat_map(|field| faults(inner, field, &place())));
     }
     for (index, item) in list(value).enumerate().filter(|_| schema.get("items").is_some()) {
+        if found.len() >= ENOUGH_FAULTS {
+            break;
+        }
         found.extend(faults(&schema["items"], item, &format!("{place}[{index}]")));
     }
     found

@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Contract, Files, TaskOrder};
+use crate::{Contract, Files, Start, TaskOrder};
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Team {
     pub format: u32,
@@ -162,12 +162,27 @@ impl TeamRole {
 impl Team {
     pub(crate) fn parse(files: Files) -> Result<Self, String> {
         let text = files.get("team.yaml").ok_or("there is no team.yaml; `ibid team init` makes a folder to edit")?;
-        let team: Self = serde_norway::from_str(text).map_err(|error| format!("team.yaml: {error}"))?;
+        let team: Self = ibid_structured::from_yaml(text).map_err(|error| format!("team.yaml: {error}"))?;
         Ok(Self { files, ..team })
     }
 
     pub fn needs_llm(&self) -> bool {
         self.roles.values().any(TeamRole::uses_model)
+    }
+
+    /// What a run of this team asks of the model in people's own words, which the policy must allow.
+    pub fn requests<'a>(&'a self, start: &'a Start) -> impl Iterator<Item = &'a str> {
+        let (contract, standing) = (&start.contract, &self.contract);
+        let lists = [
+            (&contract.scope.allowed, &standing.scope.allowed),
+            (&contract.scope.excluded, &standing.scope.excluded),
+            (&contract.inputs, &standing.inputs),
+            (&contract.acceptance, &standing.acceptance),
+            (&contract.stop, &standing.stop),
+        ];
+        let added = lists.into_iter().flat_map(|(all, standing)| all.iter().filter(|term| !standing.contains(term)));
+        let planned = self.plan.iter().map(|order| &order.intent);
+        [&contract.outcome].into_iter().chain(added).chain(start.options.values()).chain(planned).map(String::as_str)
     }
 
     pub fn charter(&self) -> &str {

@@ -1,4 +1,5 @@
 use ibid_bus::Bus;
+use ibid_keys::Credential;
 use ibid_proto::{Caller, Failure};
 use serde_json::{Value, json};
 
@@ -11,7 +12,7 @@ fn team(name: &str) -> Team {
 fn admit(name: &str, request: Value) -> Result<Start, Failure> {
     let request: RunRequest = serde_json::from_value(request).unwrap();
     request
-        .admit(team(name), None, &Caller { user: "ann".into(), ..Caller::default() }, 1_000_000)
+        .admit(&team(name), None, (&Caller { user: "ann".into(), ..Caller::default() }, Credential::Local), 1_000_000)
         .map(|(start, _)| start)
 }
 
@@ -21,7 +22,7 @@ fn start() -> Start {
 
 /// A run whose task `t` has searched once and written `a.md`.
 fn run() -> Run {
-    let mut run = Run::new(start(), 0).unwrap();
+    let mut run = Run::new(start(), 0);
     let order = Box::new(TaskOrder::new("t", "planner", "Plan.", "in", "out"));
     run.apply(Event::Added { order, role: "planner".into(), parent: None, kind: Kind::Work }, 0);
     for (number, task, tool, outcome) in
@@ -189,7 +190,8 @@ fn no_path_leaves_the_workspace() {
 #[test]
 fn a_section_named_after_a_role_is_for_that_role_alone() {
     let input = Some(("deal.yaml".to_owned(), shipped()["negotiation"]["example.yaml"].clone().into()));
-    let (_, files) = RunRequest::default().admit(team("negotiation"), input, &Caller::default(), 0).unwrap();
+    let (_, files) =
+        RunRequest::default().admit(&team("negotiation"), input, (&Caller::default(), Credential::Local), 0).unwrap();
     let seen_by = |role| -> String {
         files.iter().filter(|(path, _)| may_read(role, path)).map(|(_, bytes)| String::from_utf8_lossy(bytes)).collect()
     };

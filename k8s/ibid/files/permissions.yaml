@@ -65,6 +65,8 @@ roles:
     sends: [agent.supervisor, agent.retriever, agent.doc-ops]
     buckets:
       catalog: [read]
+      # A run stops when its starter's key does. Keys are stored as hashes.
+      keys: [read]
       team-runs: [read, write]
       team-ledger: [read, write]
       team-limits: [read, write]

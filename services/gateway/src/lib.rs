@@ -131,7 +131,8 @@ impl Gateway {
         let routes = http::routes(gateway.clone())
             .merge(web::routes())
             .merge(mcp::routes(gateway.clone()))
-            .merge(grpc::routes(gateway.clone(), ready)?);
+            .merge(grpc::routes(gateway.clone(), ready)?)
+            .layer(axum::middleware::from_fn_with_state(gateway.clone(), access::recheck));
         Ok(routes.layer(axum::middleware::from_fn_with_state(gateway, access::door)))
     }
 

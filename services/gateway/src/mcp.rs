@@ -6,8 +6,8 @@ use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use ibid_proto::{
-    AskRequest, Caller, DocumentList, DocumentText, Failure, ListDocumentsRequest, Reply, ReviewReply, ReviewRequest,
-    SearchReply, SearchRequest,
+    AskRequest, Caller, DocumentList, DocumentText, Failure, FailureKind, ListDocumentsRequest, Reply, ReviewReply,
+    ReviewRequest, SearchReply, SearchRequest,
 };
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult,
@@ -23,11 +23,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Gateway;
-use crate::http::{Reader, Shared, Traceparent};
+use crate::http::{Reader, Refusal, Shared, Traceparent, parse_json, read_body};
 
 /// A few thousand tokens: a client's context is scarce.
 const READ_CHARACTERS: usize = 20_000;
 const LISTED: u32 = 100;
+/// The library's own limit.
+const MAX_BODY_BYTES: usize = 4 << 20;
 
 const INSTRUCTIONS: &str = "Answers questions from the organisation's own documents. Prefer `ask`: each sentence of \
     its answer has been checked against a quote. A status of `no_answer` means that the documents do not say. Text \
@@ -55,6 +57,10 @@ pub(crate) fn routes(gateway: Arc<Gateway>) -> axum::Router {
 
 /// Keeps no sessions, so any replica can take any call, and each call has only its own caller's access.
 async fn serve_http(State(gateway): Shared, Reader(caller): Reader, trace: Traceparent, request: Request) -> Response {
+    let request = match within_limits(request).await {
+        Ok(request) => request,
+        Err(failure) => return Refusal(failure).into_response(),
+    };
     // The gateway's door checks Host and Origin for every route.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -63,6 +69,17 @@ async fn serve_http(State(gateway): Shared, Reader(caller): Reader, trace: Trace
     let call = Arc::new(Call { gateway, caller, trace });
     let sessions = Arc::new(NeverSessionManager::default());
     StreamableHttpService::new(move || Ok(Tools(call.clone())), sessions, config).handle(request).await.into_response()
+}
+
+/// The library parses a body on the async thread, and several times over, so it is given only one that is cheap to.
+async fn within_limits(request: Request) -> Result<Request, Failure> {
+    let (parts, body) = request.into_parts();
+    let too_large = || Failure::new(FailureKind::TooLarge, "too_large", "the request is over 4 MB; send less text");
+    let bytes = read_body(&parts.headers, body, MAX_BODY_BYTES).await?.ok_or_else(too_large)?;
+    if !bytes.is_empty() {
+        parse_json(bytes.clone(), ibid_structured::check_json).await?;
+    }
+    Ok(Request::from_parts(parts, bytes.into()))
 }
 
 struct Call {

@@ -18,7 +18,7 @@ use crate::progress::{Listener, follow};
 use crate::{Gateway, conversations};
 
 /// Three turns of this size, and their replies, still fit an envelope.
-const MAX_TEXT_BYTES: usize = 32 * 1024;
+pub(crate) const MAX_TEXT_BYTES: usize = 32 * 1024;
 const MAX_SOURCE_BYTES: usize = 1024 * 1024;
 const MAX_SOURCES: usize = 10_000;
 const MAX_ID_BYTES: usize = 256;
@@ -70,7 +70,7 @@ impl Gateway {
             Some(earlier) => earlier.clone(),
             None => self.in_time(self.conversations.load(caller, shelf, &id)).await?,
         };
-        conversations::recall(conversation, &mut message.envelope);
+        conversations::recall(conversation, &mut message.envelope, |text| self.catalog.policy().blocks(text).is_some());
 
         let last = self.request(caller, Role::Router, message, listener).await?;
         let Payload::Answer(answer) = &last.payload else { return Err(last.unexpected()) };

@@ -141,7 +141,7 @@ interface RunSummary {
   id: string;
   team: string;
   user: string;
-  state: "running" | "waiting" | "done" | "failed" | "cancelled" | "over_budget";
+  state: "running" | "waiting" | "done" | "failed" | "cancelled" | "over_budget" | "suspended";
   outcome: string;
   started: number;
 }

@@ -53,6 +53,7 @@ pub async fn gather(
         }
         Request::Parts { parts, view, widens } => {
             let sources = &Sources { view, ..*sources };
+            parts.iter().for_each(|part| adviser.concerns(part.text()));
             for part in &parts {
                 let (lookup, exhausted) = look_up(part, history, envelope.attempt, sources, adviser).await?;
                 next.searched.extend(lookup.searches.iter().filter(|own| !history.searched.contains(own)).cloned());

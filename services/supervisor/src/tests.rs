@@ -31,8 +31,7 @@ impl Bench {
         let mut team = json!({ "format": 1, "name": "t", "description": "", "plan": plan, "roles": roles });
         team.as_object_mut().unwrap().extend(more.as_object().cloned().unwrap_or_default());
         let start = Start { files: Files::from([("team.yaml".into(), team.to_string())]), ..Start::default() };
-        let mut bench =
-            Self { run: Run::new(start, 0).unwrap(), clock: Clock { now: 0, workers_born: 0, stall: 600 * SECOND } };
+        let mut bench = Self { run: Run::new(start, 0), clock: Clock { now: 0, workers_born: 0, stall: 600 * SECOND } };
         bench.happen(Event::Wrote(Artefact { path: "a".into(), blob: String::new(), size: 0, task: String::new() }));
         bench
     }

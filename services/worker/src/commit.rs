@@ -1,5 +1,6 @@
 //! Carrying out approved writes. Each is marked before it is sent, so that a crash can never send it twice unawares.
 
+use ibid_proto::Right;
 use ibid_team::{Event, Run, StagedWrite, Submission, WriteStatus, shorten};
 use serde_json::Value;
 
@@ -39,6 +40,17 @@ impl Job<'_> {
                 WriteStatus::Failed,
                 format!("it was not sent: the result of {needed} is over {MAX_RESULT} characters"),
             ));
+        }
+        // The run may have been renewed with fewer permissions than it staged the write with.
+        let caller = self.run.start.caller();
+        let refusal = match write.tool.as_str() {
+            _ if !caller.has(Right::Write) => Some("the run's starter lacks the right to write".to_owned()),
+            "save_document" => None,
+            tool => self.worker.servers.check(tool, &caller).err(),
+        };
+        if let Some(refusal) = refusal {
+            let was_sent = write.status == WriteStatus::Committing;
+            return Ok((if was_sent { WriteStatus::Unknown } else { WriteStatus::Failed }, refusal));
         }
         let mut arguments = Value::Object(write.arguments.clone());
         resolve(&mut arguments, &|handle| result_of(handle).unwrap_or_default());

@@ -1,4 +1,5 @@
-//! One worker's hold on one task. Whatever it records is refused once the task is no longer its own.
+//! One worker's hold on one task. Whatever it records is refused once the task is no longer its own, or the
+//! credential of the run's starter has ended.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -47,6 +48,8 @@ impl<'a> Job<'a> {
     }
 
     pub(crate) async fn perform(&self) -> Result<Submission, Halt> {
+        // Nothing is begun for a starter who has lost their access.
+        self.latest().await?;
         match (self.task.kind, self.role.code) {
             (Kind::Commit, _) => self.commit().await,
             (_, Some(code)) => self.run_code(code).await,
@@ -60,16 +63,24 @@ impl<'a> Job<'a> {
         self.task.id().to_owned()
     }
 
-    /// Appends what `decide` makes of the run as it now is, and gives the run after that.
+    /// Appends what `decide` makes of the run as it now is, and gives the run after that. Every tool call, model call
+    /// and write comes through here first.
     pub(crate) async fn update(
         &self,
         mut decide: impl FnMut(&Run) -> Result<Vec<Event>, Halt>,
     ) -> Result<Arc<Run>, Halt> {
-        let fenced = |run: &Run| {
-            if run.is_held(self.task.id(), self.task.history.claims) { decide(run) } else { Err(Halt::Gone) }
+        let lapse = self.run.lapse(&self.worker.keys, &self.worker.ledger.board).await?;
+        let fenced = |run: &Run| match &lapse {
+            _ if !run.is_held(self.task.id(), self.task.history.claims) => Err(Halt::Gone),
+            None => decide(run),
+            // The run has been renewed since the claim. The next claim acts under the new credential.
+            Some(_) if run.start.credential != self.run.start.credential => {
+                Ok(vec![Event::Released { task: self.id() }])
+            }
+            Some(reason) => Ok(vec![Event::Ended { state: State::Suspended, reason: reason.clone() }]),
         };
         let run = self.worker.ledger.update(&self.run.start.id, fenced).await?;
-        if run.ended.is_some() { Err(Halt::Gone) } else { Ok(run) }
+        if run.ended.is_some() || lapse.is_some() { Err(Halt::Gone) } else { Ok(run) }
     }
 
     pub(crate) async fn latest(&self) -> Result<Arc<Run>, Halt> {

@@ -15,6 +15,7 @@ use std::time::Duration;
 use ibid_actor::{Agent, Context, Message, Outcome, Post, Requester};
 use ibid_bus::Bus;
 use ibid_catalog::Catalog;
+use ibid_keys::KeyStore;
 use ibid_llm::Llm;
 use ibid_proto::{Failure, Payload, Role, TeamWork};
 use ibid_team::{Event, Kind, Ledger, Run, Settings, Status, Submission};
@@ -35,6 +36,7 @@ pub struct Worker {
     settings: Settings,
     limits: Limits,
     ledger: Ledger,
+    keys: KeyStore,
     catalog: Catalog,
     requester: Requester,
     llm: Option<Llm>,
@@ -57,6 +59,7 @@ impl Worker {
             settings: settings.clone(),
             limits,
             ledger: Ledger::open(bus).await?,
+            keys: KeyStore::open(bus).await?,
             catalog,
             requester: Requester::new(post).await?,
             llm: None,

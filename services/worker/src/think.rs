@@ -21,6 +21,11 @@ impl Job<'_> {
                 self.task.role
             ))
         };
+        // The gateway refuses such a run, but the policy may have changed since it began.
+        let policy = self.worker.catalog.policy();
+        if let Some(message) = self.run.team.requests(&self.run.start).find_map(|request| policy.blocks(request)) {
+            return Err(Halt::Hopeless(format!("the policy blocks its topic: {message}")));
+        }
         let llm = self.worker.llm.as_ref().ok_or_else(missing)?;
         Ok(self.role.model.as_ref().map_or_else(|| llm.clone(), |model| llm.with_model(model)))
     }

@@ -48,7 +48,7 @@ impl Follow {
         }
         Ok(match run.summary.state {
             State::Done | State::Running => Exit::Done,
-            State::Waiting => Exit::Waiting,
+            State::Waiting | State::Suspended => Exit::Waiting,
             State::Failed | State::Cancelled => Exit::Failed,
             State::OverBudget => Exit::OverBudget,
         })
@@ -115,6 +115,9 @@ pub(super) fn describe(run: &RunView) -> String {
         let accept = if question.can_accept { ", --accept" } else { "" };
         lines.push(format!("\nQuestion {} from {}: {}", question.id, question.task, question.text));
         lines.push(format!("To answer: ibid team reply {id} --question {} TEXT{accept} or --skip", question.id));
+    }
+    if state == State::Suspended {
+        lines.push(format!("To go on, as {} with a key or token that works: ibid team resume {id}", run.summary.user));
     }
     if state == State::OverBudget {
         lines.push(format!(

@@ -2,7 +2,9 @@
 
 mod budgets;
 mod crashes;
+mod credentials;
 mod gateway;
+mod limits;
 mod questionnaire;
 mod rules;
 mod shipped;

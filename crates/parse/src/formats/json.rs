@@ -16,6 +16,8 @@ const DEEPEST: usize = 128;
 const LONG_TEXT: usize = 1500;
 /// An object outside a list is one row if it has no more fields than this.
 const SMALL_OBJECT: usize = 12;
+/// In bytes. A path is repeated for every value under it, so a longer one is written once and then stands as its end.
+const LONGEST_PATH: usize = 200;
 
 pub fn is_json(text: &str) -> bool {
     let text = text.trim_start();
@@ -85,6 +87,11 @@ fn mend(string: &str) -> String {
 }
 
 fn write(path: &str, value: Value, is_listed: bool, elements: &mut Vec<Element>) {
+    if path.len() > LONGEST_PATH && !is_scalar(&value) {
+        elements.push(Element::Paragraph(format!("{path}:")));
+        let end = &path[path.ceil_char_boundary(path.len() - LONGEST_PATH / 2)..];
+        return write(&format!("…{end}"), value, is_listed, elements);
+    }
     let (mut fields, mut rest) = (Vec::new(), Vec::new());
     match value {
         Value::Array(items) if is_table(&items) => {
@@ -132,6 +139,7 @@ fn write(path: &str, value: Value, is_listed: bool, elements: &mut Vec<Element>)
 /// Sorts a member of a record into fields of its row, and what must follow the row.
 fn gather(key: String, value: Value, fields: &mut Vec<(String, String)>, rest: &mut Vec<(String, Value)>) {
     match unwrap(value) {
+        value @ Value::Object(_) if key.len() > LONGEST_PATH => rest.push((key, value)),
         Value::Object(members) => {
             members.into_iter().for_each(|(inner, value)| gather(join(&key, &inner), value, fields, rest))
         }

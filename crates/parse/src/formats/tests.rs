@@ -115,6 +115,23 @@ fn json_values_keep_their_names_and_spelling() {
 }
 
 #[test]
+fn a_long_json_key_is_kept_and_not_repeated_for_each_value_under_it() {
+    let (key, rows) = ("word ".repeat(1000), vec![r#"{"n": 1}"#; 300].join(","));
+    let members: Vec<String> = (0..300).map(|number| format!(r#""n{number}": 1"#)).collect();
+    for text in [format!(r#"{{"{key}": [{rows}]}}"#), format!(r#"[{{"{key}": {{{}}}}}]"#, members.join(","))] {
+        let read: usize = content("a.json", &text).pages.iter().map(|page| page.text.matches("word").count()).sum();
+        assert!((1000..10_000).contains(&read), "{read}");
+    }
+}
+
+#[test]
+fn front_matter_is_text_however_it_is_nested_or_aliased() {
+    let source = format!("---\na: &a [x, y]\nb: [*a, *a]\nc: {}\n---\nTen days.", "[".repeat(50_000));
+    let text = &content("a.md", &source).pages[0].text;
+    assert!(text.contains("*a, *a") && text.contains("Ten days."));
+}
+
+#[test]
 fn restructured_text_is_read_by_its_structure() {
     let source = "=====\nGuide\n=====\n\n.. a comment\n\nUse ``a_b`` as `shown <https://example.org>`_ in\n:func:`run`::\n\n    run(1)\n\nPorts\n-----\n\n.. note:: Ask\n   first.\n\n- one\n\n  - two\n\n====  ====\nName  Port\n====  ====\nweb   80\n====  ====\n\n+------+-----+\n| Disk | GB  |\n+======+=====+\n| fast | 20  |\n| one  |     |\n+------+-----+\n";
     let expected = [

@@ -9,6 +9,7 @@ use axum::http::{HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use ibid_audit::Event;
+use ibid_keys::Credential;
 use ibid_proto::{Caller, Failure, FailureKind};
 
 use super::{LOCAL, admin, origin};
@@ -42,7 +43,7 @@ fn seconds(wait: Duration) -> u64 {
     wait.as_secs_f64().ceil() as u64
 }
 
-/// Gives a guarded route its [`Caller`] as an extension.
+/// Gives a guarded route its [`Caller`] and their [`Credential`] as extensions.
 pub(crate) async fn door(State(gateway): State<Arc<Gateway>>, request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
     let is_guarded = GUARDED.iter().any(|prefix| parts.uri.path().starts_with(prefix));
@@ -55,7 +56,8 @@ pub(crate) async fn door(State(gateway): State<Arc<Gateway>>, request: Request, 
     };
     let mut response = match admitted {
         Ok(caller) => {
-            if let Some(caller) = caller {
+            if let Some((caller, credential)) = caller {
+                parts.extensions.insert(credential);
                 parts.extensions.insert(caller);
             }
             next.run(Request::from_parts(parts, body)).await
@@ -87,16 +89,16 @@ impl Gateway {
         }
     }
 
-    async fn admit(&self, request: &Parts) -> Result<Caller, Shut> {
+    async fn admit(&self, request: &Parts) -> Result<(Caller, Credential), Shut> {
         let audit = |user: &str, failure: &Failure| {
             let event = Event::new(user, "request", &format!("{} {}", request.method, request.uri.path()));
             self.audit_refusal(event.refused_as(&failure.code));
         };
         let identified = match self.needs_authentication().await? {
             true => self.in_time(self.access.identify(bearer(request))).await,
-            false => origin::check(request).map(|()| admin(LOCAL)),
+            false => origin::check(request).map(|()| (admin(LOCAL), Credential::Local)),
         };
-        let caller = identified.inspect_err(|failure| {
+        let (caller, credential) = identified.inspect_err(|failure| {
             if outcome_of(failure) == "refused" {
                 audit("", failure);
             }
@@ -104,7 +106,7 @@ impl Gateway {
         if caller.user != LOCAL {
             self.spend_request(&caller.user).inspect_err(|shut| audit(&caller.user, &shut.0))?;
         }
-        Ok(caller)
+        Ok((caller, credential))
     }
 
     pub(super) fn spend_request(&self, user: &str) -> Result<(), Shut> {

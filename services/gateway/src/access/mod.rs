@@ -5,10 +5,12 @@
 
 mod door;
 mod keys;
+mod membership;
 mod oidc;
 mod origin;
 mod provider;
 mod rate;
+mod recheck;
 mod routes;
 mod settings;
 mod signatures;
@@ -18,14 +20,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ibid_audit::Event;
 use ibid_bus::Bus;
-use ibid_proto::{Caller, Failure, FailureKind, Right};
+pub use ibid_keys::ApiKey;
+use ibid_keys::Credential;
+use ibid_proto::{Caller, Failure, FailureKind, Right, now_seconds};
 
 use crate::Gateway;
 pub(crate) use door::door;
-pub use keys::{ApiKey, KeyList, NewKey, NewKeyRequest};
+pub use keys::{KeyList, NewKey, NewKeyRequest};
 use keys::{Keys, hash, new_secret};
 use oidc::Oidc;
 use rate::Allowance;
+pub(crate) use recheck::recheck;
 pub(crate) use routes::routes;
 pub use settings::{Secret, Settings};
 
@@ -56,7 +61,7 @@ pub(crate) struct Access {
 impl Access {
     pub(crate) async fn open(settings: &Settings, bus: &Bus) -> Result<Self, Failure> {
         let local_key = new_secret();
-        let admin_key = settings.admin_key.as_ref().map(|key| (hash(key.expose()), ADMIN));
+        let admin_key = settings.admin_key_sha256().map(|sha256| (sha256, ADMIN));
         Ok(Self {
             keys: Keys::open(bus).await?,
             oidc: Oidc::new(settings)?,
@@ -75,18 +80,28 @@ impl Access {
         Ok(self.required.load(Ordering::Relaxed))
     }
 
-    async fn identify(&self, bearer: Option<&str>) -> Result<Caller, Failure> {
+    async fn identify(&self, bearer: Option<&str>) -> Result<(Caller, Credential), Failure> {
         let missing =
             "this server needs a key; send `Authorization: Bearer KEY`, or set IBID_KEY for the `ibid` command";
         let bearer = bearer.ok_or_else(|| unauthenticated(missing))?;
         // Hashes are compared, so the time that it takes says nothing about a key.
         let hashed = hash(bearer);
         if let Some((_, user)) = self.unstored.iter().find(|(known, _)| *known == hashed) {
-            return Ok(admin(user));
+            let credential = if *user == LOCAL { Credential::Local } else { Credential::AdminKey { sha256: hashed } };
+            return Ok((admin(user), credential));
         }
         match &self.oidc {
             Some(oidc) if !bearer.starts_with(keys::PREFIX) => oidc.identify(bearer).await,
             _ => self.keys.identify(bearer).await,
+        }
+    }
+
+    /// Refuses a credential that has ended since it was identified.
+    async fn confirm(&self, credential: &Credential) -> Result<(), Failure> {
+        match credential {
+            Credential::Key { id } => self.keys.confirm(id).await,
+            Credential::Token { expires } if *expires <= now_seconds() => Err(oidc::expired()),
+            _ => Ok(()),
         }
     }
 }

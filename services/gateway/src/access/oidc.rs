@@ -1,5 +1,6 @@
 //! Callers who bring a token from an OpenID Connect provider, and the web page's way to get one.
 
+use ibid_keys::Credential;
 use ibid_proto::{Caller, Failure, FailureKind, Right};
 use jsonwebtoken::errors::{Error, ErrorKind};
 use jsonwebtoken::{Validation, decode, decode_header};
@@ -8,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::membership::has_unverified_email;
 use super::provider::Provider;
 use super::{Settings, is_user_name, signatures, unauthenticated};
 
@@ -55,8 +57,11 @@ impl Oidc {
         Ok(Some(Self { provider: Provider::new(issuer)?, audience, settings: settings.clone() }))
     }
 
-    pub(super) async fn identify(&self, token: &str) -> Result<Caller, Failure> {
-        caller_of(&self.verify(token).await?, &self.settings)
+    pub(super) async fn identify(&self, token: &str) -> Result<(Caller, Credential), Failure> {
+        let claims = self.verify(token).await?;
+        // The first second at which `verify` refuses it.
+        let expires = expiry(&claims).saturating_add_unsigned(CLOCK_SKEW_SECONDS + 1);
+        Ok((caller_of(&claims, &self.settings)?, Credential::Token { expires }))
     }
 
     /// The claims of a token that the provider signed for this audience, and that is in date.
@@ -119,9 +124,20 @@ impl Oidc {
             let cause = reply["error"].as_str().map_or(status.to_string(), |error| error.chars().take(80).collect());
             return Err(unauthenticated(format!("the identity provider gave no {kind} ({cause}); sign in again")));
         };
-        let expires = self.verify(token).await?["exp"].as_f64().unwrap_or_default() as i64;
+        let claims = self.verify(token).await?;
+        // Somebody who does not belong here is told so now, not by every request of the page.
+        caller_of(&claims, &self.settings)?;
+        let expires = expiry(&claims);
         Ok(Token { token: token.to_owned(), expires_in: expires.saturating_sub(ibid_proto::now_seconds()) })
     }
+}
+
+fn expiry(claims: &Value) -> i64 {
+    claims["exp"].as_f64().unwrap_or_default().round() as i64
+}
+
+pub(super) fn expired() -> Failure {
+    refused(&ErrorKind::ExpiredSignature.into())
 }
 
 pub(super) fn no_sign_in() -> Failure {
@@ -148,20 +164,21 @@ fn lacks(claim: &str) -> String {
 fn caller_of(claims: &Value, settings: &Settings) -> Result<Caller, Failure> {
     let user = claim(claims, &settings.user_claim).as_str().filter(|user| is_user_name(user));
     let user = user.ok_or_else(|| unauthenticated(lacks(&settings.user_claim)))?;
-    if settings.user_claim == "email" && (claims["email_verified"] == false || claims["email_verified"] == "false") {
+    if settings.user_claim == "email" && has_unverified_email(claims) {
         return Err(unauthenticated("the token's e-mail address is not verified; verify it at the identity provider"));
     }
     let groups: Vec<String> = match claim(claims, &settings.groups_claim) {
         Value::Array(groups) => groups.iter().filter_map(Value::as_str).map(str::to_owned).collect(),
         one => one.as_str().map(str::to_owned).into_iter().collect(),
     };
+    settings.admit(claims, &groups)?;
     let rights = [(&settings.admin_groups, Right::Admin), (&settings.write_groups, Right::Write)];
     let granted = rights.into_iter().find(|(holders, _)| holders.iter().any(|holder| groups.contains(holder)));
     Ok(Caller { user: user.to_owned(), groups, right: granted.map_or(Right::Read, |(_, right)| right).into() })
 }
 
 /// The claim of this name, which may be a URL, or else the one at a path such as `realm_access.roles`.
-fn claim<'a>(claims: &'a Value, name: &str) -> &'a Value {
+pub(super) fn claim<'a>(claims: &'a Value, name: &str) -> &'a Value {
     claims.get(name).unwrap_or_else(|| name.split('.').fold(claims, |within, part| &within[part]))
 }
 

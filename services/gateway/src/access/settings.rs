@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 
+use super::membership::RequiredClaims;
+
 /// Even from a hand-picked alphabet, too long to guess over a network.
 const SHORTEST_ADMIN_KEY: usize = 24;
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// An admin's key that is never stored, with which a new deployment makes its other keys.
+    /// An admin's key that is not among the stored keys, with which a new deployment makes its other keys.
     pub admin_key: Option<Secret>,
     /// The OpenID Connect provider whose tokens are accepted.
     pub issuer: Option<String>,
@@ -23,6 +25,11 @@ pub struct Settings {
     pub scope: String,
     pub user_claim: String,
     pub groups_claim: String,
+    /// A token must have one of these groups, if any are given.
+    #[serde(deserialize_with = "list")]
+    pub required_groups: Vec<String>,
+    /// A token must have each of these claims.
+    pub required_claims: RequiredClaims,
     #[serde(deserialize_with = "list")]
     pub write_groups: Vec<String>,
     #[serde(deserialize_with = "list")]
@@ -48,6 +55,8 @@ impl Default for Settings {
             scope: "openid profile email".to_owned(),
             user_claim: "sub".to_owned(),
             groups_claim: "groups".to_owned(),
+            required_groups: Vec::new(),
+            required_claims: RequiredClaims::default(),
             write_groups: Vec::new(),
             admin_groups: Vec::new(),
             rate_limit: 1200,
@@ -77,8 +86,13 @@ impl Settings {
         ];
         match rules.iter().find(|(holds, ..)| !holds) {
             Some((_, name, rule)) => Err(format!("the setting `{name}` under [access] must be {rule}")),
-            None => Ok(()),
+            None => self.check_membership(),
         }
+    }
+
+    /// Stands for `admin_key` where the key itself must not be kept.
+    pub fn admin_key_sha256(&self) -> Option<String> {
+        self.admin_key.as_ref().map(|key| super::keys::hash(key.expose()))
     }
 }
 

@@ -28,18 +28,21 @@ pub(super) fn updated(transcript: &Transcript) -> i64 {
     transcript.exchanges.last().map_or(0, |last| last.time / 1000)
 }
 
-/// Puts what the agents need of the conversation into an envelope.
-pub(crate) fn recall(transcript: Transcript, envelope: &mut AgentMessage) {
+/// Puts what the agents need of the conversation into an envelope. A subject is cut short, and can then not be told
+/// to be blocked, so blocked ones are left out here.
+pub(crate) fn recall(transcript: Transcript, envelope: &mut AgentMessage, is_blocked: impl Fn(&str) -> bool) {
     let is_recent = now_seconds() - updated(&transcript) < CONFIRM_WITHIN_SECONDS;
     envelope.awaiting = transcript.awaiting.filter(|_| is_recent);
 
     let mut earlier = transcript.exchanges;
     envelope.recent_turns = earlier.split_off(earlier.len().saturating_sub(TURNS_KEPT)).into_iter().map(turn).collect();
     earlier.retain(|exchange| !exchange.question.is_empty());
+    let mut earlier = earlier.split_off(earlier.len().saturating_sub(SUBJECTS_KEPT));
+    earlier.retain(|exchange| !is_blocked(&exchange.text) && !is_blocked(&exchange.question));
     let subject = |exchange: &Exchange| -> String {
         exchange.question.replace(['\r', '\n'], " ").chars().take(SUBJECT_CHARACTERS).collect()
     };
-    let subjects: Vec<String> = earlier[earlier.len().saturating_sub(SUBJECTS_KEPT)..].iter().map(subject).collect();
+    let subjects: Vec<String> = earlier.iter().map(subject).collect();
     envelope.conversation_summary = subjects.join("\n");
 }
 
@@ -117,7 +120,7 @@ mod tests {
 
     fn recalled(transcript: &Transcript) -> AgentMessage {
         let mut envelope = AgentMessage::default();
-        recall(transcript.clone(), &mut envelope);
+        recall(transcript.clone(), &mut envelope, |_| false);
         envelope
     }
 

@@ -13,7 +13,7 @@ use futures::{Stream, StreamExt, TryStreamExt};
 use ibid_proto::{Caller, Failure, FailureKind, Right};
 use serde::de::DeserializeOwned;
 
-use super::Refusal;
+use super::{Refusal, parse_json};
 use crate::Gateway;
 use crate::admission::busy;
 
@@ -62,7 +62,7 @@ impl FromRequestParts<Arc<Gateway>> for Admin {
 /// A JSON body, whatever its `Content-Type` says, so that a bare `curl -d` works.
 pub(crate) struct JsonBody<T>(pub(crate) T);
 
-impl<T: DeserializeOwned> FromRequest<Arc<Gateway>> for JsonBody<T> {
+impl<T: DeserializeOwned + Send + 'static> FromRequest<Arc<Gateway>> for JsonBody<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, gateway: &Arc<Gateway>) -> Result<Self, Refusal> {
@@ -72,12 +72,7 @@ impl<T: DeserializeOwned> FromRequest<Arc<Gateway>> for JsonBody<T> {
         let _place = futures::future::OptionFuture::from(room).await.transpose().map_err(|_| busy())?;
         let too_large = || Failure::new(FailureKind::TooLarge, "too_large", "the request is over 8 MB; send less text");
         let bytes = read_body(&parts.headers, body, MAX_JSON_BYTES).await?.ok_or_else(too_large)?;
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        serde_json::from_slice(json).map(Self).map_err(|error| {
-            let message =
-                format!("the body is not the JSON that this route takes: {error}; correct it and send it as UTF-8");
-            Failure::invalid("invalid_json", message).into()
-        })
+        Ok(Self(parse_json(bytes, ibid_structured::from_json).await?))
     }
 }
 

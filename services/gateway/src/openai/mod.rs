@@ -85,7 +85,7 @@ pub(crate) async fn complete(
 ) -> Result<Response, Refusal> {
     let (model, streamed, with_usage) = (request.model().to_owned(), request.is_streamed(), request.wants_usage());
     let chore = chores::done(&request.last_message()?);
-    let chat = request.into_chat()?;
+    let chat = request.into_chat(|text| gateway.catalog.policy().blocks(text).is_some())?;
     let replying = |listener| async move {
         match chore {
             Some(text) => Ok(Reply { text, ..Reply::default() }),

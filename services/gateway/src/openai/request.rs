@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::{MODEL, folder_of};
 use crate::conversations::TURNS_KEPT;
-use crate::questions::check_size;
+use crate::questions::{MAX_TEXT_BYTES, check_size};
 
 /// Of a turn that ibid did not take itself, this much is enough to find its subject.
 const EARLIER_CHARACTERS: usize = 2000;
@@ -67,12 +67,12 @@ impl ChatMessage {
 }
 
 impl ChatRequest {
-    pub(super) fn into_chat(self) -> Result<Chat, Failure> {
+    pub(super) fn into_chat(self, is_blocked: impl Fn(&str) -> bool) -> Result<Chat, Failure> {
         check_size("model", self.model().len(), MAX_MODEL_BYTES)?;
         let within = folder_of(self.model());
         Ok(Chat {
             ids: self.conversation_ids(),
-            earlier_turns: self.earlier_turns(),
+            earlier_turns: self.earlier_turns(is_blocked),
             text: self.last_message()?,
             within,
         })
@@ -107,12 +107,14 @@ impl ChatRequest {
         self.user_messages().iter().fold(start, |(_, latest), text| (latest.clone(), id(&latest, text)))
     }
 
-    /// For a chat that began with another model, or whose beginning the client has cut off.
-    fn earlier_turns(&self) -> Vec<Exchange> {
+    /// For a chat that began with another model, or whose beginning the client has cut off. A turn that is cut short can no
+    /// longer be told to be blocked, so blocked ones are left out here.
+    fn earlier_turns(&self, is_blocked: impl Fn(&str) -> bool) -> Vec<Exchange> {
         let turn = |message: &String| {
             let text: String = message.chars().take(EARLIER_CHARACTERS).collect();
             Exchange { question: text.clone(), text, ..Exchange::default() }
         };
-        self.user_messages().iter().rev().skip(1).take(TURNS_KEPT).rev().map(turn).collect()
+        let is_allowed = |message: &&String| !is_blocked(&message[..message.floor_char_boundary(MAX_TEXT_BYTES)]);
+        self.user_messages().iter().rev().skip(1).take(TURNS_KEPT).rev().filter(is_allowed).map(turn).collect()
     }
 }

@@ -9,29 +9,61 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use ibid_actor::Post;
 use ibid_bus::Bus;
+use ibid_catalog::Catalog;
+use ibid_keys::{Credential, KeyStore};
 use ibid_proto::{Caller, Failure, FailureKind, Right, Role, now_millis};
-use ibid_team::{Event, Files, Ledger, Run, RunRequest, RunView, SUPERVISOR, Settings, Team};
+use ibid_team::{Event, Files, InputFile, Ledger, Run, RunRequest, RunView, SUPERVISOR, Settings, Team};
 use ibid_team::{may_read, nudge, read_folder, shipped, shorten};
+use tokio::sync::Semaphore;
 
 use crate::Gateway;
 pub(crate) use routes::routes;
 
+/// Folders and inputs that are parsed at one time. Each takes a core, and about 100 MB at most.
+const PARSED_AT_ONCE: usize = 2;
+
 pub(crate) struct Teams {
     settings: Settings,
     ledger: Ledger,
+    keys: KeyStore,
     post: Post,
+    parsing: Arc<Semaphore>,
 }
 
 fn not_found(message: String) -> Failure {
     Failure::new(FailureKind::NotFound, "not_found", message)
 }
 
+/// Refuses words on a topic that the policy blocks, which a run would show to its model.
+fn allow(catalog: &Catalog, text: &str) -> Result<(), Failure> {
+    catalog
+        .policy()
+        .blocks(text)
+        .map_or(Ok(()), |message| Err(Failure::new(FailureKind::Forbidden, "blocked", message)))
+}
+
 impl Teams {
     pub(crate) async fn open(settings: &Settings, bus: &Bus, post: Post) -> Result<Self, Failure> {
-        let teams = Self { settings: settings.clone(), ledger: Ledger::open(bus).await?, post };
+        let (ledger, keys) = (Ledger::open(bus).await?, KeyStore::open(bus).await?);
+        let parsing = Arc::new(Semaphore::new(PARSED_AT_ONCE));
+        let teams = Self { settings: settings.clone(), ledger, keys, post, parsing };
         // A folder that cannot be read should stop the start, not surprise the first user.
         teams.folders().await?;
         Ok(teams)
+    }
+
+    /// Runs work that parses YAML off the async threads. It keeps its place even if the caller hangs up.
+    async fn parse<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let place = self.parsing.clone().acquire_owned().await.map_err(Failure::internal)?;
+        let span = tracing::Span::current();
+        let work = move || {
+            let _place = place;
+            span.in_scope(work)
+        };
+        tokio::task::spawn_blocking(work).await.map_err(Failure::internal)?
     }
 
     /// The shipped teams and the operator's, which are read anew each time and replace a shipped one of their name.
@@ -70,17 +102,31 @@ impl Teams {
 }
 
 impl Gateway {
-    async fn start_run(&self, caller: &Caller, mut request: RunRequest) -> Result<RunView, Failure> {
+    async fn start_run(
+        &self,
+        caller: &Caller,
+        credential: Credential,
+        mut request: RunRequest,
+    ) -> Result<RunView, Failure> {
         let files = match request.files.take() {
             Some(files) => self.demand(caller, Right::Write, "run.start", "a team of one's own").map(|()| files)?,
             None => self.teams.folder(&request.team).await?,
         };
-        let input =
-            request.input.take().map(|file| BASE64_STANDARD.decode(file.base64).map(|bytes| (file.name, bytes.into())));
-        let input = input
-            .transpose()
-            .map_err(|error| Failure::invalid("invalid_input", format!("`input.base64` is not Base64: {error}")))?;
-        let (start, inputs) = request.admit(Team::read(files)?, input, caller, self.teams.settings.max_tokens)?;
+        let (starter, catalog, max_tokens) = (caller.clone(), self.catalog.clone(), self.teams.settings.max_tokens);
+        let admit = move || {
+            let decode = |file: InputFile| BASE64_STANDARD.decode(file.base64).map(|bytes| (file.name, bytes.into()));
+            let not_base64 =
+                |error| Failure::invalid("invalid_input", format!("`input.base64` is not Base64: {error}"));
+            let input = request.input.take().map(decode).transpose().map_err(not_base64)?;
+            let team = Team::read(files)?;
+            let (start, inputs) = request.admit(&team, input, (&starter, credential), max_tokens)?;
+            if team.needs_llm() && catalog.policy().has_blocks() {
+                team.requests(&start).try_for_each(|text| allow(&catalog, text))?;
+                inputs.iter().try_for_each(|(_, bytes)| allow(&catalog, &String::from_utf8_lossy(bytes)))?;
+            }
+            Ok((start, inputs))
+        };
+        let (start, inputs) = self.teams.parse(admit).await?;
         let run = self.in_time(self.teams.ledger.start(start, inputs)).await?;
         self.audit.record(caller, "run.start", &run.start.id).await;
         self.teams.wake(&run).await;
@@ -102,17 +148,25 @@ impl Gateway {
         Ok(run)
     }
 
-    /// Appends a person's decision, and tells the supervisor.
+    /// Appends a person's decision, and tells the supervisor. A starter's decision also renews the run's credential.
     async fn steer(
         &self,
-        caller: &Caller,
+        (caller, credential): (&Caller, &Credential),
         action: &str,
         id: &str,
-        decide: impl FnMut(&Run) -> Result<Vec<Event>, Failure>,
+        mut decide: impl FnMut(&Run) -> Result<Vec<Event>, Failure>,
     ) -> Result<RunView, Failure> {
         let ledger = &self.teams.ledger;
-        self.run(caller, id).await?;
-        let run = self.in_time(ledger.update(id, decide)).await?;
+        let run = self.run(caller, id).await?;
+        let has_lapsed = self.in_time(run.lapse(&self.teams.keys, &ledger.board)).await?.is_some();
+        let renew_and_decide = |run: &Run| {
+            let Some(renewal) = run.renewal(caller, credential, has_lapsed) else { return decide(run) };
+            let mut renewed = run.clone();
+            renewed.apply(renewal.clone(), now_millis());
+            let events = decide(&renewed)?;
+            Ok(if events.is_empty() { events } else { [vec![renewal], events].concat() })
+        };
+        let run = self.in_time(ledger.update(id, renew_and_decide)).await?;
         self.audit.record(caller, action, id).await;
         match run.ended {
             Some(_) => self.in_time(ledger.retire(&run)).await?,

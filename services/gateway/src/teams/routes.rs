@@ -1,14 +1,16 @@
 //! The routes under `/v1/teams` and `/v1/runs`.
 
-use axum::Json;
 use axum::extract::Path;
 use axum::extract::rejection::PathRejection;
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
+use ibid_keys::Credential;
 use ibid_proto::{Failure, Right, now_millis};
 use ibid_team::{Decision, PersonReply, Report, ResumeRequest, RunList, RunLog, RunRequest, RunView};
-use ibid_team::{Team, TeamFolder, TeamList, TeamView};
+use ibid_team::{Run, Team, TeamFolder, TeamList, TeamView};
 
+use super::allow;
 use crate::http::{Api, JsonBody, Name, Reader, Result, Shared, Traceparent};
 
 pub(crate) fn routes(api: &mut Api) {
@@ -62,24 +64,26 @@ async fn teams(gateway: Shared, _: Reader) -> Result<Json<TeamList>> {
             None
         }
     };
-    Ok(Json(TeamList { teams: gateway.teams.folders().await?.into_iter().filter_map(view).collect() }))
+    let folders = gateway.teams.folders().await?;
+    Ok(Json(TeamList { teams: gateway.teams.parse(move || Ok(folders.into_iter().filter_map(view).collect())).await? }))
 }
 
 async fn folder(gateway: Shared, _: Reader, Name(name): Name) -> Result<Json<TeamFolder>> {
     Ok(Json(TeamFolder { files: gateway.teams.folder(&name).await? }))
 }
 
-async fn check(_: Reader, JsonBody(folder): JsonBody<TeamFolder>) -> Result<Json<TeamView>> {
-    Ok(Json(Team::read(folder.files)?.view()))
+async fn check(gateway: Shared, _: Reader, JsonBody(folder): JsonBody<TeamFolder>) -> Result<Json<TeamView>> {
+    Ok(Json(gateway.teams.parse(|| Ok(Team::read(folder.files)?.view())).await?))
 }
 
 async fn start(
     gateway: Shared,
     Reader(caller): Reader,
+    Extension(credential): Extension<Credential>,
     trace: Traceparent,
     request: JsonBody<RunRequest>,
 ) -> Result<Response> {
-    let run = gateway.traced("run", &trace.0, gateway.start_run(&caller, request.0)).await?;
+    let run = gateway.traced("run", &trace.0, gateway.start_run(&caller, credential, request.0)).await?;
     Ok((StatusCode::CREATED, Json(run)).into_response())
 }
 
@@ -94,34 +98,51 @@ async fn status(gateway: Shared, Reader(caller): Reader, Name(id): Name) -> Resu
 async fn approve(
     gateway: Shared,
     Reader(caller): Reader,
+    Extension(credential): Extension<Credential>,
     Name(id): Name,
     decision: JsonBody<Decision>,
 ) -> Result<Json<RunView>> {
     gateway.demand(&caller, Right::Write, "run.approve", &id)?;
-    Ok(Json(gateway.steer(&caller, "run.approve", &id, |run| run.decide(&caller.user, &decision.0)).await?))
+    Ok(Json(
+        gateway.steer((&caller, &credential), "run.approve", &id, |run| run.decide(&caller.user, &decision.0)).await?,
+    ))
 }
 
 async fn reply(
     gateway: Shared,
     Reader(caller): Reader,
+    Extension(credential): Extension<Credential>,
     Name(id): Name,
     reply: JsonBody<PersonReply>,
 ) -> Result<Json<RunView>> {
-    Ok(Json(gateway.steer(&caller, "run.reply", &id, |run| run.reply(&caller.user, &reply.0)).await?))
+    let answer = |run: &Run| {
+        let events = run.reply(&caller.user, &reply.0)?;
+        if run.team.needs_llm() {
+            allow(&gateway.catalog, reply.0.text.trim())?;
+        }
+        Ok(events)
+    };
+    Ok(Json(gateway.steer((&caller, &credential), "run.reply", &id, answer).await?))
 }
 
 async fn resume(
     gateway: Shared,
     Reader(caller): Reader,
+    Extension(credential): Extension<Credential>,
     Name(id): Name,
     request: JsonBody<ResumeRequest>,
 ) -> Result<Json<RunView>> {
     let most = gateway.teams.settings.max_tokens;
-    Ok(Json(gateway.steer(&caller, "run.resume", &id, |run| run.resume(request.0.budget, most)).await?))
+    Ok(Json(gateway.steer((&caller, &credential), "run.resume", &id, |run| run.resume(request.0.budget, most)).await?))
 }
 
-async fn cancel(gateway: Shared, Reader(caller): Reader, Name(id): Name) -> Result<Json<RunView>> {
-    Ok(Json(gateway.steer(&caller, "run.cancel", &id, |run| run.cancel(&caller.user)).await?))
+async fn cancel(
+    gateway: Shared,
+    Reader(caller): Reader,
+    Extension(credential): Extension<Credential>,
+    Name(id): Name,
+) -> Result<Json<RunView>> {
+    Ok(Json(gateway.steer((&caller, &credential), "run.cancel", &id, |run| run.cancel(&caller.user)).await?))
 }
 
 async fn report(gateway: Shared, Reader(caller): Reader, Name(id): Name) -> Result<Json<Report>> {

@@ -112,7 +112,9 @@ function controls({ state, budget }, path, command) {
     const wording = { title: words.stop, body: h("p", {}, words.stopWarning), verb: words.stop, danger: true };
     confirm(wording, () => command("cancel", {}));
   };
+  const canResume = state === "over_budget" || state === "suspended";
   const resume = () => {
+    if (state === "suspended") return void attempt(() => command("resume", {}));
     const inputs = Object.keys(words.budget).map((name) => {
       return h("input", { type: "number", name, min: 0, required: true, value: budget[name] });
     });
@@ -127,8 +129,8 @@ function controls({ state, budget }, path, command) {
   };
   return [
     button(words.report, report, { "data-key": "report" }),
-    (isOpen(state) || state === "over_budget") && button(words.stop, cancel, { "data-key": "stop" }),
-    state === "over_budget" && button(words.resume, resume, { class: "primary" }),
+    (isOpen(state) || canResume) && button(words.stop, cancel, { "data-key": "stop" }),
+    canResume && button(words.resume, resume, { class: "primary" }),
   ];
 }
 

@@ -4,7 +4,7 @@ import { badge } from "../widgets.js";
 import { t } from "../words/index.js";
 
 const BUSY = ["running", "in_review", "waiting", "needs_person", "committing", "stalled", "undecided"];
-const BAD = ["failed", "over_budget", "lost", "unknown"];
+const BAD = ["failed", "over_budget", "suspended", "lost", "unknown"];
 
 /** @param {string} state */
 export function stateBadge(state) {

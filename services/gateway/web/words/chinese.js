@@ -314,6 +314,7 @@ export const chinese = {
       unknown: "未知",
       cancelled: "已停止",
       over_budget: "超出预算",
+      suspended: "已暂停",
       undecided: "待批准",
       approved: "已批准",
       refused: "已拒绝",

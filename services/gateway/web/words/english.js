@@ -344,6 +344,7 @@ export const english = {
       unknown: "Unknown",
       cancelled: "Stopped",
       over_budget: "Over budget",
+      suspended: "Suspended",
       undecided: "Needs approval",
       approved: "Approved",
       refused: "Refused",

@@ -42,6 +42,10 @@ impl Writer<'_> {
         let together = compares.then(|| [side_by_side(asker, &evidence.lookups)]);
         let lookups = together.as_ref().map_or(&evidence.lookups[..], |together| &together[..]);
         let mut sessions: Vec<Session> = lookups.iter().map(|_| self.llm.session(envelope)).collect();
+        // One blocked part blocks the whole message.
+        for session in &mut sessions {
+            evidence.lookups.iter().for_each(|lookup| session.concerns(&lookup.question));
+        }
         let writing = lookups.iter().zip(&mut sessions).map(|(lookup, session)| {
             let task = match (compares, lookup.summary) {
                 (true, _) => Task::Comparison,

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use ibid_language::{Language, WordKind, fold, terms, width, words};
 use ibid_llm::{Llm, Prompt, Session, Template};
-use ibid_proto::{AgentMessage, Question};
+use ibid_proto::{AgentMessage, Question, Turn};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -49,6 +49,11 @@ impl<'a> Adviser<'a> {
         self.session.is_some() && !self.failed
     }
 
+    /// If the policy blocks the question, the model is asked nothing more.
+    pub fn concerns(&mut self, question: &str) {
+        self.session.iter_mut().for_each(|session| session.concerns(question));
+    }
+
     /// Adds what the calls cost to the request's account.
     pub fn close(self, envelope: &mut AgentMessage) {
         if let Some(session) = self.session {
@@ -66,12 +71,12 @@ impl<'a> Adviser<'a> {
     }
 
     /// The message as questions that can each stand alone. Empty if it needs no rewording, or the model's will not do.
-    pub async fn reword(&mut self, message: &str, parts: usize, envelope: &AgentMessage) -> Vec<String> {
-        if !self.is_at_hand() || envelope.recent_turns.is_empty() && parts == 1 && !COMPARISON.is_in(message) {
+    pub async fn reword(&mut self, message: &str, parts: usize, summary: &str, turns: &[Turn]) -> Vec<String> {
+        if !self.is_at_hand() || turns.is_empty() && parts == 1 && !COMPARISON.is_in(message) {
             return Vec::new();
         }
-        let mut lines = vec![clipped(&envelope.conversation_summary)];
-        for turn in &envelope.recent_turns {
+        let mut lines = vec![clipped(summary)];
+        for turn in turns {
             let asked = if turn.question.is_empty() { &turn.text } else { &turn.question };
             lines.extend([format!("User: {}", clipped(asked)), format!("Assistant: {}", clipped(&turn.reply))]);
         }

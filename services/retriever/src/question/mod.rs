@@ -1,6 +1,7 @@
 //! Turns a user's message into what is to be searched for.
 
 mod advice;
+mod blocked;
 mod files;
 mod follow_up;
 mod glossary;
@@ -13,7 +14,7 @@ mod wording;
 use std::sync::Arc;
 
 use ibid_language::{WordKind, terms, words};
-use ibid_proto::{Action, AgentMessage, Content, Failure, Keyword};
+use ibid_proto::{Action, AgentMessage, Content, Failure, Keyword, Turn};
 
 pub use self::advice::Adviser;
 use self::files::Summary;
@@ -54,7 +55,8 @@ pub async fn understand(
     adviser: &mut Adviser<'_>,
 ) -> Result<Request, Failure> {
     let text = parts::plain(bounded(&envelope.original_query));
-    let mut earlier = earlier(envelope);
+    let turns = blocked::other_turns(envelope, sources);
+    let mut earlier = earlier(&turns);
     let named = files::named(&text, &sources.view).await?;
     let cited = earlier.as_ref().and_then(|earlier| earlier.documents.first());
     let narrows = !named.documents.is_empty() && (named.binding || envelope.attempt <= 1);
@@ -70,7 +72,13 @@ pub async fn understand(
     let (stand_alone, split, mut parts) =
         (for_each.is_some(), for_each.unwrap_or_else(|| parts::split(&asked)), Vec::new());
     if envelope.attempt <= 1 {
-        *reworded = adviser.reword(&asked, split.len(), envelope).await;
+        let last = self::earlier(&envelope.recent_turns).filter(|_| !stand_alone);
+        if let Some(question) = blocked::part(&split, last, sources).await? {
+            let part =
+                Part { glossed: sources.glossary.apply(&question, &sources.view).await?, earlier: String::new() };
+            return Ok(Request::Parts { parts: vec![part], view: sources.view.clone(), widens: false });
+        }
+        *reworded = adviser.reword(&asked, split.len(), &envelope.conversation_summary, &turns).await;
     }
     for part in if reworded.is_empty() { &split } else { &*reworded } {
         let mut question = typos::mend(&parts::plain(part), sources).await?;
@@ -99,8 +107,8 @@ fn bounded(text: &str) -> &str {
 }
 
 /// The last thing asked that had a subject. Small talk and orders in between do not end a topic.
-fn earlier(envelope: &AgentMessage) -> Option<Earlier> {
-    envelope.recent_turns.iter().rev().find_map(|turn| {
+fn earlier(turns: &[Turn]) -> Option<Earlier> {
+    turns.iter().rev().find_map(|turn| {
         let question = parts::split(&parts::plain(bounded(&turn.question))).pop()?;
         let has_subject = !Wording::new(&question).phrases().is_empty();
         has_subject.then(|| Earlier { question, documents: turn.documents.clone() })

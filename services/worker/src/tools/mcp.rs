@@ -60,7 +60,7 @@ impl Servers {
             .ok_or_else(|| format!("the worker has no MCP server `{name}`; add it under `[teams.servers]`"))
     }
 
-    pub(super) fn check(&self, tool: &str, caller: &Caller) -> Result<(), String> {
+    pub(crate) fn check(&self, tool: &str, caller: &Caller) -> Result<(), String> {
         if caller.may_read(&self.of(tool)?.0.groups) {
             Ok(())
         } else {

@@ -1,0 +1,100 @@
+//! The stored API keys, and the credentials that work can rest on. The gateway makes keys and lets their holders in;
+//! whatever outlasts a request asks here whether it may go on.
+
+use std::sync::Arc;
+
+use ibid_bus::{Bucket, Bus, Key};
+use ibid_proto::{Caller, Failure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const FORMAT: u32 = 1;
+
+/// What a caller was known by. It holds no secret, and is stored with a team's run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Credential {
+    /// The data directory, or a gateway that has no keys.
+    Local,
+    /// The `admin_key` setting.
+    AdminKey {
+        sha256: String,
+    },
+    Key {
+        id: String,
+    },
+    /// An identity provider's token, which is taken until this second since 1970.
+    Token {
+        expires: i64,
+    },
+}
+
+/// All that is known of a key but its secret. Times are in seconds since 1970.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ApiKey {
+    pub id: String,
+    #[serde(flatten)]
+    pub caller: Caller,
+    pub created: i64,
+    pub expires: Option<i64>,
+    pub revoked: Option<i64>,
+}
+
+impl ApiKey {
+    /// Why it no longer works, as the words that follow "the key".
+    pub fn lapse(&self, now: i64) -> Option<&'static str> {
+        match self {
+            Self { revoked: Some(_), .. } => Some("was revoked"),
+            Self { expires: Some(expires), .. } if *expires <= now => Some("has expired"),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredKey {
+    format: u32,
+    pub sha256: String,
+    pub about: ApiKey,
+}
+
+impl StoredKey {
+    pub fn new(sha256: String, about: ApiKey) -> Self {
+        Self { format: FORMAT, sha256, about }
+    }
+}
+
+/// Nothing is cached, so a revoked key stops at once on every replica.
+pub struct KeyStore(Arc<dyn Bucket>);
+
+impl KeyStore {
+    pub async fn open(bus: &Bus) -> Result<Self, Failure> {
+        Ok(Self(bus.bucket("keys").await?))
+    }
+
+    pub async fn was_ever_used(&self) -> Result<bool, Failure> {
+        Ok(self.0.revision().await? > 0)
+    }
+
+    /// The key of this id, and its revision.
+    pub async fn get(&self, id: &str) -> Result<Option<(StoredKey, u64)>, Failure> {
+        self.0.get(&Key::of(id)).await?.map(|entry| Ok((decode(&entry.value)?, entry.revision))).transpose()
+    }
+
+    pub async fn list(&self) -> Result<Vec<ApiKey>, Failure> {
+        self.0.list().await?.iter().map(|(_, entry)| Ok(decode(&entry.value)?.about)).collect()
+    }
+
+    /// False if the key's revision is no longer `expected`, which is 0 for a new key.
+    pub async fn put(&self, stored: &StoredKey, expected: u64) -> Result<bool, Failure> {
+        let value = serde_json::to_vec(stored).map_err(Failure::internal)?;
+        Ok(self.0.swap(&Key::of(&stored.about.id), expected, value.into()).await?.is_some())
+    }
+}
+
+fn decode(value: &[u8]) -> Result<StoredKey, Failure> {
+    match serde_json::from_slice::<StoredKey>(value) {
+        Ok(stored) if stored.format <= FORMAT => Ok(stored),
+        _ => Err(Failure::internal("a stored key is damaged or from a newer ibid; upgrade ibid to read it")),
+    }
+}

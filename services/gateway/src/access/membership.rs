@@ -1,0 +1,147 @@
+//! Which of a provider's users belong here. A signature says only that the provider knows them.
+
+use std::collections::BTreeMap;
+
+use ibid_proto::{Failure, FailureKind};
+use percent_encoding::percent_decode_str;
+use reqwest::Url;
+use serde::{Deserialize, Deserializer, de};
+use serde_json::Value;
+
+use super::Settings;
+use super::oidc::claim;
+
+/// A stranger's token has these as a member's does, so requiring them keeps nobody out.
+const COMMON_CLAIMS: [&str; 9] =
+    ["iss", "aud", "azp", "client_id", "email_verified", "phone_number_verified", "ver", "typ", "scope"];
+
+/// For each claim, the values of which it must have one.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct RequiredClaims(BTreeMap<String, Vec<String>>);
+
+/// A table, as a file has it, or `name=value` between commas, as a variable does.
+impl<'de> Deserialize<'de> for RequiredClaims {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let wrong =
+            || de::Error::custom(r#"give claims with their values, as { hd = "example.com" } or hd=example.com"#);
+        let mut claims = BTreeMap::<String, Vec<String>>::new();
+        match Value::deserialize(deserializer)? {
+            Value::String(pairs) => {
+                for pair in pairs.split(',').filter(|pair| !pair.trim().is_empty()) {
+                    let (name, value) = pair.split_once('=').ok_or_else(wrong)?;
+                    claims.entry(name.trim().to_owned()).or_default().push(value.trim().to_owned());
+                }
+            }
+            Value::Object(table) => claims.extend(table.into_iter().map(|(name, given)| (name, values_of(&given)))),
+            _ => return Err(wrong()),
+        }
+        let is_whole = |(name, values): (&String, &Vec<String>)| {
+            !name.is_empty() && !values.is_empty() && values.iter().all(|value| !value.is_empty())
+        };
+        if claims.iter().all(is_whole) { Ok(Self(claims)) } else { Err(wrong()) }
+    }
+}
+
+/// As text, since providers differ on whether `true` and `42` are strings.
+fn values_of(claim: &Value) -> Vec<String> {
+    let text = |value: &Value| match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
+        _ => None,
+    };
+    match claim {
+        Value::Array(values) => values.iter().filter_map(text).collect(),
+        one => text(one).into_iter().collect(),
+    }
+}
+
+fn is_public(issuer: &str) -> bool {
+    let Ok(url) = Url::parse(issuer) else { return false };
+    let host = url.host_str().unwrap_or_default().trim_end_matches('.').trim_start_matches("www.");
+    let tenant = url.path().split('/').find(|part| !part.is_empty()).unwrap_or_default();
+    let tenant = format!("*/{}", percent_decode_str(tenant).decode_utf8_lossy().to_lowercase());
+    include_str!("public_issuers.txt").lines().any(|line| line == host || line == tenant)
+}
+
+impl Settings {
+    /// Refuses settings under which anyone in the world could read.
+    pub(super) fn check_membership(&self) -> Result<(), String> {
+        let has_requirement = !self.required_groups.is_empty() || !self.required_claims.0.is_empty();
+        let keeps_strangers_out = !self.required_groups.is_empty()
+            || self.required_claims.0.keys().any(|name| !COMMON_CLAIMS.contains(&name.as_str()));
+        match &self.issuer {
+            None if has_requirement => Err("the setting `issuer` under [access] must be set, since \
+                `required_groups` or `required_claims` is"
+                .to_owned()),
+            Some(issuer) if is_public(issuer) && !keeps_strangers_out => Err(format!(
+                "anyone can get a token from the issuer {issuer}, and could read your documents; say who belongs \
+                with `required_groups` under [access], or with `required_claims` that only your own people have, \
+                such as hd=example.com at Google or repository_owner_id=1234 at GitHub (see docs/access.md)"
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whose tokens are let in, in words. `None` without single sign-on.
+    pub fn members(&self) -> Option<String> {
+        let groups = (!self.required_groups.is_empty()).then_some((&self.groups_claim, &self.required_groups));
+        let required = groups.into_iter().chain(&self.required_claims.0);
+        let required: Vec<_> = required.map(|(name, values)| format!("`{name}` has {}", values.join(" or "))).collect();
+        let issuer = self.issuer.as_ref()?;
+        Some(match &required[..] {
+            [] => format!("everyone with a token from {issuer} may read"),
+            _ => format!("a token from {issuer} may read if {}", required.join(" and ")),
+        })
+    }
+
+    /// Refuses a verified token that lacks what is required. It is not told which values would do.
+    pub(super) fn admit(&self, claims: &Value, groups: &[String]) -> Result<(), Failure> {
+        let has_one = |held: &[String], wanted: &[String]| wanted.iter().any(|value| held.contains(value));
+        let is_met = |name: &str, wanted: &[String]| {
+            has_one(&values_of(claim(claims, name)), wanted) && (name != "email" || !has_unverified_email(claims))
+        };
+        let lack = if !self.required_groups.is_empty() && !has_one(groups, &self.required_groups) {
+            "is in none of the groups that this server requires".to_owned()
+        } else if let Some((name, _)) = self.required_claims.0.iter().find(|(name, wanted)| !is_met(name, wanted)) {
+            format!("lacks the `{name}` that this server requires")
+        } else {
+            return Ok(());
+        };
+        let message = format!("the token's account {lack}; sign in with another, or ask an admin");
+        Err(Failure::new(FailureKind::Forbidden, "not_a_member", message))
+    }
+}
+
+pub(super) fn has_unverified_email(claims: &Value) -> bool {
+    claims["email_verified"] == false || claims["email_verified"] == "false"
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_public_issuer_is_known_however_it_is_written_and_a_tenant_of_ones_own_is_not() {
+        for (issuer, public) in [
+            ("https://ACCOUNTS.google.com.:443/", true),
+            ("https://www.facebook.com", true),
+            ("https://login.microsoftonline.com/Common/v2.0", true),
+            ("https://login.microsoftonline.com/{tenantid}/v2.0", true),
+            ("https://sts.windows.net/9188040d-6c67-4c5b-b112-36a304b66dad/", true),
+            ("https://login.microsoftonline.com/11111111-2222-3333-4444-555555555555/v2.0", false),
+            ("https://gitlab.com.example.com", false),
+            ("https://login.example.com/realms/common", false),
+        ] {
+            assert_eq!(is_public(issuer), public, "{issuer}");
+        }
+    }
+
+    #[test]
+    fn a_requirement_without_a_value_is_refused() {
+        for given in [json!("hd"), json!("hd="), json!("=x"), json!({ "hd": [] }), json!({ "a": { "b": "c" } })] {
+            assert!(RequiredClaims::deserialize(&given).is_err(), "{given}");
+        }
+    }
+}
