@@ -41,6 +41,8 @@ pub struct Settings {
     pub timeout: Duration,
     #[serde(with = "humantime_serde")]
     pub upload_timeout: Duration,
+    #[serde(with = "humantime_serde")]
+    pub read_timeout: Duration,
     pub max_attempts: u32,
     pub max_requests: usize,
     pub concurrency: usize,
@@ -82,6 +84,7 @@ impl Default for Settings {
             log_format: Default::default(),
             timeout: Duration::from_secs(30),
             upload_timeout: Duration::from_secs(30 * 60),
+            read_timeout: Duration::from_secs(30),
             max_attempts: 3,
             max_requests: 128,
             concurrency: 8,
@@ -165,6 +168,7 @@ impl Settings {
         let rules = [
             (is_timeout(self.timeout), "timeout", "above zero and at most 1h"),
             (is_timeout(self.upload_timeout), "upload_timeout", "above zero and at most 1h"),
+            (is_timeout(self.read_timeout), "read_timeout", "above zero and at most 1h"),
             ((1..=10).contains(&self.max_attempts), "max_attempts", "from 1 to 10"),
             ((1..=1_000_000).contains(&self.max_requests), "max_requests", "from 1 to 1000000"),
             (self.concurrency > 0, "concurrency", "1 or more"),

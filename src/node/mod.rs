@@ -9,7 +9,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use axum::serve::ListenerExt;
 use ibid_actor::{Post, Presence, Runtime};
 use ibid_bus::{Bus, NatsOptions};
 use ibid_catalog::Catalog;
@@ -78,7 +77,7 @@ pub struct Node {
     surroundings: Arc<Surroundings>,
     ready: watch::Sender<bool>,
     stop_serving: CancellationToken,
-    server: tokio::task::JoinHandle<std::io::Result<()>>,
+    server: tokio::task::JoinHandle<()>,
     agents: JoinSet<anyhow::Result<()>>,
     presence: Presence,
     hold: Option<Hold>,
@@ -117,9 +116,14 @@ impl Node {
             routes = routes.merge(gateway.into_routes(ready.subscribe())?);
         }
         let presence = Presence::announce(&surroundings.bus, &plan.roles, ready.subscribe()).await?;
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let serving = axum::serve(listener, routes).with_graceful_shutdown(stop_serving.clone().cancelled_owned());
-        let server = tokio::spawn(serving.into_future());
+        let Settings { read_timeout, max_requests, .. } = surroundings.settings;
+        let server = tokio::spawn(ibid_gateway::listener::serve(
+            listener,
+            routes,
+            read_timeout,
+            max_requests,
+            stop_serving.clone(),
+        ));
         if let Some(hold) = hold.as_ref().filter(|_| plan.serves_others()) {
             hold.announce(address, &local_key).context("cannot write to the data directory")?;
         }
@@ -211,6 +215,7 @@ async fn gateway(surroundings: &Surroundings, stop: CancellationToken) -> anyhow
     let limits = Limits {
         timeout: settings.timeout,
         upload_timeout: settings.upload_timeout,
+        read_timeout: settings.read_timeout,
         max_attempts: settings.max_attempts,
         max_upload_megabytes: settings.parse.max_megabytes,
         max_requests: settings.max_requests,

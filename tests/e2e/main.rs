@@ -3,6 +3,7 @@
 
 mod access;
 mod blocked;
+mod callers;
 mod cli;
 mod cluster;
 mod durability;

@@ -10,6 +10,7 @@ mod requester;
 mod runtime;
 #[cfg(test)]
 mod tests;
+mod turns;
 
 pub use agent::{Agent, Context};
 pub use consume::consume;
@@ -19,3 +20,4 @@ pub use post::{Post, queue_name};
 pub use presence::{Presence, Replica, Roster};
 pub use requester::Requester;
 pub use runtime::Runtime;
+pub use turns::{Turn, Turns};

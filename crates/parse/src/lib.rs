@@ -29,7 +29,7 @@ use ibid_proto::{Content, Failure};
 
 pub use chunker::CHUNKER_VERSION;
 pub use detect::{begins_like_a_document, is_document_name};
-pub use isolation::{Parser, work};
+pub use isolation::{Parser, may_be_slow, work};
 pub use settings::Settings;
 
 /// Reads a file in this process, with no limit on time or memory. A service uses [`Parser`] instead.

@@ -5,6 +5,7 @@
 
 mod ingest;
 mod jobs;
+mod schedule;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -17,13 +18,14 @@ use ibid_catalog::{Catalog, DocumentName, Writer};
 use ibid_proto::{Failure, Payload, Role};
 
 pub use ingest::Ingest;
-use jobs::Jobs;
+use jobs::{Jobs, Stage};
 use writes::Writes;
 
 #[derive(Clone)]
 pub struct DocOps {
     writer: Writer,
-    jobs: Jobs,
+    parsing: Jobs,
+    embedding: Jobs,
     audit: Audit,
 }
 
@@ -53,7 +55,12 @@ impl Agent for DocOps {
 
 impl DocOps {
     pub async fn open(bus: &Bus, catalog: Catalog) -> Result<Self, Failure> {
-        Ok(Self { writer: Writer::new(catalog), jobs: Jobs::open(bus).await?, audit: Audit::open(bus).await? })
+        Ok(Self {
+            parsing: Jobs::open(Stage::Parse, bus, &catalog).await?,
+            embedding: Jobs::open(Stage::Embed, bus, &catalog).await?,
+            writer: Writer::new(catalog),
+            audit: Audit::open(bus).await?,
+        })
     }
 
     fn catalog(&self) -> &Catalog {

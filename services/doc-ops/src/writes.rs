@@ -6,7 +6,7 @@ use ibid_audit::Event;
 use ibid_catalog::{DocumentName, Writer};
 use ibid_proto::{Caller, ChangeReaders, Failure, FailureKind, Readers, Right, Upload, Written};
 
-use crate::{DocOps, jobs};
+use crate::DocOps;
 
 pub(crate) struct Writes<'a> {
     doc_ops: &'a DocOps,
@@ -33,7 +33,7 @@ impl<'a> Writes<'a> {
         let written = self.writer.accept(name, upload, origin, readers).await?;
         self.audit("document.put", name, readers.map(|readers| &readers.groups[..])).await;
         if self.doc_ops.catalog().get(name.as_str()).is_some_and(|record| record.pending.contains(upload)) {
-            jobs::push(&*self.doc_ops.jobs.parse, name.as_str()).await?;
+            self.doc_ops.parsing.push(name.as_str()).await?;
         }
         Ok(written)
     }

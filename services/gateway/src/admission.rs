@@ -2,17 +2,22 @@
 //!
 //! No fixed number fits both a laptop and forty replicas. So a window of requests is with the agents, which widens
 //! while replies are quick and narrows when they are slow. Others wait here, where turning them away has cost nothing.
+//! Turns in the window go round the callers.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use ibid_actor::Turns;
 use ibid_proto::{Failure, FailureKind};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::shares::{Claim, Pool};
 
 /// What one core finishes within the default timeout even at well over a second a question.
 const USUAL_WINDOW: f64 = 16.0;
 /// One request for each agent of the knowledge path.
 const NARROWEST_WINDOW: f64 = 4.0;
+/// Beyond the window, for callers who have nothing in it. With a slow model, no turn may end within their wait.
+const SPARE_TURNS: usize = 4;
 
 pub(crate) fn busy() -> Failure {
     Failure::new(FailureKind::Unavailable, "busy", "ibid has more requests than it can serve; try again shortly")
@@ -21,15 +26,15 @@ pub(crate) fn busy() -> Failure {
 pub(crate) struct Admission {
     timeout: Duration,
     /// For the requests in the window and those that wait.
-    places: Arc<Semaphore>,
-    turns: Arc<Semaphore>,
+    places: Arc<Pool>,
+    turns: Turns,
     window: Mutex<Window>,
 }
 
 struct Window {
     size: f64,
     widest: f64,
-    /// The permits that `turns` has, in use or not. It follows `size` as requests end.
+    /// The places that `turns` has, in use or not. It follows `size` as requests end.
     permits: usize,
     replies: u64,
 }
@@ -40,8 +45,8 @@ pub(crate) struct Turn {
     began: Instant,
     replies_before: u64,
     was_crowded: bool,
-    permit: OwnedSemaphorePermit,
-    _place: OwnedSemaphorePermit,
+    _turn: ibid_actor::Turn,
+    _place: Claim,
 }
 
 impl Window {
@@ -63,26 +68,19 @@ impl Admission {
     pub(crate) fn new(most: usize, timeout: Duration) -> Arc<Self> {
         let size = USUAL_WINDOW.min(most as f64);
         let window = Mutex::new(Window { size, widest: most as f64, permits: size as usize, replies: 0 });
-        let semaphore = |permits| Arc::new(Semaphore::new(permits));
-        Arc::new(Self { timeout, places: semaphore(most), turns: semaphore(size as usize), window })
+        Arc::new(Self { timeout, places: Pool::new(most), turns: Turns::new(size as usize, SPARE_TURNS), window })
     }
 
     /// Waits for a turn, for a third of the timeout at most.
-    pub(crate) async fn enter(self: &Arc<Self>) -> Result<Turn, Failure> {
-        let _place = self.places.clone().try_acquire_owned().map_err(|_| busy())?;
-        let waiting = tokio::time::timeout(self.timeout / 3, self.turns.clone().acquire_owned());
-        let permit = waiting.await.map_err(|_| busy())?.map_err(Failure::internal)?;
-        let window = self.window();
-        let (replies_before, was_crowded) = (window.replies, self.in_use(&window) as f64 > NARROWEST_WINDOW);
-        Ok(Turn { admission: self.clone(), began: Instant::now(), replies_before, was_crowded, permit, _place })
+    pub(crate) async fn enter(self: &Arc<Self>, user: &str) -> Result<Turn, Failure> {
+        let _place = self.places.place(user)?;
+        let _turn = tokio::time::timeout(self.timeout / 3, self.turns.take(user, 0)).await.map_err(|_| busy())?;
+        let (replies_before, was_crowded) = (self.window().replies, self.turns.in_use() as f64 > NARROWEST_WINDOW);
+        Ok(Turn { admission: self.clone(), began: Instant::now(), replies_before, was_crowded, _turn, _place })
     }
 
     fn window(&self) -> MutexGuard<'_, Window> {
         self.window.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn in_use(&self, window: &Window) -> usize {
-        window.permits.saturating_sub(self.turns.available_permits())
     }
 }
 
@@ -95,19 +93,13 @@ impl Turn {
         let timed_out = outcome.as_ref().is_err_and(|failure| failure.kind() == FailureKind::Timeout);
         let crowded_out = timed_out && self.was_crowded && window.replies > self.replies_before;
         if outcome.is_ok() || timed_out {
-            let in_use = admission.in_use(&window);
+            let in_use = admission.turns.in_use();
             window.adjust(self.began.elapsed().div_duration_f64(admission.timeout), in_use);
         }
         window.replies += u64::from(outcome.is_ok());
 
-        let wanted = window.size as usize;
-        if wanted < window.permits {
-            self.permit.forget();
-            window.permits -= 1;
-        } else {
-            admission.turns.add_permits(wanted - window.permits);
-            window.permits = wanted;
-        }
+        window.permits = window.size as usize;
+        admission.turns.resize(window.permits);
         if crowded_out { Err(busy()) } else { outcome }
     }
 }
@@ -141,9 +133,9 @@ mod tests {
         let admission = Admission::new(6, Duration::from_secs(3600));
         let mut turns = Vec::new();
         for _ in 0..6 {
-            turns.push(admission.enter().await.unwrap());
+            turns.push(admission.enter("ann").await.unwrap());
         }
-        assert_eq!(admission.enter().await.err(), Some(busy()));
+        assert_eq!(admission.enter("ann").await.err(), Some(busy()));
         let late = || Err::<(), _>(Failure::new(FailureKind::Timeout, "role_timeout", ""));
         assert_eq!(turns.pop().unwrap().finish(late()), late(), "nobody is being answered");
         turns.remove(0).finish(Ok(())).unwrap();

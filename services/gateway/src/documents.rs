@@ -11,13 +11,11 @@ use ibid_proto::{
     PageText, PastVersion, Payload, PutDocumentRequest, Readers, Right, Role, Upload, Version, Write, Written,
     now_seconds,
 };
-use tokio::sync::OwnedSemaphorePermit;
 
+use crate::Gateway;
 use crate::access::checked_groups;
-use crate::admission::busy;
 use crate::progress::Listener;
 use crate::questions::check_limit;
-use crate::{Gateway, TRANSFER_MEGABYTES};
 
 const DEFAULT_LISTED: u32 = 1000;
 const MAX_LISTED: u32 = 10_000;
@@ -35,20 +33,8 @@ pub(crate) struct Stored {
     pub(crate) created: bool,
 }
 
-/// A file's bytes, which count against the gateway's memory until the last of them is sent.
-struct Download {
-    bytes: Bytes,
-    _room: OwnedSemaphorePermit,
-}
-
-impl AsRef<[u8]> for Download {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
-    }
-}
-
 impl Gateway {
-    /// Stores `content`, which is awaited only when there is room for it, under the request's name.
+    /// Stores `content`, which is awaited only if the caller may store it, under the request's name.
     pub(crate) async fn put(
         &self,
         caller: &Caller,
@@ -64,12 +50,13 @@ impl Gateway {
                 format!("`origin` may have {MAX_ORIGIN_BYTES} bytes; shorten it"),
             ));
         }
-        let _place = self.writes.try_acquire().map_err(|_| busy())?;
         // doc-ops has the last word. This spares storing bytes that it would refuse.
         self.in_time(self.catalog.catch_up()).await?;
         if self.is_hidden(caller, &name, PUT) {
             return Err(name.not_writable());
         }
+        let content = content.await?;
+        let _place = self.shares.uploads.place(&caller.user)?;
         let upload = self.stage(content, request.modified.unwrap_or_else(now_seconds)).await?;
         let write = Write {
             upload: Some(upload.clone()),
@@ -100,22 +87,13 @@ impl Gateway {
         }
     }
 
-    async fn stage(
-        &self,
-        content: impl Future<Output = Result<Bytes, Failure>>,
-        modified: i64,
-    ) -> Result<Upload, Failure> {
-        let staging = async {
-            let _place = self.uploads.acquire().await.map_err(Failure::internal)?;
-            let bytes = content.await?;
-            if bytes.len() > self.max_upload_bytes() {
-                return Err(too_large(self.limits.max_upload_megabytes));
-            }
-            self.catalog.stage(bytes, modified).await
-        };
+    async fn stage(&self, bytes: Bytes, modified: i64) -> Result<Upload, Failure> {
+        if bytes.len() > self.max_upload_bytes() {
+            return Err(too_large(self.limits.max_upload_megabytes));
+        }
         let slow =
-            |_| Failure::new(FailureKind::Timeout, "upload_timeout", "the file did not arrive in time; send it again");
-        tokio::time::timeout(self.limits.upload_timeout, staging).await.map_err(slow)?
+            |_| Failure::new(FailureKind::Timeout, "upload_timeout", "the file was not stored in time; send it again");
+        tokio::time::timeout(self.limits.upload_timeout, self.catalog.stage(bytes, modified)).await.map_err(slow)?
     }
 
     pub(crate) fn max_upload_bytes(&self) -> usize {
@@ -124,7 +102,7 @@ impl Gateway {
 
     pub(crate) async fn delete(&self, caller: &Caller, name: &str) -> Result<(), Failure> {
         self.demand(caller, Right::Write, DELETE, name)?;
-        let _place = self.writes.try_acquire().map_err(|_| busy())?;
+        let _place = self.shares.writes.place(&caller.user)?;
         let name = self.record(caller, name, DELETE).await?.name.clone();
         self.write(caller, Payload::Write(Write { name, ..Write::default() })).await.map(drop)
     }
@@ -166,6 +144,8 @@ impl Gateway {
     pub(crate) async fn text(&self, caller: &Caller, name: &str) -> Result<DocumentText, Failure> {
         let content =
             self.read_live(caller, name, |version| async move { self.catalog.content(&version).await }).await?;
+        let _room =
+            self.shares.room_for_reply(caller, content.pages.iter().map(|page| page.text.len() as u64).sum()).await?;
         let page =
             |page: &Page| PageText { page: page.number, text: page.text.clone(), location: page.location.clone() };
         Ok(DocumentText { pages: content.pages.iter().map(page).collect() })
@@ -174,11 +154,8 @@ impl Gateway {
     pub(crate) async fn original(&self, caller: &Caller, name: &str) -> Result<Bytes, Failure> {
         let download = |version: Version| async move {
             let upload = version.upload.unwrap_or_default();
-            let megabytes = (upload.size >> 20).min(TRANSFER_MEGABYTES.into()) as u32;
-            let room = self.transfers.clone().acquire_many_owned(megabytes);
-            let room = tokio::time::timeout(self.limits.timeout / 3, room).await.map_err(|_| busy())?;
-            let _room = room.map_err(Failure::internal)?;
-            Ok(self.catalog.original(&upload).await?.map(|bytes| Bytes::from_owner(Download { bytes, _room })))
+            let _room = self.shares.room_for_reply(caller, upload.size).await?;
+            self.catalog.original(&upload).await
         };
         self.read_live(caller, name, download).await
     }

@@ -2,26 +2,25 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
 use axum::http::{HeaderMap, header};
 use axum::middleware::{Next, from_fn_with_state};
 use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, TryStreamExt};
 use ibid_proto::ibid_server::{Ibid, IbidServer, SERVICE_NAME};
 use ibid_proto::{
     AskEvent, AskRequest, Caller, Deleted, Document, DocumentList, DocumentOriginal, DocumentRequest, DocumentText,
     Failure, FailureKind, ListDocumentsRequest, PutDocumentRequest, Reply, ReviewReply, ReviewRequest, Right,
     SearchReply, SearchRequest,
 };
-use tokio::sync::{OwnedSemaphorePermit, watch};
+use tokio::sync::watch;
 use tonic::server::NamedService;
 use tonic::{Code, Request, Response, Status};
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 
-use crate::admission::busy;
+use crate::Gateway;
 use crate::http::{Reader, Shared};
-use crate::{Gateway, TRANSFER_MEGABYTES};
+use crate::shares::Room;
 
 /// Room in an upload's message for all but the file.
 const ENVELOPE_BYTES: usize = 1 << 20;
@@ -49,39 +48,21 @@ pub(crate) fn routes(gateway: Arc<Gateway>, ready: watch::Receiver<bool>) -> Res
         .route_service(&path_of(&older), older))
 }
 
-/// An upload's share of the gateway's memory, until it has a place among those that are being stored.
-#[derive(Clone)]
-struct Room {
-    _megabytes: Arc<OwnedSemaphorePermit>,
-}
-
-/// A whole message is read before its handler runs, so the right and the room for it are settled here. Without room it
-/// is refused at once: a stream that waits unread would stall the others on its connection.
+/// A whole message is read before its handler runs, so the right to send a large one is settled here.
 async fn admit_upload(
     gateway: Shared,
     Reader(caller): Reader,
     request: axum::extract::Request,
     next: Next,
 ) -> axum::response::Response {
-    let (mut parts, body) = request.into_parts();
-    let admitting = async {
-        gateway.demand(&caller, Right::Write, "request", parts.uri.path())?;
-        let mut chunks = body.into_data_stream();
-        let first = tokio::time::timeout(gateway.limits.timeout, chunks.next()).await.ok().flatten();
-        // A message begins with a flag and its length.
-        let bytes = match first.as_ref().and_then(|first| first.as_deref().ok()) {
-            Some(&[_, a, b, c, d, ..]) => u32::from_be_bytes([a, b, c, d]) as usize,
-            _ => usize::MAX,
-        };
-        let megabytes = (bytes.min(gateway.max_upload_bytes()) >> 20).min(TRANSFER_MEGABYTES as usize) as u32;
-        let room = gateway.transfers.clone().try_acquire_many_owned(megabytes).map_err(|_| busy())?;
-        parts.extensions.insert(Room { _megabytes: Arc::new(room) });
-        Ok(Body::from_stream(stream::iter(first).chain(chunks)))
-    };
-    match admitting.await {
-        Ok(body) => next.run(axum::extract::Request::from_parts(parts, body)).await,
+    match gateway.demand(&caller, Right::Write, "request", request.uri().path()) {
+        Ok(()) => next.run(request).await,
         Err(failure) => status(failure).into_http(),
     }
+}
+
+pub(crate) fn is_upload(path: &str) -> bool {
+    path.strip_prefix('/').and_then(|path| path.strip_prefix(SERVICE_NAME)) == Some("/PutDocument")
 }
 
 pub(crate) fn is_call(headers: &HeaderMap) -> bool {
@@ -177,11 +158,7 @@ impl Ibid for Service {
     async fn put_document(&self, mut request: Request<PutDocumentRequest>) -> Replied<Document> {
         let room = request.extensions_mut().remove::<Room>();
         let put = |caller: Caller, mut request: PutDocumentRequest| async move {
-            let bytes = std::mem::take(&mut request.content);
-            let content = async {
-                drop(room);
-                Ok(bytes)
-            };
+            let content = std::future::ready(Ok(Room::until_dropped(room, std::mem::take(&mut request.content))));
             Ok(self.0.put(&caller, request, content).await?.document)
         };
         self.call("put", request, put).await

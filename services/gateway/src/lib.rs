@@ -9,6 +9,7 @@ mod documents;
 mod grpc;
 mod http;
 pub mod insights;
+pub mod listener;
 pub mod mcp;
 mod openai;
 pub mod operations;
@@ -16,6 +17,7 @@ mod progress;
 mod questions;
 mod readers;
 mod retention;
+mod shares;
 mod teams;
 pub mod web;
 
@@ -28,7 +30,7 @@ use ibid_bus::Bus;
 use ibid_catalog::Catalog;
 use ibid_proto::{Caller, Failure, FailureKind, Payload, Role};
 use ibid_telemetry::Metrics;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{Instrument, Span, field};
@@ -42,15 +44,7 @@ use insights::Insights;
 use operations::Operations;
 use progress::Listener;
 pub use readers::{ReadersChanged, ReadersRequest};
-
-/// Uploads whose bytes are in memory at one time.
-const UPLOADS_AT_ONCE: usize = 8;
-/// Of the files that are being downloaded, or arriving over gRPC, at one time.
-const TRANSFER_MEGABYTES: u32 = 256;
-/// Large JSON bodies that are being read at one time.
-const LARGE_BODIES_AT_ONCE: usize = 16;
-/// Beside the questions and the writes, each up to `max_requests`, room for this many requests that need no agent.
-const OTHER_REQUESTS: usize = 256;
+use shares::Shares;
 
 #[derive(Debug, Clone)]
 pub struct Limits {
@@ -58,9 +52,11 @@ pub struct Limits {
     pub timeout: Duration,
     /// For an accepted upload to become searchable or ready.
     pub upload_timeout: Duration,
+    /// For a client to send the next part of a body.
+    pub read_timeout: Duration,
     pub max_attempts: u32,
     pub max_upload_megabytes: u64,
-    /// Questions that are with the agents or wait for them, and as many writes. More are told to try again.
+    /// Questions that are with the agents or wait for them, and as many uploads. A caller with more is told to try again.
     pub max_requests: usize,
     pub insights: insights::Settings,
     pub teams: ibid_team::Settings,
@@ -79,13 +75,7 @@ pub struct Gateway {
     operations: Operations,
     teams: teams::Teams,
     admission: Arc<Admission>,
-    /// For every request that is past the door.
-    present: Semaphore,
-    writes: Semaphore,
-    uploads: Semaphore,
-    /// A permit is a megabyte.
-    transfers: Arc<Semaphore>,
-    large_bodies: Semaphore,
+    shares: Shares,
     /// Ends waits that could outlast a shutdown.
     stop: CancellationToken,
     _audit_sweeper: AbortOnDropHandle<()>,
@@ -113,11 +103,7 @@ impl Gateway {
             conversations: Conversations::open(bus, catalog.clone(), access.conversation_retention).await?,
             insights: Insights::open(&limits.insights, bus).await?,
             admission: Admission::new(limits.max_requests, limits.timeout),
-            present: Semaphore::new(2 * limits.max_requests + OTHER_REQUESTS),
-            writes: Semaphore::new(limits.max_requests),
-            transfers: Arc::new(Semaphore::new(TRANSFER_MEGABYTES as usize)),
-            large_bodies: Semaphore::new(LARGE_BODIES_AT_ONCE),
-            uploads: Semaphore::new(UPLOADS_AT_ONCE),
+            shares: Shares::new(&limits),
             limits,
             catalog,
             metrics,
@@ -171,7 +157,7 @@ impl Gateway {
     ) -> Result<Message, Failure> {
         // Writes have a limit of their own, so that a bulk import and questions never wait for each other.
         let is_write = matches!(message.payload, Payload::Write(_) | Payload::ChangeReaders(_));
-        let turn = if is_write { None } else { Some(self.admission.enter().await?) };
+        let turn = if is_write { None } else { Some(self.admission.enter(&caller.user).await?) };
         message.envelope.caller = Some(caller.clone());
         message.envelope.max_attempts = self.limits.max_attempts;
         message.envelope.catalog_revision = self.catalog.latest_revision().await?;

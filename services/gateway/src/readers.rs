@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Gateway;
 use crate::access::checked_groups;
-use crate::admission::busy;
 
 /// Few enough for doc-ops to write them to a slow disk well within the timeout.
 const NAMES_AT_ONCE: usize = 50;
@@ -41,7 +40,7 @@ impl Gateway {
         let target = request.name.as_deref().or(request.prefix.as_deref()).unwrap_or_default();
         self.demand(caller, Right::Write, ACTION, target)?;
         let readers = checked_groups("readers", request.readers)?;
-        let _place = self.writes.try_acquire().map_err(|_| busy())?;
+        let _place = self.shares.writes.place(&caller.user)?;
         let mut records = match (&request.name, &request.prefix) {
             (Some(name), None) => vec![self.record(caller, name, ACTION).await?],
             (None, Some(prefix)) => {

@@ -25,6 +25,11 @@ const IDLE_TIME: Duration = Duration::from_secs(10);
 const BIG: usize = 4 << 20;
 const MOST_WORKERS: usize = 256;
 
+/// Whether a file is big, or may need Tesseract or LibreOffice.
+pub fn may_be_slow(bytes: &[u8]) -> bool {
+    bytes.len() > BIG || detect::may_be_slow(bytes)
+}
+
 /// Hands files to a few child processes, which are started on demand and end when idle. Clones share them.
 #[derive(Clone)]
 pub struct Parser(Arc<Pool>);
@@ -34,8 +39,6 @@ struct Pool {
     arguments: Vec<String>,
     settings: Settings,
     places: Semaphore,
-    /// One fewer than `places`, so that scans and big files always leave room for a small file.
-    slow_places: Semaphore,
     /// Each with the timer that will end it.
     idle: Mutex<Vec<(Process, AbortHandle)>>,
     idle_time: Duration,
@@ -44,33 +47,19 @@ struct Pool {
 impl Parser {
     /// `program` with `arguments` must call [`work`].
     pub fn new(program: PathBuf, arguments: Vec<String>, settings: Settings) -> Self {
-        let workers = settings.workers.clamp(1, MOST_WORKERS);
-        let (places, slow_places) = (Semaphore::new(workers), Semaphore::new((workers - 1).max(1)));
-        Self(Arc::new(Pool {
-            program,
-            arguments,
-            settings,
-            places,
-            slow_places,
-            idle: Mutex::default(),
-            idle_time: IDLE_TIME,
-        }))
+        let places = Semaphore::new(settings.workers.clamp(1, MOST_WORKERS));
+        Self(Arc::new(Pool { program, arguments, settings, places, idle: Mutex::default(), idle_time: IDLE_TIME }))
     }
 
-    /// How many files to hand over at once: more than there are workers, so that scans which wait for a place do not
-    /// keep small files from theirs.
-    pub fn appetite(&self) -> usize {
-        2 * self.0.settings.workers.clamp(1, MOST_WORKERS)
+    /// How many files it reads at once. Others wait in order of arrival.
+    pub fn workers(&self) -> usize {
+        self.0.settings.workers.clamp(1, MOST_WORKERS)
     }
 
     /// Like [`crate::read`], within the limits on time and memory. Dropping the future stops the work.
     pub async fn read(&self, name: &str, bytes: Bytes) -> Result<Content, Failure> {
         let pool = &self.0;
         pool.settings.check_size(bytes.len())?;
-        let _slow_place = match bytes.len() > BIG || detect::may_be_slow(&bytes) {
-            true => Some(pool.slow_places.acquire().await.map_err(Failure::internal)?),
-            false => None,
-        };
         let _place = pool.places.acquire().await.map_err(Failure::internal)?;
         let mut process = match self.take_idle() {
             Some(process) => process,

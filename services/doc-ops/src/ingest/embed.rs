@@ -9,7 +9,6 @@ use ibid_proto::{Failure, Vectors, Version};
 use tracing::Span;
 
 use super::Ingest;
-use crate::jobs;
 
 /// Passages between checks for a stop or a deletion: a fraction of a second of work.
 const BATCH: usize = 8;
@@ -18,13 +17,23 @@ const BATCH: usize = 8;
 /// crash loses and how long other documents wait.
 const TURN: Duration = Duration::from_secs(20);
 
+/// A document that lacks no more vectors than this is quick work: some seconds at most.
+pub(super) const FEW_PASSAGES: u64 = 200;
+
 impl Ingest {
-    pub(super) async fn embed(&self, name: &str) -> Result<(), Failure> {
+    /// Takes one turn, and says whether the document needs another.
+    pub(super) async fn embed(&self, name: &str) -> Result<bool, Failure> {
         let catalog = self.doc_ops.catalog();
-        let Some(version) = self.lacking_vectors(name) else { return Ok(()) };
-        let Some(content) = catalog.content(&version).await? else { return Ok(()) };
+        let Some(version) = self.lacking_vectors(name) else { return Ok(false) };
+        let Some(content) = catalog.content(&version).await? else { return Ok(false) };
         let text = |index: usize| passage_text(name, &content, &content.passages[index]);
-        let keys: Vec<u64> = (0..content.passages.len()).map(|index| vector_key(&text(index))).collect();
+        let (owned_name, shared) = (name.to_owned(), content.clone());
+        let keys = tokio::task::spawn_blocking(move || {
+            Vec::from_iter(
+                shared.passages.iter().map(|passage| vector_key(&passage_text(&owned_name, &shared, passage))),
+            )
+        });
+        let keys = keys.await.map_err(Failure::internal)?;
 
         let embedder = self.embedder.id();
         let reusable = catalog.reusable_vectors(&version).await?.filter(|vectors| vectors.embedder == embedder);
@@ -38,7 +47,7 @@ impl Ingest {
                 break;
             }
             if self.lacking_vectors(name).is_none_or(|now| now.content != version.content) {
-                return Ok(());
+                return Ok(false);
             }
             let vectors = self.embedder.embed(batch.iter().copied().map(text).collect(), Priority::Bulk).await;
             for (index, vector) in batch.iter().zip(vectors.map_err(Failure::internal)?) {
@@ -49,7 +58,7 @@ impl Ingest {
         Span::current().record("passages", keys.len() as i64).record("embedded", embedded as i64);
 
         self.doc_ops.writer.attach_vectors(name, &version, in_order(&made, &keys)).await?;
-        if embedded < missing.len() { jobs::push(&*self.doc_ops.jobs.embed, name).await } else { Ok(()) }
+        Ok(embedded < missing.len())
     }
 
     pub(super) fn lacking_vectors(&self, name: &str) -> Option<Version> {

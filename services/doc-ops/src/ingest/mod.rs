@@ -2,6 +2,7 @@
 
 mod embed;
 mod parse;
+mod places;
 mod sweep;
 
 use std::sync::Arc;
@@ -13,9 +14,12 @@ use ibid_models::{Embedder, Models};
 use ibid_parse::Parser;
 use ibid_proto::Failure;
 use tokio_util::sync::CancellationToken;
-use tracing::{Instrument, field};
+use tracing::{Instrument, Span, field};
 
 use crate::DocOps;
+use crate::jobs::{Jobs, Stage};
+use crate::schedule::Shortcut;
+use places::Places;
 
 /// Enough that the cores stay busy between small documents.
 const EMBEDDINGS_AT_ONCE: usize = 3;
@@ -25,14 +29,9 @@ const RETRY_AFTER: Duration = Duration::from_secs(2);
 pub struct Ingest {
     doc_ops: DocOps,
     parser: Parser,
+    places: Places,
     embedder: Embedder,
     stop: CancellationToken,
-}
-
-#[derive(Clone, Copy)]
-enum Stage {
-    Parse,
-    Embed,
 }
 
 impl Ingest {
@@ -44,7 +43,7 @@ impl Ingest {
         stop: CancellationToken,
     ) -> Result<Self, Failure> {
         let embedder = models.embedder().await.map_err(Failure::internal)?;
-        let ingest = Self { doc_ops: doc_ops.clone(), parser, embedder, stop };
+        let ingest = Self { doc_ops: doc_ops.clone(), places: Places::new(parser.workers()), parser, embedder, stop };
         ingest.resume_unfinished().await?;
         Ok(ingest)
     }
@@ -52,16 +51,41 @@ impl Ingest {
     /// Works until told to stop, and then keeps the vectors made so far.
     pub async fn run(self) {
         let ingest = Arc::new(self);
-        let jobs = ingest.doc_ops.jobs.clone();
-        let work_through = |queue, stage, at_once| {
-            let ingest = ingest.clone();
-            consume(queue, at_once, ingest.stop.clone(), move |delivery| ingest.clone().work(stage, delivery))
-        };
         tokio::join!(
-            work_through(jobs.parse, Stage::Parse, ingest.parser.appetite()),
-            work_through(jobs.embed, Stage::Embed, EMBEDDINGS_AT_ONCE),
+            // More jobs than workers, so that files have their short try while slow ones wait for a place.
+            ingest.work_through(&ingest.doc_ops.parsing, 2 * ingest.parser.workers()),
+            ingest.work_through(&ingest.doc_ops.embedding, EMBEDDINGS_AT_ONCE),
             ingest.stop.run_until_cancelled(ingest.keep_house()),
         );
+    }
+
+    async fn work_through(self: &Arc<Self>, jobs: &Jobs, at_once: usize) {
+        let work = |delivery| self.clone().work(jobs.clone(), delivery);
+        tokio::join!(
+            consume(jobs.queue.clone(), at_once, self.stop.clone(), work),
+            self.overtake(jobs, Shortcut::Quick, at_once),
+            self.overtake(jobs, Shortcut::OtherUsers, at_once),
+        );
+    }
+
+    /// Does work whose job is held up in the queue. The job stays there, so a failure here loses nothing.
+    async fn overtake(&self, jobs: &Jobs, shortcut: Shortcut, at_once: usize) {
+        let only_if_quick = shortcut == Shortcut::Quick;
+        while let Some(name) = self.stop.run_until_cancelled(jobs.schedule.next(shortcut, at_once)).await {
+            let Some(due) = jobs.due(&name) else { continue };
+            if only_if_quick && jobs.schedule.is_busy_with(&name) {
+                continue;
+            }
+            let _busy = jobs.schedule.begin(&name).await;
+            let done = match jobs.stage {
+                Stage::Parse => self.parse(&name, 0, only_if_quick).instrument(span_of(jobs.stage)).await,
+                Stage::Embed if only_if_quick && due.size > embed::FEW_PASSAGES => Ok(()),
+                Stage::Embed => self.embed(&name).instrument(span_of(jobs.stage)).await.map(|_| jobs.offer(&name)),
+            };
+            if let Err(failure) = done {
+                tracing::debug!(%failure, "work on a document is left to its job");
+            }
+        }
     }
 
     /// Waits out a full disk or a lost bus. Handing the job back would count against the upload, which is not at fault.
@@ -81,19 +105,17 @@ impl Ingest {
         }
     }
 
-    async fn work(self: Arc<Self>, stage: Stage, delivery: Delivery) {
-        let span = match stage {
-            Stage::Parse => tracing::info_span!(parent: None, "parse"),
-            Stage::Embed => {
-                tracing::info_span!(parent: None, "embed", passages = field::Empty, embedded = field::Empty)
-            }
-        };
+    async fn work(self: Arc<Self>, jobs: Jobs, delivery: Delivery) {
+        let span = span_of(jobs.stage);
         let name = String::from_utf8_lossy(&delivery.packet.body);
         let job = async {
             self.outlasting_outages(|| self.doc_ops.catalog().catch_up()).await?;
-            match stage {
-                Stage::Parse => self.parse(&name, delivery.count).await,
-                Stage::Embed => self.embed(&name).await,
+            let _fetched = jobs.schedule.fetched(jobs.due(&name).map(|due| due.user).unwrap_or_default());
+            let _busy = jobs.schedule.begin(&name).await;
+            match jobs.stage {
+                Stage::Parse => self.parse(&name, delivery.count, false).await,
+                Stage::Embed if self.embed(&name).await? => jobs.push(&name).await,
+                Stage::Embed => Ok(()),
             }
         };
         let settled = match job.instrument(ibid_telemetry::continue_trace(span, &delivery.packet.traceparent)).await {
@@ -108,5 +130,12 @@ impl Ingest {
         if let Err(error) = settled {
             tracing::warn!(%error, "a job was not acknowledged and will come again");
         }
+    }
+}
+
+fn span_of(stage: Stage) -> Span {
+    match stage {
+        Stage::Parse => tracing::info_span!(parent: None, "parse"),
+        Stage::Embed => tracing::info_span!(parent: None, "embed", passages = field::Empty, embedded = field::Empty),
     }
 }

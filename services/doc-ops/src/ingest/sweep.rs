@@ -6,7 +6,6 @@ use ibid_proto::{Failure, now_seconds};
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use super::Ingest;
-use crate::jobs;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(30);
 const COLLECT_EVERY: Duration = Duration::from_secs(60 * 60);
@@ -32,18 +31,21 @@ impl Ingest {
     }
 
     pub(super) async fn resume_unfinished(&self) -> Result<(), Failure> {
-        let (queues, embedder) = (&self.doc_ops.jobs, self.embedder.id());
+        let (parsing, embedding, embedder) = (&self.doc_ops.parsing, &self.doc_ops.embedding, self.embedder.id());
+        for jobs in [parsing, embedding] {
+            jobs.schedule.keep_offers(|name| jobs.due(name).is_some());
+        }
         // A queue that holds jobs may well hold the missing ones. It gets its turn when it has run dry.
-        let (parse_idle, embed_idle) = (queues.parse.backlog().await? == 0, queues.embed.backlog().await? == 0);
+        let (parse_idle, embed_idle) = (parsing.queue.backlog().await? == 0, embedding.queue.backlog().await? == 0);
         for record in self.doc_ops.catalog().list("") {
             if record.live.as_ref().is_some_and(|live| !live.vectors.is_empty() && live.embedder != embedder) {
                 self.doc_ops.writer.retire_vectors(&record.name, embedder).await?;
             }
             if parse_idle && !record.pending.is_empty() {
-                jobs::push(&*queues.parse, &record.name).await?;
+                parsing.push(&record.name).await?;
             }
             if embed_idle && self.lacking_vectors(&record.name).is_some() {
-                jobs::push(&*queues.embed, &record.name).await?;
+                embedding.push(&record.name).await?;
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! What every request passes before its route: room in the process, a known caller, and that caller's rate limit.
+//! What every request passes before its route: a known caller, that caller's rate limit, and their share of the process.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,8 +13,8 @@ use ibid_keys::Credential;
 use ibid_proto::{Caller, Failure, FailureKind};
 
 use super::{LOCAL, admin, origin};
-use crate::admission::busy;
-use crate::http::{Refusal, discard_body};
+use crate::http::Refusal;
+use crate::shares::Arrival;
 use crate::{Gateway, grpc, outcome_of};
 
 /// The paths that need a caller. The others hold nothing of the organisation's.
@@ -47,37 +47,41 @@ fn seconds(wait: Duration) -> u64 {
 pub(crate) async fn door(State(gateway): State<Arc<Gateway>>, request: Request, next: Next) -> Response {
     let (mut parts, body) = request.into_parts();
     let is_guarded = GUARDED.iter().any(|prefix| parts.uri.path().starts_with(prefix));
-    // Held until the reply begins.
-    let place = is_guarded.then(|| gateway.present.try_acquire());
-    let admitted = match &place {
-        None => gateway.check_origin(&parts).await.map(|()| None).map_err(Shut::from),
-        Some(Ok(_)) => gateway.admit(&parts).await.map(Some),
-        Some(Err(_)) => Err(busy().into()),
+    let is_grpc = grpc::is_call(&parts.headers);
+    let admitted = match is_guarded {
+        true => gateway.admit(&parts).await.map(Some),
+        false => gateway.check_origin(&parts).await.map(|()| None).map_err(Shut::from),
     };
-    let mut response = match admitted {
+    let user = admitted.as_ref().ok().and_then(Option::as_ref).map(|caller| caller.user.as_str());
+    let arrival = gateway.shares.receive(user, &mut parts, body);
+    let outcome = match admitted {
         Ok(caller) => {
             if let Some((caller, credential)) = caller {
                 parts.extensions.insert(credential);
                 parts.extensions.insert(caller);
             }
-            next.run(Request::from_parts(parts, body)).await
+            pass(&arrival, parts, next).await.map_err(Shut::from)
         }
-        Err(shut) => {
-            drop(place);
-            gateway.metrics.requested("door", outcome_of(&shut.0));
-            if grpc::is_call(&parts.headers) {
-                return grpc::status(shut.0).into_http();
-            }
-            discard_body(&parts.headers, body).await;
-            shut.into_response()
-        }
+        Err(shut) => Err(shut),
     };
+    if !is_grpc {
+        arrival.discard_rest().await;
+    }
+    let mut response = outcome.unwrap_or_else(|shut| {
+        gateway.metrics.requested("door", outcome_of(&shut.0));
+        if is_grpc { grpc::status(shut.0).into_http() } else { shut.into_response() }
+    });
     let headers = response.headers_mut();
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.insert("cross-origin-resource-policy", HeaderValue::from_static("same-origin"));
     // A copy in a browser or a proxy would outlast the caller's access.
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     response
+}
+
+async fn pass(arrival: &Arc<Arrival>, request: Parts, next: Next) -> Result<Response, Failure> {
+    let response = next.run(Request::from_parts(request, arrival.enter().await?)).await;
+    arrival.leave().map_or(Ok(response), Err)
 }
 
 impl Gateway {

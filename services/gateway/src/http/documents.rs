@@ -1,8 +1,8 @@
 //! The routes for documents and their readers.
 
 use axum::Json;
-use axum::body::Body;
-use axum::http::{HeaderMap, Method, StatusCode, header};
+use axum::extract::Request;
+use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ibid_proto::{
     Document, DocumentList, DocumentText, ListDocumentsRequest, PastVersion, PutDocumentRequest, Readers, Wait,
@@ -11,8 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::openapi::BYTES;
-use super::{Api, JsonBody, Name, Parameters, Reader, Result, Shared, Traceparent, discard_body, read_body};
+use super::{Api, JsonBody, Name, Parameters, Reader, Result, Shared, Traceparent, read_body};
 use crate::access::split_groups;
+use crate::shares::Room;
 use crate::{ReadersChanged, ReadersRequest, too_large};
 
 const DOCUMENT: &str = "/v1/documents/{*name}";
@@ -139,8 +140,7 @@ async fn put(
     trace: Traceparent,
     Name(name): Name,
     Parameters(put): Parameters<Put>,
-    headers: HeaderMap,
-    body: Body,
+    upload: Request,
 ) -> Result<Response> {
     let wait = match put.wait {
         Until::Searchable => Wait::Searchable,
@@ -155,17 +155,13 @@ async fn put(
         modified: put.modified,
         ..PutDocumentRequest::default()
     };
-    let mut unread = Some(body);
+    let (parts, body) = upload.into_parts();
     let content = async {
-        read_body(&headers, unread.take().unwrap_or_default(), gateway.max_upload_bytes())
-            .await?
-            .ok_or_else(|| too_large(gateway.limits.max_upload_megabytes))
+        let bytes = read_body(&parts.headers, body, gateway.max_upload_bytes()).await?;
+        let bytes = bytes.ok_or_else(|| too_large(gateway.limits.max_upload_megabytes))?;
+        Ok(Room::until_dropped(parts.extensions.get().cloned(), bytes))
     };
-    let stored = gateway.traced("put", &trace.0, gateway.put(&caller, request, content)).await;
-    if let Some(body) = unread {
-        discard_body(&headers, body).await;
-    }
-    let stored = stored?;
+    let stored = gateway.traced("put", &trace.0, gateway.put(&caller, request, content)).await?;
     let status = match (wait, stored.created) {
         (Wait::None, _) => StatusCode::ACCEPTED,
         (_, true) => StatusCode::CREATED,

@@ -2,32 +2,21 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::Body;
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 use bytes::{Bytes, BytesMut};
-use futures::{Stream, StreamExt, TryStreamExt};
+use futures::TryStreamExt;
 use ibid_proto::{Caller, Failure, FailureKind, Right};
 use serde::de::DeserializeOwned;
 
 use super::{Refusal, parse_json};
 use crate::Gateway;
-use crate::admission::busy;
 
 /// The largest review request, with every character escaped.
 const MAX_JSON_BYTES: usize = 8 << 20;
-
-/// Only a few bodies over this size are read at one time.
-const SMALL_JSON_BYTES: u64 = 128 << 10;
-
-/// How long a body may stand still.
-const SILENCE: Duration = Duration::from_secs(60);
-
-/// Most clients see a refusal only if their whole body was taken, so a refused one is read away for this long.
-const DISCARD_FOR: Duration = Duration::from_secs(10);
 
 /// A caller with any right.
 pub(crate) struct Reader(pub(crate) Caller);
@@ -65,11 +54,8 @@ pub(crate) struct JsonBody<T>(pub(crate) T);
 impl<T: DeserializeOwned + Send + 'static> FromRequest<Arc<Gateway>> for JsonBody<T> {
     type Rejection = Refusal;
 
-    async fn from_request(request: Request, gateway: &Arc<Gateway>) -> Result<Self, Refusal> {
+    async fn from_request(request: Request, _: &Arc<Gateway>) -> Result<Self, Refusal> {
         let (parts, body) = request.into_parts();
-        let is_large = body.size_hint().upper().is_none_or(|bytes| bytes > SMALL_JSON_BYTES);
-        let room = is_large.then(|| tokio::time::timeout(gateway.limits.timeout / 3, gateway.large_bodies.acquire()));
-        let _place = futures::future::OptionFuture::from(room).await.transpose().map_err(|_| busy())?;
         let too_large = || Failure::new(FailureKind::TooLarge, "too_large", "the request is over 8 MB; send less text");
         let bytes = read_body(&parts.headers, body, MAX_JSON_BYTES).await?.ok_or_else(too_large)?;
         Ok(Self(parse_json(bytes, ibid_structured::from_json).await?))
@@ -112,34 +98,19 @@ impl<S: Sync> FromRequestParts<S> for Traceparent {
     }
 }
 
-/// The whole body, or `None` if it has more than `most` bytes.
+/// The whole body, or `None` if it has more than `most` bytes. The door sets its deadlines, and reads away the rest.
 pub(crate) async fn read_body(headers: &HeaderMap, body: Body, most: usize) -> Result<Option<Bytes>, Failure> {
     let declared: Option<usize> =
         headers.get(header::CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
-    let mut chunks = body.into_data_stream();
-    if declared.is_none_or(|length| length <= most) {
-        let mut bytes = BytesMut::with_capacity(declared.unwrap_or(0));
-        while bytes.len() <= most {
-            match tokio::time::timeout(SILENCE, chunks.try_next()).await {
-                Ok(Ok(Some(chunk))) => bytes.extend_from_slice(&chunk),
-                Ok(Ok(None)) => return Ok(Some(bytes.freeze())),
-                _ => return Err(Failure::invalid("cut_short", "the body did not arrive whole; send it again")),
-            }
-        }
-    } else if headers.contains_key(header::EXPECT) {
+    if declared.is_some_and(|length| length > most) {
         return Ok(None);
     }
-    discard(chunks).await;
-    Ok(None)
-}
-
-/// Reads away a body of which nothing was taken, unless the client waits to be asked for it.
-pub(crate) async fn discard_body(headers: &HeaderMap, body: Body) {
-    if !headers.contains_key(header::EXPECT) {
-        discard(body.into_data_stream()).await;
+    let (mut chunks, mut bytes) = (body.into_data_stream(), BytesMut::new());
+    while bytes.len() <= most {
+        match chunks.try_next().await.map_err(|error| Failure::invalid("cut_short", error.to_string()))? {
+            Some(chunk) => bytes.extend_from_slice(&chunk),
+            None => return Ok(Some(bytes.freeze())),
+        }
     }
-}
-
-async fn discard(mut chunks: impl Stream<Item = Result<Bytes, axum::Error>> + Unpin) {
-    let _ = tokio::time::timeout(DISCARD_FOR, async { while let Some(Ok(_)) = chunks.next().await {} }).await;
+    Ok(None)
 }
