@@ -126,6 +126,18 @@ impl Client {
         Ok(list)
     }
 
+    /// The documents under the prefix, of which those whose stored bytes are damaged have an error.
+    pub async fn list_verified(&self, prefix: &str) -> anyhow::Result<Vec<Document>> {
+        let (mut documents, mut next) = (Vec::new(), Some(String::new()));
+        while let Some(after) = next {
+            let query = [("prefix", prefix), ("after", &after), ("verify", "true")];
+            let page: DocumentList = self.get("/v1/documents", &query).await?;
+            documents.extend(page.documents);
+            next = page.next;
+        }
+        Ok(documents)
+    }
+
     pub async fn page(&self, prefix: &str, after: &str, limit: u32) -> anyhow::Result<DocumentList> {
         let build =
             |http: RequestBuilder| http.query(&[("prefix", prefix), ("after", after)]).query(&[("limit", limit)]);

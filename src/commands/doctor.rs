@@ -115,6 +115,11 @@ fn access(settings: &Settings) -> Found {
 
 async fn bus(settings: &Settings) -> Found {
     let data = DataDir::open(&settings.data_dir)?;
+    if settings.nats.is_none() && !data.database().exists() {
+        // Only the directory's holder makes one.
+        crate::node::check_database_is_there(&data)?;
+        return Ok(("ok", format!("{} will be made at first use", data.database().display())));
+    }
     let bus = open_bus(settings, &data).await?;
     if settings.nats.is_none() {
         return Ok(("ok", format!("{} opens, with {} buckets", data.database().display(), bus.buckets().await?.len())));

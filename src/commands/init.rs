@@ -21,6 +21,7 @@ const BUCKETS: &[&str] = &[
     DeadLetters::BUCKET,
     "insights",
     "keys",
+    ibid_catalog::Restores::BUCKET,
     "team-ledger",
     "team-limits",
     "team-runs",

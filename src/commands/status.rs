@@ -26,6 +26,10 @@ fn table(status: &Status) -> String {
         lines.push(row(&role.role, &ready, &role.backlog.to_string(), &remark(role, &status.version)));
     }
     lines.extend(status.queues.iter().map(|queue| row(&queue.name, "", &queue.backlog.to_string(), "")));
+    lines.extend(status.disk.iter().map(|disk| match &disk.full {
+        Some(full) => format!("\nUploads are refused, as {full}."),
+        None => format!("\n{} MB is free for uploads.", disk.free_bytes.saturating_sub(disk.reserved_bytes) >> 20),
+    }));
     if status.dead_letters > 0 {
         lines.push(format!(
             "\n{}; `ibid dead-letters` lists them.",

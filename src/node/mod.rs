@@ -2,6 +2,7 @@
 
 mod agents;
 mod probes;
+mod store;
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
@@ -10,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use ibid_actor::{Post, Presence, Runtime};
-use ibid_bus::{Bus, NatsOptions};
+use ibid_bus::Bus;
 use ibid_catalog::Catalog;
 use ibid_gateway::{Gateway, Limits};
 use ibid_llm::Llm;
@@ -22,10 +23,13 @@ use tokio::net::TcpListener;
 use tokio::sync::{OnceCell, watch};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::data_dir::{DataDir, Hold};
 use crate::output::Usage;
 use crate::settings::Settings;
+use store::KeyWitness;
+pub use store::{check_database_is_there, open_bus, open_bus_to_restore};
 
 /// Time past the request deadline for the last replies to be written.
 const DRAIN_MARGIN: Duration = Duration::from_secs(2);
@@ -80,6 +84,8 @@ pub struct Node {
     server: tokio::task::JoinHandle<()>,
     agents: JoinSet<anyhow::Result<()>>,
     presence: Presence,
+    /// With a gateway.
+    witness: Option<(KeyWitness, AbortOnDropHandle<()>)>,
     hold: Option<Hold>,
 }
 
@@ -102,19 +108,23 @@ impl Node {
             Arc::new(Surroundings { settings, data, bus, runtime, models, llms, policy, catalog: OnceCell::new() });
 
         let (ready, stop_serving) = (watch::Sender::new(false), CancellationToken::new());
-        let mut routes =
-            probes::routes(ready.subscribe(), surroundings.bus.clone(), surroundings.runtime.metrics.clone());
+        let (mut routes, mut restores, mut witness) = (axum::Router::new(), None, None);
         let (address, mut local_key) = (listener.local_addr()?, String::new());
         if plan.roles.contains(&Role::Gateway) {
             let gateway = gateway(&surroundings, stop_serving.clone()).await?;
+            let keys = KeyWitness::open(&surroundings, &gateway).await?;
+            witness = Some((keys.clone(), AbortOnDropHandle::new(tokio::spawn(keys.watch()))));
+            restores = Some(gateway.restores());
             if !address.ip().is_loopback() && !gateway.needs_authentication().await? {
                 let remedy =
                     "make a key with `ibid keys add USER --right admin`, or set `admin_key` or `issuer` under [access]";
                 return Err(Usage(format!("with no keys the gateway serves only on loopback; {remedy}")).into());
             }
             local_key = gateway.local_key().to_owned();
-            routes = routes.merge(gateway.into_routes(ready.subscribe())?);
+            routes = gateway.into_routes(ready.subscribe())?;
         }
+        let (bus, metrics) = (surroundings.bus.clone(), surroundings.runtime.metrics.clone());
+        let routes = probes::routes(ready.subscribe(), bus, restores, metrics).merge(routes);
         let presence = Presence::announce(&surroundings.bus, &plan.roles, ready.subscribe()).await?;
         let Settings { read_timeout, max_requests, .. } = surroundings.settings;
         let server = tokio::spawn(ibid_gateway::listener::serve(
@@ -137,6 +147,7 @@ impl Node {
             server,
             agents: JoinSet::new(),
             presence,
+            witness,
             hold,
         })
     }
@@ -162,13 +173,19 @@ impl Node {
         Ok(())
     }
 
-    /// Completes only if an agent ends without having been told to.
+    /// Completes only if an agent ends without having been told to, or the store is lost.
     pub async fn failure(&mut self) -> anyhow::Error {
-        match self.agents.join_next().await {
-            None => std::future::pending().await,
-            Some(Ok(Ok(()))) => anyhow::anyhow!("an agent stopped by itself"),
-            Some(Ok(Err(error))) => error,
-            Some(Err(panic)) => panic.into(),
+        tokio::select! {
+            Some(ended) = self.agents.join_next() => match ended {
+                Ok(Ok(())) => anyhow::anyhow!("an agent stopped by itself"),
+                Ok(Err(error)) => error,
+                Err(panic) => panic.into(),
+            },
+            lost = self.surroundings.bus.lost() => {
+                // The work in hand has nowhere to go, so stopping does not wait for it.
+                self.ready.send_replace(false);
+                lost.into()
+            }
         }
     }
 
@@ -186,28 +203,15 @@ impl Node {
         if tokio::time::timeout(patience + DRAIN_MARGIN, drained).await.is_err() {
             tracing::warn!("stopped with work in hand; it will be taken up again");
         }
+        if let Some((witness, _)) = self.witness.as_ref().filter(|_| was_ready) {
+            // A command that made the first key ends before its watch hears of it. The next start looks too.
+            let _ = tokio::time::timeout(DRAIN_MARGIN, witness.look()).await;
+        }
         self.presence.leave().await;
         if let Err(error) = self.surroundings.bus.flush().await {
             tracing::warn!(%error, "the last acknowledgements were not sent");
         }
     }
-}
-
-/// NATS if the settings name it, and otherwise the data directory's database.
-pub async fn open_bus(settings: &Settings, data: &DataDir) -> anyhow::Result<Bus> {
-    let Some(urls) = settings.nats.clone() else {
-        return Bus::embedded(&data.database()).with_context(|| format!("cannot open {}", data.database().display()));
-    };
-    let options = NatsOptions {
-        urls,
-        replicas: settings.nats_replicas,
-        user: settings.nats_user.clone(),
-        password: settings.nats_password.clone(),
-        credentials: settings.nats_credentials.clone(),
-        ca: settings.nats_ca.clone(),
-        identity: settings.nats_certificate.clone().zip(settings.nats_key.clone()),
-    };
-    Ok(Bus::nats(&options).await?)
 }
 
 async fn gateway(surroundings: &Surroundings, stop: CancellationToken) -> anyhow::Result<Gateway> {

@@ -86,7 +86,11 @@ impl<'a> Syncer<'a> {
     async fn survey<'s>(&self, source: &'s Source) -> anyhow::Result<Survey<'s>> {
         let walked = source.clone();
         let mut walk = tokio::task::spawn_blocking(move || Walk::of(&walked)).await??;
-        let mut documents = self.client.list(source.scope()).await?.documents;
+        // The first pass hashes every file, and likewise has the store's copies checked, so that it mends them.
+        let mut documents = match self.seen.keys().any(|path| path.starts_with(&source.root)) {
+            true => self.client.list(source.scope()).await?.documents,
+            false => self.client.list_verified(source.scope()).await?,
+        };
         documents.retain(|document| source.covers(document));
         let (root, prefix) = (source.root.display(), source.scope());
 
@@ -235,7 +239,7 @@ impl<'a> Syncer<'a> {
         }
         let done = match existing.filter(|document| document.status() != DocumentStatus::Failed) {
             None => Done::Added,
-            Some(document) if document.version == stored.version => Done::Unchanged,
+            Some(document) if document.version == stored.version && !was_damaged(document) => Done::Unchanged,
             Some(_) => Done::Updated,
         };
         Ok((done, Some(sha256)))
@@ -252,6 +256,10 @@ impl<'a> Syncer<'a> {
             tokio::task::spawn_blocking(read).await?.context("cannot open it (check its permissions)")?;
         Ok((bytes.into(), sha256))
     }
+}
+
+fn was_damaged(document: &Document) -> bool {
+    document.error.as_ref() == Some(&ibid_catalog::damaged(&document.name).message)
 }
 
 fn kind_of(error: &anyhow::Error) -> Option<FailureKind> {

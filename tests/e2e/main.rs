@@ -19,6 +19,7 @@ mod llm_failures;
 mod operations;
 mod overload;
 mod sign_on;
+mod storage;
 mod sync;
 mod teams;
 mod traces;

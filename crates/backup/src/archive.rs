@@ -10,7 +10,8 @@ use ibid_proto::Failure;
 use serde::{Deserialize, Serialize};
 use zip::ZipArchive;
 
-pub(crate) const FORMAT: u32 = 1;
+/// Format 2 has the layout of format 1, but its catalog may hold records that a reader of format 1 would ignore.
+pub(crate) const FORMAT: u32 = 2;
 pub(crate) const MANIFEST: &str = "manifest.json";
 
 /// SQLite's limit for a blob.
@@ -30,8 +31,17 @@ pub struct Manifest {
     /// By bucket.
     pub records: BTreeMap<String, u64>,
     pub blobs: u64,
-    /// Documents of which a stored part was missing already.
+    /// Documents of which a stored part was damaged or missing already.
     pub damaged: Vec<String>,
+    /// Other records and blobs that were damaged and are left out, by bucket or store.
+    pub left_out: BTreeMap<String, u64>,
+}
+
+impl Manifest {
+    /// Whether all that the store should have held is in the archive.
+    pub fn is_complete(&self) -> bool {
+        self.damaged.is_empty() && self.left_out.is_empty()
+    }
 }
 
 /// What a file in the archive holds.
@@ -82,6 +92,7 @@ fn read_file(file: impl Read, most: u64) -> Result<Vec<u8>, Failure> {
 pub struct Archive<R> {
     zip: ZipArchive<R>,
     pub manifest: Manifest,
+    is_verified: bool,
 }
 
 impl<R: Read + Seek> Archive<R> {
@@ -92,13 +103,16 @@ impl<R: Read + Seek> Archive<R> {
         let manifest: Manifest = serde_json::from_slice(&manifest).map_err(damaged)?;
         match manifest.format {
             0 => Err(damaged("its manifest is another program's")),
-            1..=FORMAT => Ok(Self { zip, manifest }),
+            1..=FORMAT => Ok(Self { zip, manifest, is_verified: false }),
             _ => Err(Failure::internal(format!("ibid {} wrote this backup; upgrade to restore it", manifest.ibid))),
         }
     }
 
     /// Reads all of it, and checks that it holds what the manifest says.
     pub fn verify(&mut self) -> Result<(), Failure> {
+        if self.is_verified {
+            return Ok(());
+        }
         let (mut records, mut blobs) = (BTreeMap::new(), 0);
         for item in self.items() {
             match item?.0 {
@@ -106,8 +120,8 @@ impl<R: Read + Seek> Archive<R> {
                 _ => blobs += 1,
             }
         }
-        let is_whole = records == self.manifest.records && blobs == self.manifest.blobs;
-        if is_whole { Ok(()) } else { Err(damaged("parts of it are missing")) }
+        self.is_verified = records == self.manifest.records && blobs == self.manifest.blobs;
+        if self.is_verified { Ok(()) } else { Err(damaged("parts of it are missing")) }
     }
 
     /// In the order in which they were written.

@@ -12,6 +12,3 @@ mod tests;
 pub use archive::{Archive, Manifest};
 pub use restore::restore;
 pub use save::save;
-
-/// Holds a mark while a restore is under way.
-const RESTORING: &str = "restoring";

@@ -4,23 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::io::{Read, Seek};
 
 use bytes::Bytes;
-use ibid_bus::{Blobs, Bus, Key};
-use ibid_proto::{Failure, FailureKind};
+use ibid_bus::{Blobs, Bus};
+use ibid_catalog::Restores;
+use ibid_proto::Failure;
 
-use crate::RESTORING;
 use crate::archive::{Archive, Item};
 
 /// Writes nothing unless the whole archive is sound. If it is interrupted, the same call does the rest.
 pub async fn restore(bus: &Bus, archive: &mut Archive<impl Read + Seek>) -> Result<(), Failure> {
     archive.verify()?;
-    let (marks, mark) = (bus.bucket(RESTORING).await?, Key::of(&archive.manifest.id));
-    if marks.get(&mark).await?.is_none() {
-        if bus.bucket(ibid_catalog::BUCKET).await?.count().await? > 0 {
-            let message = "this store has held documents already; restore into a new `--data-dir`, or an empty NATS";
-            return Err(Failure::new(FailureKind::Conflict, "not_empty", message));
-        }
-        marks.swap(&mark, 0, archive.manifest.id.clone().into()).await?;
-    }
+    let restores = Restores::open(bus).await?;
+    restores.begin(&archive.manifest.id).await?;
 
     let (mut buckets, mut stores) = (HashMap::new(), HashMap::new());
     let documents_there = ids(bus.blobs()).await?;
@@ -44,9 +38,7 @@ pub async fn restore(bus: &Bus, archive: &mut Archive<impl Read + Seek>) -> Resu
             }
         }
     }
-    if let Some(entry) = marks.get(&mark).await? {
-        marks.remove(&mark, entry.revision).await?;
-    }
+    restores.finish().await?;
     Ok(bus.flush().await?)
 }
 
@@ -55,5 +47,9 @@ async fn ids(blobs: &dyn Blobs) -> Result<HashSet<String>, Failure> {
 }
 
 async fn put(blobs: &dyn Blobs, there: &HashSet<String>, id: &str, bytes: Bytes) -> Result<(), Failure> {
-    if there.contains(id) { Ok(()) } else { Ok(blobs.put(id, bytes).await?) }
+    // On NATS, a blob that an interruption cut short is listed too.
+    if there.contains(id) && blobs.get(id).await.is_ok_and(|stored| stored.as_ref() == Some(&bytes)) {
+        return Ok(());
+    }
+    Ok(blobs.put(id, bytes).await?)
 }

@@ -5,24 +5,26 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use bytes::Bytes;
-use ibid_bus::{Bucket, Bus, Entry, Key};
-use ibid_catalog::{blobs_of, exists};
+use ibid_bus::{Bucket, Bus, Checked, Entry, Key};
+use ibid_catalog::{Restores, blobs_of, exists, or_stand_in};
 use ibid_proto::{CatalogRecord, Failure, now_seconds};
 use prost::Message;
 use zip::write::{SimpleFileOptions, StreamWriter};
 use zip::{CompressionMethod, ZipWriter};
 
-use crate::RESTORING;
 use crate::archive::{FORMAT, Item, MANIFEST, Manifest};
 
 /// Buckets and blob stores about requests under way, which mean nothing elsewhere.
-const LEFT_OUT: &[&str] = &["dead-letters", "messages", RESTORING];
+const LEFT_OUT: &[&str] = &["dead-letters", "messages", Restores::BUCKET];
+
+const KEYS: &str = "keys";
 
 /// A record that changes meanwhile is left for a further pass, with the new records that it may refer to.
 const PASSES: usize = 4;
 
 /// Streams the archive to `output`, and says what it holds.
 pub async fn save(bus: &Bus, output: impl Write) -> Result<Manifest, Failure> {
+    Restores::open(bus).await?.check_finished().await?;
     let (id, ibid) = (uuid::Uuid::new_v4().to_string(), env!("CARGO_PKG_VERSION").to_owned());
     let manifest = Manifest { format: FORMAT, id, ibid, created: now_seconds(), ..Manifest::default() };
     let mut saver = Saver { bus, zip: ZipWriter::new_stream(output), manifest };
@@ -30,15 +32,18 @@ pub async fn save(bus: &Bus, output: impl Write) -> Result<Manifest, Failure> {
     let is_kept = |name: &String| !LEFT_OUT.contains(&name.as_str());
     let mut buckets: Vec<String> = bus.buckets().await?.into_iter().filter(is_kept).collect();
     // Keys go first, so that a store is never open to all while it is being restored.
-    buckets.sort_by_key(|name| name != "keys");
+    buckets.sort_by_key(|name| name != KEYS);
     for name in buckets {
         saver.save_bucket(&name).await?;
     }
     for store in bus.blob_stores().await?.into_iter().filter(is_kept) {
         let blobs = bus.blob_store(&store).await?;
         for blob in blobs.list().await? {
-            if let Some(bytes) = blobs.get(&blob.id).await? {
-                saver.add(Item::OtherBlob { store: store.clone(), id: blob.id }, &bytes)?;
+            match blobs.get(&blob.id).await {
+                Ok(Some(bytes)) => saver.add(Item::OtherBlob { store: store.clone(), id: blob.id }, &bytes)?,
+                Ok(None) => {}
+                Err(error) if error.is_damage() => saver.leave_out(&store),
+                Err(error) => return Err(error.into()),
             }
         }
     }
@@ -68,12 +73,23 @@ impl<W: Write> Saver<'_, W> {
                 break;
             }
             for (key, revision) in keys {
-                let entry = bucket.get(&key).await?.filter(|entry| entry.revision == revision || pass == PASSES);
-                let Some(entry) = entry.filter(|_| saved.insert(key.clone())) else { continue };
-                let value = if name == ibid_catalog::BUCKET {
-                    self.save_blobs(&*bucket, &key, entry).await?
-                } else {
-                    entry.value
+                let is_due =
+                    |found: &Checked| pass == PASSES || found.as_ref().map_or(true, |entry| entry.revision == revision);
+                let found = bucket.find(&key).await?.filter(is_due);
+                let Some(found) = found.filter(|_| saved.insert(key.clone())) else { continue };
+                let value = match found {
+                    found if name == ibid_catalog::BUCKET => {
+                        self.save_blobs(&*bucket, &key, or_stand_in(found)?).await?
+                    }
+                    Ok(entry) => entry.value,
+                    Err(_) => {
+                        self.leave_out(name);
+                        if name != KEYS {
+                            continue;
+                        }
+                        // A key that opens nothing, since a store with none at all is open to everyone.
+                        Bytes::new()
+                    }
                 };
                 self.add(Item::Record { bucket: name.to_owned(), key }, &value)?;
             }
@@ -91,6 +107,7 @@ impl<W: Write> Saver<'_, W> {
             for id in &needed {
                 match self.bus.blobs().get(id).await {
                     Ok(bytes) => found.extend(bytes.map(|bytes| (id.clone(), bytes))),
+                    Err(error) if error.is_damage() => {}
                     // On NATS, that is also how a deletion in mid-read shows.
                     Err(error) => failure = Some(error),
                 }
@@ -101,6 +118,11 @@ impl<W: Write> Saver<'_, W> {
                     continue;
                 }
                 failure.map_or(Ok(()), Err)?;
+            }
+            let earlier_failure = record.failed.as_ref().and_then(|failed| failed.failure.as_ref());
+            if found.len() < needed.len()
+                || earlier_failure.is_some_and(|failure| failure.code == ibid_bus::Error::DAMAGED)
+            {
                 self.manifest.damaged.push(record.name.clone());
             }
             self.manifest.documents += u64::from(exists(&record));
@@ -109,6 +131,10 @@ impl<W: Write> Saver<'_, W> {
             }
             return Ok(entry.value);
         }
+    }
+
+    fn leave_out(&mut self, from: &str) {
+        *self.manifest.left_out.entry(from.to_owned()).or_default() += 1;
     }
 
     fn add(&mut self, item: Item, bytes: &[u8]) -> Result<(), Failure> {

@@ -2,11 +2,11 @@ use std::io::Cursor;
 use std::sync::Arc;
 
 use ibid_bus::{Bus, Key};
-use ibid_catalog::{Catalog, DocumentName, Writer};
+use ibid_catalog::{Catalog, DocumentName, Restores, Writer};
 use ibid_proto::{Content, Failure, Page};
 use tempfile::TempDir;
 
-use crate::{Archive, RESTORING, restore, save};
+use crate::{Archive, restore, save};
 
 struct Store {
     bus: Bus,
@@ -124,7 +124,9 @@ async fn only_an_interrupted_restore_may_go_into_a_store_with_documents() {
     assert_eq!(new.restore(&whole).await.unwrap_err().code, "not_empty");
 
     let mark = Key::of(Archive::open(Cursor::new(&whole)).unwrap().manifest.id);
-    new.bus.bucket(RESTORING).await.unwrap().swap(&mark, 0, "mark".into()).await.unwrap();
+    new.bus.bucket(Restores::BUCKET).await.unwrap().swap(&mark, 0, "mark".into()).await.unwrap();
+    assert_eq!(save(&new.bus, Vec::new()).await.unwrap_err().code, Restores::UNFINISHED);
+    assert!(new.restore(&beginning).await.unwrap_err().message.contains("a part of another backup"));
     new.restore(&whole).await.unwrap();
     assert_eq!(new.texts().await, ["one", "two"]);
     assert_eq!(new.restore(&whole).await.unwrap_err().code, "not_empty");

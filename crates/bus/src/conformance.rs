@@ -179,7 +179,14 @@ async fn a_watch_gives_the_past_and_then_the_future(bus: Bus) {
     }
     let mut watch = bucket.watch(1).await.unwrap();
     let mut next = async || -> Vec<_> {
-        soon(watch.next()).await.unwrap().unwrap().into_iter().map(|entry| (entry.revision, entry.value)).collect()
+        soon(watch.next())
+            .await
+            .unwrap()
+            .unwrap()
+            .into_iter()
+            .flatten()
+            .map(|entry| (entry.revision, entry.value))
+            .collect()
     };
     assert_eq!(next().await, [(3, Bytes::from("c1")), (4, Bytes::from("b2"))]);
     bucket.swap(&Key::of("a"), 1, "a2".into()).await.unwrap().unwrap();
@@ -226,6 +233,21 @@ async fn the_size_limit_is_the_same_everywhere(bus: Bus) {
             assert!(if fits { result.is_ok() } else { matches!(result, Err(Error::TooLarge(_))) }, "{result:?}");
         }
     }
+}
+
+/// For a store with the blobs `bad` and `good`, and entries of those names in the bucket `a`, the first at `revision`.
+pub(crate) async fn only_what_is_called_bad_is_damaged(bus: &Bus, revision: u64) {
+    let (bucket, bad) = (bus.bucket("a").await.unwrap(), Key::of("bad"));
+    assert!(matches!(bus.blobs().get("bad").await, Err(Error::DamagedBlob(_))));
+    assert_eq!(bus.blobs().get("good").await.unwrap().unwrap(), "good text");
+    assert!(matches!(bucket.get(&bad).await, Err(Error::DamagedEntry(_))));
+    for listed in [bucket.list().await.unwrap(), bucket.page(0, 1).await.unwrap()] {
+        assert_eq!(Vec::from_iter(listed.into_iter().map(|(_, entry)| entry.value)), ["good text"]);
+    }
+    let watched = soon(bucket.watch(0).await.unwrap().next()).await.unwrap().unwrap();
+    assert!(matches!(&watched[..], [Err(damaged), Ok(_)] if damaged.key.as_ref() == Some(&bad)));
+    bucket.swap(&bad, revision, "mended".into()).await.unwrap().unwrap();
+    assert_eq!(bucket.get(&bad).await.unwrap().unwrap().value, "mended");
 }
 
 #[tokio::test]

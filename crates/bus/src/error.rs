@@ -1,6 +1,8 @@
 //! What can go wrong on the bus.
 
-use ibid_proto::Failure;
+use ibid_proto::{Failure, FailureKind};
+
+use crate::DamagedEntry;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -20,7 +22,10 @@ pub enum Error {
     Denied(String),
     #[error("NATS has no {0}, and this user may not create it; run `ibid init` as a user who may")]
     NotInitialised(String),
-    #[error("the stream {0} was deleted and made again; restart this process")]
+    #[error(
+        "NATS has lost the stream {0}, or holds another in its place. Bring back its store, or run `ibid init` and \
+         `ibid restore`; then start this process again"
+    )]
     Replaced(String),
     #[error("NATS at {address} is version {version}; ibid needs 2.10 or later")]
     OldServer { address: String, version: String },
@@ -30,6 +35,24 @@ pub enum Error {
     Nats(String),
     #[error("the database failed: {0}. Check the data directory's disk space and permissions")]
     Database(String),
+    #[error(
+        "the database is damaged ({0}). Move ibid.db out of the data directory, and run `ibid restore` with a backup; \
+         or start with nothing in another `--data-dir`"
+    )]
+    Corrupt(String),
+    #[error("a stored record is damaged, as its checksum shows; delete or replace it, or restore a backup")]
+    DamagedEntry(DamagedEntry),
+    #[error("the stored file {0} is damaged, as its checksum shows; add it again, or restore a backup")]
+    DamagedBlob(String),
+    #[error(
+        "the disk is full: {} MB is free, and this takes {} MB with the room that is kept for deletions, conversations \
+         and the index; delete documents, or give the data directory more space",
+        .free >> 20,
+        .wanted.div_ceil(1 << 20)
+    )]
+    NoRoom { free: u64, wanted: u64 },
+    #[error("the database must be upgraded, and another ibid has it open; end that process first")]
+    InUse,
     #[error("the database has format {0}, which a newer ibid wrote; upgrade ibid to open it")]
     NewerFormat(u32),
     #[error("the queue `{0}` is full; try again shortly")]
@@ -40,9 +63,34 @@ pub enum Error {
     BlobId,
 }
 
+impl Error {
+    /// The code of the [`Failure`] for stored data that is not as it was written.
+    pub const DAMAGED: &str = "damaged";
+    /// The code of the [`Failure`] for a write that was refused for want of room.
+    pub const DISK_FULL: &str = "disk_full";
+
+    /// Whether what was read is not what was written. Reading it again will not help.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Corrupt(_) | Self::DamagedEntry(_) | Self::DamagedBlob(_))
+    }
+}
+
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        let cause = error.to_string();
+        if crate::embedded::is_corrupt(&error) { Self::Corrupt(cause) } else { Self::Database(cause) }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
         Self::Database(error.to_string())
+    }
+}
+
+impl From<DamagedEntry> for Error {
+    fn from(damaged: DamagedEntry) -> Self {
+        Self::DamagedEntry(damaged)
     }
 }
 
@@ -50,6 +98,8 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::TooLarge(_) | Error::NewerFormat(_) | Error::BlobId | Error::Denied(_) => Failure::internal(error),
+            Error::NoRoom { .. } => Failure::new(FailureKind::Unavailable, Error::DISK_FULL, error.to_string()),
+            _ if error.is_damage() => Failure::new(FailureKind::Internal, Error::DAMAGED, error.to_string()),
             _ => Failure::unavailable(error),
         }
     }

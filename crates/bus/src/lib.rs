@@ -3,12 +3,14 @@
 //! Both back ends carry the same bytes and pass the suite in `conformance.rs`. Names of queues, buckets, blobs and
 //! topics are chosen by the program; users' text enters only through [`Key::of`].
 
+mod checksum;
 #[cfg(test)]
 mod conformance;
 mod embedded;
 mod error;
 mod nats;
 mod queue;
+mod room;
 mod store;
 
 use std::ops::Deref;
@@ -19,9 +21,11 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use futures::stream::BoxStream;
 
+pub use checksum::{Checked, DamagedEntry};
 pub use error::{Error, Result};
 pub use nats::NatsOptions;
 pub use queue::{Delivery, Packet, Queue};
+pub use room::Room;
 pub use store::{BlobInfo, Blobs, Bucket, Entry, Key};
 
 /// The most that a packet, an event or a bucket's value may hold: NATS's default limit, less room for headers.
@@ -62,6 +66,12 @@ pub trait Substrate: Send + Sync {
     async fn flush(&self) -> Result<()>;
 
     fn is_connected(&self) -> bool;
+
+    /// Completes only if what this process opened has been lost or replaced. All that it remembers is then wrong.
+    async fn lost(&self) -> Error;
+
+    /// `None` if the disk is another program's, and cannot be seen from here.
+    async fn room(&self) -> Result<Option<Room>>;
 
     /// `embedded` or `nats`.
     fn kind(&self) -> &'static str;

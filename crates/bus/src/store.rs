@@ -5,7 +5,8 @@ use bytes::Bytes;
 use futures::stream::BoxStream;
 use sha2::{Digest, Sha256};
 
-use crate::{Error, Result};
+use crate::checksum::if_sound;
+use crate::{Checked, Error, Result};
 
 /// A key that is safe in any back end, whatever it was made from.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,7 +47,12 @@ pub trait Bucket: Send + Sync {
     fn id(&self) -> &str;
 
     /// The latest value, never a stale replica's.
-    async fn get(&self, key: &Key) -> Result<Option<Entry>>;
+    async fn get(&self, key: &Key) -> Result<Option<Entry>> {
+        Ok(self.find(key).await?.transpose()?)
+    }
+
+    /// Like [`Bucket::get`], for a caller that can do something about a damaged entry.
+    async fn find(&self, key: &Key) -> Result<Option<Checked>>;
 
     /// Writes if the key is still at revision `expected` (0 for a new key). Returns the new revision, or `None` if
     /// another write came first.
@@ -59,14 +65,16 @@ pub trait Bucket: Send + Sync {
     /// Every key, or those joined to `under`, each with its revision, oldest first.
     async fn keys(&self, under: Option<&Key>) -> Result<Vec<(Key, u64)>>;
 
-    /// The first `limit` keys that were written after a revision, with their values, oldest first.
+    /// The first `limit` keys that were written after a revision, with their values, oldest first. Damaged entries
+    /// are logged and left out.
     async fn page(&self, after: u64, limit: usize) -> Result<Vec<(Key, Entry)>>;
 
-    /// Every key with its value, oldest first. For buckets that fit in memory.
+    /// Every key with its value, oldest first. For buckets that fit in memory. Damaged entries are logged and left out.
     async fn list(&self) -> Result<Vec<(Key, Entry)>> {
         let mut entries = Vec::new();
         for (key, _) in self.keys(None).await? {
-            entries.extend(self.get(&key).await?.map(|entry| (key, entry)));
+            let entry = self.find(&key).await?.and_then(if_sound);
+            entries.extend(entry.map(|entry| (key, entry)));
         }
         Ok(entries)
     }
@@ -79,7 +87,7 @@ pub trait Bucket: Send + Sync {
 
     /// The writes after a revision, in order, for ever. A value that has been overwritten may be left out, so only
     /// the end of a batch is a state that the bucket was really in.
-    async fn watch(&self, after: u64) -> Result<BoxStream<'static, Result<Vec<Entry>>>>;
+    async fn watch(&self, after: u64) -> Result<BoxStream<'static, Result<Vec<Checked>>>>;
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -94,6 +102,12 @@ pub trait Blobs: Send + Sync {
     /// Stores the bytes under an id that has not been used before, made of letters, digits, `-` and `_`.
     async fn put(&self, id: &str, bytes: Bytes) -> Result<()>;
 
+    /// Like [`Blobs::put`], for bytes from a user. They are refused well before the disk is full.
+    async fn put_upload(&self, id: &str, bytes: Bytes) -> Result<()> {
+        self.put(id, bytes).await
+    }
+
+    /// Fails if the bytes are not those that were stored.
     async fn get(&self, id: &str) -> Result<Option<Bytes>>;
 
     /// Deleting a blob that is not there succeeds.

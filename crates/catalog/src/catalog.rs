@@ -78,7 +78,10 @@ impl Catalog {
     /// Waits until reads show every write up to this revision.
     pub async fn reach(&self, revision: u64) -> Result<(), Failure> {
         let mut mirror = self.0.mirror.clone();
-        let mirror = mirror.wait_for(|mirror| mirror.revision >= revision).await.map_err(Failure::internal)?;
+        let mirror = mirror
+            .wait_for(|mirror| mirror.revision >= revision || mirror.broken.is_some())
+            .await
+            .map_err(Failure::internal)?;
         mirror.broken.clone().map_or(Ok(()), Err)
     }
 
@@ -175,11 +178,13 @@ impl Catalog {
         let hashed = bytes.clone();
         let hash = tokio::task::spawn_blocking(move || hex::encode(Sha256::digest(hashed)));
         let sha256 = hash.await.map_err(Failure::internal)?;
-        Ok(Upload { size: bytes.len() as u64, blob: self.store("upload", bytes).await?, sha256, modified })
+        let upload = Upload { size: bytes.len() as u64, blob: new_blob_id("upload"), sha256, modified };
+        self.0.bus.blobs().put_upload(&upload.blob, bytes).await?;
+        Ok(upload)
     }
 
     pub(crate) async fn store(&self, kind: &str, bytes: Bytes) -> Result<String, Failure> {
-        let id = format!("{kind}-{}", uuid::Uuid::new_v4().simple());
+        let id = new_blob_id(kind);
         self.0.bus.blobs().put(&id, bytes).await?;
         Ok(id)
     }
@@ -192,9 +197,23 @@ impl Catalog {
         &*self.0.bucket
     }
 
-    async fn blob(&self, id: &str) -> Result<Option<Bytes>, Failure> {
-        if id.is_empty() { Ok(None) } else { Ok(self.0.bus.blobs().get(id).await?) }
+    /// A damaged blob counts as gone, so that a question which meets it is answered from the other documents.
+    pub(crate) async fn blob(&self, id: &str) -> Result<Option<Bytes>, Failure> {
+        if id.is_empty() {
+            return Ok(None);
+        }
+        match self.0.bus.blobs().get(id).await {
+            Err(error) if error.is_damage() => {
+                self.report_damage(id, &error);
+                Ok(None)
+            }
+            found => Ok(found?),
+        }
     }
+}
+
+fn new_blob_id(kind: &str) -> String {
+    format!("{kind}-{}", uuid::Uuid::new_v4().simple())
 }
 
 fn mask(mut content: Content, policy: &Policy) -> Content {

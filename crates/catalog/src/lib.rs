@@ -4,10 +4,12 @@
 //! the name's one record, made by a [`Writer`]. Everyone else reads through a [`Catalog`].
 
 mod catalog;
+mod damage;
 mod mirror;
 mod name;
 mod passage;
 mod record;
+mod restores;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -15,9 +17,11 @@ mod vectors;
 mod writer;
 
 pub use catalog::Catalog;
+pub use damage::{damaged, or_stand_in};
 pub use name::DocumentName;
 pub use passage::{passage_text, title_of};
 pub use record::{blobs_of, describe, exists, is_narrower};
+pub use restores::Restores;
 pub use vectors::{push_vector, vector_key, vector_rows};
 pub use writer::Writer;
 

@@ -42,8 +42,10 @@ impl Mirror {
 
 pub(crate) async fn follow(bucket: Arc<dyn Bucket>, mirror: watch::Sender<Mirror>) {
     loop {
-        if let Err(error) = copy_changes(&*bucket, &mirror).await {
-            tracing::warn!(%error, "lost sight of the catalog; watching it again");
+        match copy_changes(&*bucket, &mirror).await {
+            Err(error) if error.is_damage() => return mirror.send_modify(|mirror| mirror.broken = Some(error.into())),
+            Err(error) => tracing::warn!(%error, "lost sight of the catalog; watching it again"),
+            Ok(()) => {}
         }
         tokio::time::sleep(WATCH_AGAIN_AFTER).await;
     }
@@ -53,7 +55,15 @@ async fn copy_changes(bucket: &dyn Bucket, mirror: &watch::Sender<Mirror>) -> ib
     let after = mirror.borrow().revision;
     let mut batches = bucket.watch(after).await?;
     while let Some(batch) = batches.try_next().await? {
-        mirror.send_modify(|mirror| batch.into_iter().for_each(|entry| mirror.apply(entry)));
+        let batch: Vec<_> = batch.into_iter().map(crate::or_stand_in).collect();
+        mirror.send_modify(|mirror| {
+            for entry in batch {
+                match entry {
+                    Ok(entry) => mirror.apply(entry),
+                    Err(failure) => mirror.broken = Some(failure),
+                }
+            }
+        });
     }
     Ok(())
 }

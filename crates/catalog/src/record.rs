@@ -155,13 +155,18 @@ pub(crate) fn settle(record: &mut CatalogRecord, upload: &str, read: Result<Vers
     match read {
         Ok(read) => {
             let old = record.live.take().unwrap_or_default();
+            // A version that was withdrawn as damaged is in the history alone, and keeps its number if it is mended.
+            let last = record.history.last();
+            let is_mended = old.number == 0 && last.is_some_and(|last| last.sha256 == record.pending[0].sha256);
             record.live = Some(Version {
-                number: old.number + 1,
+                number: old.number.max(last.map_or(0, |last| last.number)) + u32::from(!is_mended),
                 upload: record.pending.first().cloned(),
                 reusable_vectors: if old.vectors.is_empty() { old.reusable_vectors } else { old.vectors },
                 ..read
             });
-            note_version(record);
+            if !is_mended {
+                note_version(record);
+            }
             finish_oldest(record, None);
         }
         Err(failure) => finish_oldest(record, Some(failure)),

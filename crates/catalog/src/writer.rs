@@ -49,6 +49,11 @@ impl Writer {
         origin: &str,
         readers: Option<&Readers>,
     ) -> Result<Written, Failure> {
+        // The same bytes would be passed over as unchanged, and mend nothing.
+        let live = self.catalog.get(name.as_str()).and_then(|record| record.live.clone()?.upload);
+        if live.is_some_and(|live| live.sha256 == upload.sha256) {
+            self.withdraw_if_damaged(name.as_str()).await?;
+        }
         let change = |record: &mut CatalogRecord| {
             if record::has_seen(record, &upload.blob) {
                 return Ok(false);
@@ -165,7 +170,7 @@ impl Writer {
 
     /// Applies a change to the latest record, then deletes the blobs that it no longer needs, `offered` among them.
     /// On return this replica's reads show the change.
-    async fn update<T>(
+    pub(crate) async fn update<T>(
         &self,
         name: &str,
         offered: Option<&str>,
@@ -173,7 +178,7 @@ impl Writer {
     ) -> Result<(T, u64), Failure> {
         let (bucket, key) = (self.catalog.bucket(), Key::of(name));
         loop {
-            let (before, expected) = match bucket.get(&key).await? {
+            let (before, expected) = match bucket.find(&key).await?.map(crate::or_stand_in).transpose()? {
                 Some(entry) => (CatalogRecord::open(entry.value)?, entry.revision),
                 None => (CatalogRecord { format: FORMAT, name: name.to_owned(), ..CatalogRecord::default() }, 0),
             };

@@ -8,6 +8,7 @@ use ibid_proto::{Caller, Failure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub const BUCKET: &str = "keys";
 const FORMAT: u32 = 1;
 
 /// What a caller was known by. It holds no secret, and is stored with a team's run.
@@ -69,7 +70,7 @@ pub struct KeyStore(Arc<dyn Bucket>);
 
 impl KeyStore {
     pub async fn open(bus: &Bus) -> Result<Self, Failure> {
-        Ok(Self(bus.bucket("keys").await?))
+        Ok(Self(bus.bucket(BUCKET).await?))
     }
 
     pub async fn was_ever_used(&self) -> Result<bool, Failure> {
@@ -82,7 +83,10 @@ impl KeyStore {
     }
 
     pub async fn list(&self) -> Result<Vec<ApiKey>, Failure> {
-        self.0.list().await?.iter().map(|(_, entry)| Ok(decode(&entry.value)?.about)).collect()
+        let records = self.0.list().await?;
+        // A backup keeps an empty record in place of a damaged one.
+        let whole = records.iter().filter(|(_, entry)| !entry.value.is_empty());
+        whole.map(|(_, entry)| Ok(decode(&entry.value)?.about)).collect()
     }
 
     /// False if the key's revision is no longer `expected`, which is 0 for a new key.
@@ -95,6 +99,6 @@ impl KeyStore {
 fn decode(value: &[u8]) -> Result<StoredKey, Failure> {
     match serde_json::from_slice::<StoredKey>(value) {
         Ok(stored) if stored.format <= FORMAT => Ok(stored),
-        _ => Err(Failure::internal("a stored key is damaged or from a newer ibid; upgrade ibid to read it")),
+        _ => Err(Failure::internal("a stored key is damaged or from a newer ibid; make a new key, or upgrade ibid")),
     }
 }

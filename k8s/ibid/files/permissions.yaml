@@ -19,6 +19,7 @@ roles:
       catalog: [read]
       conversations: [read, write, remove]
       keys: [read, write, remove]
+      restoring: [read]
       audit: [read, write, remove]
       insights: [read, write]
       dead-letters: [read, remove]

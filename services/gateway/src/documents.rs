@@ -121,6 +121,7 @@ impl Gateway {
         let after = DocumentName::prefix(request.after());
         let rest = &all[all.partition_point(|record| record.name <= after)..];
         let documents: Vec<Document> = rest.iter().take(limit).map(|record| describe(record)).collect();
+        let documents = if request.verify() { self.verify(caller, documents).await? } else { documents };
         let unfinished = |record: &&Arc<CatalogRecord>| {
             !record.pending.is_empty() || record.live.as_ref().is_some_and(|live| live.vectors.is_empty())
         };
@@ -195,9 +196,7 @@ impl Gateway {
             let record = self.record(caller, name, READ).await?;
             let version = record.live.clone().ok_or_else(|| unread(&record))?;
             if tried.replace(version.content.clone()).as_ref() == Some(&version.content) {
-                return Err(Failure::internal(format!(
-                    "the stored copy of `{name}` is missing; delete it and add it again"
-                )));
+                return Err(ibid_catalog::damaged(name));
             }
             if let Some(found) = read(version).await? {
                 return Ok(found);

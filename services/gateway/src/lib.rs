@@ -5,6 +5,7 @@
 pub mod access;
 mod admission;
 mod conversations;
+mod damage;
 mod documents;
 mod grpc;
 mod http;
@@ -27,10 +28,10 @@ use std::time::{Duration, Instant};
 use ibid_actor::{Message, Post, Requester};
 use ibid_audit::{Audit, Event};
 use ibid_bus::Bus;
-use ibid_catalog::Catalog;
+use ibid_catalog::{Catalog, Restores};
 use ibid_proto::{Caller, Failure, FailureKind, Payload, Role};
 use ibid_telemetry::Metrics;
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{Instrument, Span, field};
@@ -69,6 +70,7 @@ pub struct Gateway {
     audit: Audit,
     requester: Arc<Requester>,
     catalog: Catalog,
+    restores: Arc<Restores>,
     conversations: Conversations,
     insights: Insights,
     metrics: Metrics,
@@ -76,6 +78,7 @@ pub struct Gateway {
     teams: teams::Teams,
     admission: Arc<Admission>,
     shares: Shares,
+    verifying: Semaphore,
     /// Ends waits that could outlast a shutdown.
     stop: CancellationToken,
     _audit_sweeper: AbortOnDropHandle<()>,
@@ -97,6 +100,7 @@ impl Gateway {
             access: Access::open(access, bus).await?,
             _audit_sweeper: retention::expire(audit.bucket(), access.audit_retention, time_of),
             audit,
+            restores: Arc::new(Restores::open(bus).await?),
             operations: Operations::open(bus, &post, &metrics).await?,
             teams: teams::Teams::open(&limits.teams, bus, post.clone()).await?,
             requester: Arc::new(Requester::new(post).await?),
@@ -104,11 +108,17 @@ impl Gateway {
             insights: Insights::open(&limits.insights, bus).await?,
             admission: Admission::new(limits.max_requests, limits.timeout),
             shares: Shares::new(&limits),
+            verifying: Semaphore::new(damage::READ_AT_ONCE),
             limits,
             catalog,
             metrics,
             stop,
         })
+    }
+
+    /// While one is unfinished, every request is refused.
+    pub fn restores(&self) -> Arc<Restores> {
+        self.restores.clone()
     }
 
     /// The `/v1` routes, `/mcp` and the gRPC services, for one port. gRPC health follows `ready`.

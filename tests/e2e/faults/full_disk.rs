@@ -4,6 +4,9 @@ use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
 
+use ibid_testing::eventually;
+use reqwest::Method;
+use serde_json::json;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
 
@@ -60,6 +63,13 @@ impl Disk {
         load.until("requests are refused", refused).await;
     }
 
+    /// Takes all but this many bytes of what is free.
+    fn leave(&self, bytes: u64) {
+        self.fill();
+        let ballast = std::fs::File::options().write(true).open(&self.ballast).unwrap();
+        ballast.set_len(ballast.metadata().unwrap().len() - bytes).unwrap();
+    }
+
     fn free(&self) {
         std::fs::remove_file(&self.ballast).unwrap();
     }
@@ -88,4 +98,44 @@ async fn a_full_disk_is_named_and_costs_nothing_that_was_acknowledged() {
     load.progress().await;
     let history = load.finish(&server).await;
     assert!(history.failures.keys().any(|failure| failure.contains("disk is full")), "{:?}", history.failures);
+}
+
+#[tokio::test]
+async fn uploads_are_refused_while_there_is_still_room_for_everything_else() {
+    let home = Home::new().await.with("IBID_UPLOAD_TIMEOUT", "60s");
+    let disk = Disk::under(&home).await;
+    let server = disk.serve(&home).await;
+    let operator = Home::new().await.with("IBID_URL", &server.url);
+    let readiness = async || {
+        let response = server.request(Method::GET, "/readyz").send().await.unwrap();
+        (response.status().as_u16(), response.text().await.unwrap())
+    };
+    server.put("leave.md", LEAVE).await;
+    server.put("parking.md", PARKING).await;
+
+    // Large files with little text, which cost no time to embed.
+    let padded = format!("<html><body><p>A page.</p><!-- {} --></body></html>", "x".repeat(1 << 20));
+    let mut accepted = 0;
+    let (status, refusal) = loop {
+        match server.upload(&format!("{accepted}.html"), padded.clone()).await {
+            (201, _) => accepted += 1,
+            refused => break refused,
+        }
+    };
+    assert_eq!((status, &refusal["error"]["code"]), (503, &json!("disk_full")), "{refusal}");
+    assert!(accepted > 10 && refusal["error"]["message"].as_str().unwrap().contains("delete documents"));
+
+    // Other programs take more, so that not even the smallest upload fits.
+    disk.leave(8 << 20);
+    let (status, text) = readiness().await;
+    assert!(status == 200 && text.contains("not for uploads"), "{text}");
+    operator.run(&["status"]).await.expect(0, &["Uploads are refused", "disk is full"]);
+    assert_eq!(server.ask_in("kept", LEAVE_QUESTION).await["status"], "answered");
+    assert_eq!(server.get("/v1/conversations/kept").await.0, 200);
+    assert_eq!(server.post("/v1/readers", json!({ "name": "parking.md", "readers": ["staff"] })).await.0, 200);
+    for number in 0..accepted {
+        assert_eq!(server.delete(&format!("{number}.html")).await, 204);
+    }
+    eventually("the deletions have made room", async || readiness().await == (200, "ready\n".to_owned())).await;
+    assert_eq!(server.upload("again.html", padded).await.0, 201);
 }

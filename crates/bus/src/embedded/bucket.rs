@@ -9,7 +9,9 @@ use futures::stream::BoxStream;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::database::Database;
-use crate::{Bucket, Entry, Key, Result, check_size};
+use super::file::bytes;
+use crate::checksum::{check_entry, checksum, if_sound};
+use crate::{Bucket, Checked, Entry, Key, Result, check_size};
 
 #[derive(Clone)]
 pub(super) struct Table {
@@ -22,13 +24,26 @@ fn revision(row: &Row) -> rusqlite::Result<u64> {
     row.get::<_, i64>(0).map(i64::cast_unsigned)
 }
 
-fn entry(row: &Row) -> rusqlite::Result<Entry> {
-    Ok(Entry { revision: revision(row)?, value: row.get::<_, Vec<u8>>(1)?.into() })
+/// The entries of a bucket after a revision, with the columns that [`entry`] reads.
+const AFTER: &str =
+    "SELECT revision, value, key, checksum FROM entries WHERE bucket = ?1 AND revision > ?2 ORDER BY revision";
+
+fn key_in(row: &Row, column: usize) -> rusqlite::Result<String> {
+    Ok(String::from_utf8_lossy(bytes(row, column)?).into_owned())
 }
 
-fn current(connection: &Connection, bucket: &str, key: &Key) -> rusqlite::Result<Option<Entry>> {
-    let mut select = connection.prepare_cached("SELECT revision, value FROM entries WHERE bucket = ?1 AND key = ?2")?;
-    select.query_row([bucket, key.as_str()], entry).optional()
+fn entry(row: &Row) -> rusqlite::Result<Checked> {
+    let entry = Entry { revision: revision(row)?, value: Bytes::copy_from_slice(bytes(row, 1)?) };
+    Ok(check_entry(&key_in(row, 2)?, entry, row.get(3).ok()))
+}
+
+fn current<T>(
+    connection: &Connection,
+    (bucket, key): (&str, &Key),
+    read: fn(&Row) -> rusqlite::Result<T>,
+) -> rusqlite::Result<Option<T>> {
+    let sql = "SELECT revision, value, key, checksum FROM entries WHERE bucket = ?1 AND key = ?2";
+    connection.prepare_cached(sql)?.query_row([bucket, key.as_str()], read).optional()
 }
 
 impl Table {
@@ -47,11 +62,10 @@ impl Table {
         database.reader.run(move |connection| connection.prepare(sql)?.query_map([], |row| row.get(0))?.collect()).await
     }
 
-    async fn entries_after(&self, after: u64) -> Result<Vec<Entry>> {
+    async fn entries_after(&self, after: u64) -> Result<Vec<Checked>> {
         let name = self.name.clone();
-        let sql = "SELECT revision, value FROM entries WHERE bucket = ?1 AND revision > ?2 ORDER BY revision";
         let select = move |connection: &mut Connection| {
-            connection.prepare_cached(sql)?.query_map(params![&*name, after.cast_signed()], entry)?.collect()
+            connection.prepare_cached(AFTER)?.query_map(params![&*name, after.cast_signed()], entry)?.collect()
         };
         self.database.reader.run(select).await
     }
@@ -63,9 +77,9 @@ impl Bucket for Table {
         &self.id
     }
 
-    async fn get(&self, key: &Key) -> Result<Option<Entry>> {
+    async fn find(&self, key: &Key) -> Result<Option<Checked>> {
         let (name, key) = (self.name.clone(), key.clone());
-        self.database.reader.run(move |connection| current(connection, &name, &key)).await
+        self.database.reader.run(move |connection| current(connection, (&name, &key), entry)).await
     }
 
     async fn swap(&self, key: &Key, expected: u64, value: Bytes) -> Result<Option<u64>> {
@@ -73,13 +87,13 @@ impl Bucket for Table {
         let (name, key, written) = (self.name.clone(), key.clone(), self.database.written.clone());
         let swap = move |connection: &mut Connection| {
             let transaction = connection.transaction()?;
-            if current(&transaction, &name, &key)?.map_or(0, |entry| entry.revision) != expected {
+            if current(&transaction, (&name, &key), revision)?.unwrap_or(0) != expected {
                 return Ok(None);
             }
             let count = "UPDATE buckets SET revision = revision + 1 WHERE name = ?1 RETURNING revision";
             let next = transaction.query_row(count, [&*name], revision)?;
-            let row = params![&*name, key.as_str(), next.cast_signed(), &value[..]];
-            transaction.execute("INSERT OR REPLACE INTO entries VALUES (?1, ?2, ?3, ?4)", row)?;
+            let row = params![&*name, key.as_str(), next.cast_signed(), &value[..], checksum(key.as_str(), &value)];
+            transaction.execute("INSERT OR REPLACE INTO entries VALUES (?1, ?2, ?3, ?4, ?5)", row)?;
             transaction.commit()?;
             // Here rather than in the caller, which may have been cancelled by now.
             written.send_replace(());
@@ -106,7 +120,7 @@ impl Bucket for Table {
         let name = self.name.clone();
         let sql = "SELECT revision, key FROM entries WHERE bucket = ?1 AND key > ?2 AND key < ?3 ORDER BY +revision";
         let select = move |connection: &mut Connection| {
-            let row = |row: &Row| Ok(Key::parse(&row.get::<_, String>(1)?).zip(Some(revision(row)?)));
+            let row = |row: &Row| Ok(Key::parse(&key_in(row, 1)?).zip(Some(revision(row)?)));
             let mut select = connection.prepare_cached(sql)?;
             select.query_map([&*name, &bounds[0], &bounds[1]], row)?.filter_map(|row| row.transpose()).collect()
         };
@@ -114,16 +128,12 @@ impl Bucket for Table {
     }
 
     async fn page(&self, after: u64, limit: usize) -> Result<Vec<(Key, Entry)>> {
-        let (name, limit) = (self.name.clone(), i64::try_from(limit).unwrap_or(i64::MAX));
-        let sql =
-            "SELECT revision, value, key FROM entries WHERE bucket = ?1 AND revision > ?2 ORDER BY revision LIMIT ?3";
+        let name = self.name.clone();
         let select = move |connection: &mut Connection| {
-            let row = |row: &Row| Ok(Key::parse(&row.get::<_, String>(2)?).zip(Some(entry(row)?)));
-            let mut select = connection.prepare_cached(sql)?;
-            select
-                .query_map(params![&*name, after.cast_signed(), limit], row)?
-                .filter_map(|row| row.transpose())
-                .collect()
+            let row = |row: &Row| Ok(Key::parse(&key_in(row, 2)?).zip(if_sound(entry(row)?)));
+            let mut select = connection.prepare_cached(AFTER)?;
+            let rows = select.query_map(params![&*name, after.cast_signed()], row)?;
+            rows.filter_map(|row| row.transpose()).take(limit).collect()
         };
         self.database.reader.run(select).await
     }
@@ -140,12 +150,13 @@ impl Bucket for Table {
         self.database.reader.run(move |connection| connection.query_row(sql, [&*name], revision)).await
     }
 
-    async fn watch(&self, after: u64) -> Result<BoxStream<'static, Result<Vec<Entry>>>> {
+    async fn watch(&self, after: u64) -> Result<BoxStream<'static, Result<Vec<Checked>>>> {
         let start = (self.clone(), self.database.written.subscribe(), after);
         let batches = futures::stream::try_unfold(start, |(table, mut written, after)| async move {
             loop {
                 let batch = table.entries_after(after).await?;
-                if let Some(last) = batch.last().map(|entry| entry.revision) {
+                if let Some(last) = batch.last() {
+                    let last = last.as_ref().map_or_else(|damaged| damaged.revision, |entry| entry.revision);
                     return Ok(Some((batch, (table, written, last))));
                 }
                 if written.changed().await.is_err() {

@@ -8,20 +8,9 @@ use std::time::Duration;
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::watch;
 
+use super::file::{self, pragma};
 use super::lock;
-use crate::{Error, Result};
-
-const FORMAT: u32 = 1;
-
-const SCHEMA: &str = "
-    CREATE TABLE buckets (name TEXT PRIMARY KEY, id TEXT NOT NULL, revision INTEGER NOT NULL);
-    CREATE TABLE entries (
-        bucket TEXT NOT NULL, key TEXT NOT NULL, revision INTEGER NOT NULL, value BLOB NOT NULL,
-        PRIMARY KEY (bucket, key)
-    );
-    CREATE INDEX entries_in_order ON entries (bucket, revision);
-    CREATE TABLE blobs (id TEXT PRIMARY KEY, created INTEGER NOT NULL, bytes BLOB NOT NULL);
-";
+use crate::{Error, Result, Room};
 
 /// A write that returned is on disk, and deleted text is overwritten. The log shrinks again after a large blob.
 const PRAGMAS: &str = "
@@ -32,9 +21,15 @@ const PRAGMAS: &str = "
 /// Deletions that come this close together share one emptying of the log.
 const ERASE_AFTER: Duration = Duration::from_secs(1);
 
+/// Free pages that are given back in one step, for which writes wait and the log needs room: a megabyte.
+const PAGES_AT_ONCE: u32 = 256;
+
+const LOOK_FOR_FILE_EVERY: Duration = Duration::from_secs(1);
+
 /// Reads have a connection of their own, so that a question does not wait for a large upload to reach the disk.
 #[derive(Clone)]
 pub(super) struct Database {
+    pub(super) path: Arc<Path>,
     pub(super) writer: Link,
     pub(super) reader: Link,
     pub(super) written: watch::Sender<()>,
@@ -58,20 +53,16 @@ impl Link {
 
 impl Database {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let mut writer = Connection::open(path)?;
+        file::prepare(path)?;
+        let mut writer = file::connect(path)?;
         // A transaction that began by reading could not write once another process had.
         writer.set_transaction_behavior(TransactionBehavior::Immediate);
         writer.execute_batch(PRAGMAS)?;
-        match writer.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            0 => writer.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT;"))?,
-            FORMAT => {}
-            newer => return Err(Error::NewerFormat(newer)),
-        }
         let link = |connection| Link(Arc::new(Mutex::new(connection)));
         // A crash may have come between a deletion and its erasure. A full disk must not keep the database shut.
-        let _ = empty_log(&mut writer);
-        let (reader, writer) = (link(Connection::open(path)?), link(writer));
-        Ok(Self { reader, writer, written: watch::Sender::new(()), unerased: Arc::default() })
+        while let Ok(Tidied::Partly) = tidy(&mut writer) {}
+        let (reader, writer) = (link(file::connect(path)?), link(writer));
+        Ok(Self { path: path.into(), reader, writer, written: watch::Sender::new(()), unerased: Arc::default() })
     }
 
     /// Call it after a deletion: the log holds the old pages until it is emptied.
@@ -85,11 +76,60 @@ impl Database {
         }
     }
 
+    /// Empties the log, and gives free pages back to the file system.
     pub(super) async fn erase(&self) {
-        if self.unerased.swap(false, SeqCst) && !self.writer.run(empty_log).await.unwrap_or(false) {
-            self.erase_soon();
+        self.unerased.store(false, SeqCst);
+        loop {
+            match self.writer.run(tidy).await {
+                Ok(Tidied::Wholly) => return,
+                Ok(Tidied::Partly) => {}
+                Ok(Tidied::NotYet) | Err(_) => return self.erase_soon(),
+            }
         }
     }
+
+    pub(super) async fn room(&self) -> Result<Room> {
+        let path = self.path.clone();
+        Ok(self.reader.run(move |connection| Ok(measure(connection, &path))).await??.0)
+    }
+
+    /// SQLite would go on writing to a file that was deleted, and all of it would go with the process.
+    pub(super) async fn lost(&self) -> Error {
+        loop {
+            match tokio::fs::metadata(&self.path).await {
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => break,
+                Ok(file) if file.len() == 0 => break,
+                _ => tokio::time::sleep(LOOK_FOR_FILE_EVERY).await,
+            }
+        }
+        Error::Corrupt("the file was deleted or emptied while in use".to_owned())
+    }
+}
+
+/// The room on the database's disk, and the size of the largest blob.
+pub(super) fn measure(connection: &Connection, path: &Path) -> Result<(Room, u64)> {
+    let (disk, page) = (fs4::statvfs(file::folder_of(path))?, pragma(connection, "page_size")?);
+    let used = pragma(connection, "page_count")?.saturating_sub(pragma(connection, "freelist_count")?) * page;
+    let largest = connection.query_row("SELECT coalesce(max(size), 0) FROM blob_checks", [], |row| row.get(0));
+    let largest = largest.map(i64::cast_unsigned)?;
+    Ok((Room::new(disk.available_space(), disk.total_space(), used, largest), largest))
+}
+
+enum Tidied {
+    Wholly,
+    Partly,
+    NotYet,
+}
+
+/// One step of [`Database::erase`].
+fn tidy(connection: &mut Connection) -> rusqlite::Result<Tidied> {
+    if !empty_log(connection)? {
+        return Ok(Tidied::NotYet);
+    }
+    // It yields a row for each page that it frees, and goes on only as they are read.
+    let mut vacuum = connection.prepare(&format!("PRAGMA incremental_vacuum({PAGES_AT_ONCE})"))?;
+    let freed = vacuum.query_map([], |_| Ok(()))?.collect::<rusqlite::Result<Vec<()>>>()?;
+    Ok(if freed.is_empty() { Tidied::Wholly } else { Tidied::Partly })
 }
 
 /// False if a reader, such as a backup, still needs the log. It is not waited for, as writes would wait too.

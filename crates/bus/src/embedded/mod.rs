@@ -3,7 +3,10 @@
 mod blobs;
 mod bucket;
 mod database;
+mod file;
 mod queue;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -15,10 +18,11 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use tokio::sync::mpsc;
 
-use crate::{Blobs, Bucket, Queue, Result, Substrate, check_size};
+use crate::{Blobs, Bucket, Error, Queue, Result, Room, Substrate, check_size};
 use blobs::Rows;
 use bucket::Table;
 use database::Database;
+pub(crate) use file::is_corrupt;
 use queue::MemoryQueue;
 
 /// A listener this far behind misses events, as it would on NATS.
@@ -92,6 +96,14 @@ impl Substrate for Embedded {
 
     fn is_connected(&self) -> bool {
         true
+    }
+
+    async fn lost(&self) -> Error {
+        self.database.lost().await
+    }
+
+    async fn room(&self) -> Result<Option<Room>> {
+        self.database.room().await.map(Some)
     }
 
     fn kind(&self) -> &'static str {

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::sync::broadcast::{self, error::RecvError};
 
+use super::loss::Opened;
 use crate::{Error, Result};
 
 /// An election takes four to nine seconds, and a split vote as long again.
@@ -30,6 +31,7 @@ pub(super) const ASK_AGAIN_AFTER: Duration = Duration::from_millis(200);
 pub(super) struct Api {
     pub(super) client: Client,
     pub(super) denials: broadcast::Sender<String>,
+    pub(super) opened: Opened,
 }
 
 /// What a leader said.

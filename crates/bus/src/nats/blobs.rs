@@ -12,10 +12,12 @@ use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio::sync::OnceCell;
 
-use super::api::{Api, failed};
+use super::CHECKSUM;
+use super::api::Api;
 use super::stream::{Stream, name_for};
+use crate::checksum::checksum;
 use crate::store::check_id;
-use crate::{BlobInfo, Blobs, Result};
+use crate::{BlobInfo, Blobs, Error, Result};
 
 const SIZE: &str = "Ibid-Size";
 
@@ -57,6 +59,7 @@ impl Blobs for Chunks {
         check_id(id)?;
         let (stream, mut headers) = (self.stream().await?, HeaderMap::new());
         headers.insert(SIZE, bytes.len().to_string());
+        headers.insert(CHECKSUM, checksum(id, &bytes).to_string());
         let head = bytes.split_to(HEAD_BYTES.min(bytes.len()));
         stream.append(self.subject(id, "head"), headers, head).await?.required()?;
         let write = |number: usize| {
@@ -71,7 +74,7 @@ impl Blobs for Chunks {
         let stream = self.stream().await?;
         let Some(head) = stream.last(&self.subject(id, "head")).await? else { return Ok(None) };
         let size = head.headers.get(SIZE).and_then(|size| size.as_str().parse::<usize>().ok());
-        let size = size.ok_or_else(|| failed("a blob does not give its size"))?;
+        let size = size.ok_or_else(|| Error::DamagedBlob(id.to_owned()))?;
         let read = |number: usize| async move { stream.last(&self.subject(id, number)).await };
         let numbers = 0..size.saturating_sub(HEAD_BYTES).div_ceil(CHUNK_BYTES);
         let (mut chunks, mut bytes) = (stream::iter(numbers).map(read).buffered(CHUNKS_AT_ONCE), head.payload.to_vec());
@@ -80,7 +83,9 @@ impl Blobs for Chunks {
             let Some(chunk) = chunk else { return Ok(None) };
             bytes.extend_from_slice(&chunk.payload);
         }
-        if bytes.len() == size { Ok(Some(bytes.into())) } else { Err(failed("a blob has the wrong size")) }
+        let sum = head.headers.get(CHECKSUM);
+        let is_sound = bytes.len() == size && sum.is_none_or(|sum| sum.as_str().parse() == Ok(checksum(id, &bytes)));
+        if is_sound { Ok(Some(bytes.into())) } else { Err(Error::DamagedBlob(id.to_owned())) }
     }
 
     async fn delete(&self, id: &str) -> Result<()> {

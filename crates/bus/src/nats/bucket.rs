@@ -14,9 +14,11 @@ use futures::stream::BoxStream;
 use futures::{FutureExt, StreamExt};
 use tokio::sync::watch;
 
+use super::CHECKSUM;
 use super::api::{Api, failed};
 use super::stream::Stream;
-use crate::{Bucket, Entry, Error, Key, Result, check_size};
+use crate::checksum::{check_entry, checksum, if_sound};
+use crate::{Bucket, Checked, Entry, Error, Key, Result, check_size};
 
 pub(super) const STREAM_PREFIX: &str = "KV_ibid-";
 
@@ -52,17 +54,31 @@ impl KeyValue {
         format!("{}{}", self.prefix, key.as_str())
     }
 
+    fn key_of<'a>(&self, message: &'a StreamMessage) -> &'a str {
+        message.subject.strip_prefix(&self.prefix).unwrap_or_default()
+    }
+
+    fn check(&self, message: StreamMessage) -> Checked {
+        let entry = Entry { value: message.payload.clone(), revision: message.sequence };
+        match message.headers.get(CHECKSUM) {
+            Some(stored) => check_entry(self.key_of(&message), entry, stored.as_str().parse().ok()),
+            None => Ok(entry),
+        }
+    }
+
     fn hear(&self, revision: u64) -> u64 {
         self.heard.send_if_modified(|heard| std::mem::replace(heard, revision.max(*heard)) < revision);
         revision
     }
 
     /// Reads on until nothing was written meanwhile, so that a key overwritten during the reading is not missed.
-    async fn scan<T>(&self, filter: &str, mut after: u64, keep: fn(&str, Entry) -> T) -> Result<(Vec<T>, u64)> {
-        let keep = |message: StreamMessage| {
-            let key = message.subject.strip_prefix(&self.prefix).unwrap_or_default();
-            keep(key, Entry { value: message.payload, revision: message.sequence })
-        };
+    async fn scan<T>(
+        &self,
+        filter: &str,
+        mut after: u64,
+        keep: fn(&Self, StreamMessage) -> T,
+    ) -> Result<(Vec<T>, u64)> {
+        let keep = |message: StreamMessage| keep(self, message);
         let (filter, mut found) = (format!("{}{filter}", self.prefix), Vec::new());
         loop {
             let last = self.revision().await?;
@@ -74,11 +90,11 @@ impl KeyValue {
         }
     }
 
-    async fn next_batch(&self, changes: &mut Subscriber, after: &mut u64) -> Result<Vec<Entry>> {
+    async fn next_batch(&self, changes: &mut Subscriber, after: &mut u64) -> Result<Vec<Checked>> {
         loop {
             while changes.next().now_or_never().flatten().is_some() {}
             let batch;
-            (batch, *after) = self.scan(">", *after, |_, entry| entry).await?;
+            (batch, *after) = self.scan(">", *after, Self::check).await?;
             if !batch.is_empty() {
                 return Ok(batch);
             }
@@ -98,15 +114,16 @@ impl Bucket for KeyValue {
         &self.stream.id
     }
 
-    async fn get(&self, key: &Key) -> Result<Option<Entry>> {
+    async fn find(&self, key: &Key) -> Result<Option<Checked>> {
         let message = self.stream.last(&self.subject(key)).await?;
-        Ok(message.map(|message| Entry { value: message.payload, revision: message.sequence }))
+        Ok(message.map(|message| self.check(message)))
     }
 
     async fn swap(&self, key: &Key, expected: u64, value: Bytes) -> Result<Option<u64>> {
         check_size(&value)?;
         let mut headers = HeaderMap::new();
         headers.insert(NATS_EXPECTED_LAST_SUBJECT_SEQUENCE, expected.to_string());
+        headers.insert(CHECKSUM, checksum(key.as_str(), &value).to_string());
         let answer = self.stream.append(self.subject(key), headers, value.clone()).await?;
         let lost = [ErrorCode::STREAM_WRONG_LAST_SEQUENCE, ErrorCode::STREAM_WRONG_LAST_SEQUENCE_CONSTANT];
         let revision = match answer.result {
@@ -124,7 +141,7 @@ impl Bucket for KeyValue {
     }
 
     async fn remove(&self, key: &Key, expected: u64) -> Result<bool> {
-        if self.get(key).await?.is_none_or(|entry| entry.revision != expected) {
+        if self.stream.last(&self.subject(key)).await?.is_none_or(|message| message.sequence != expected) {
             return Ok(false);
         }
         self.stream.purge(&self.subject(key), Some(expected + 1)).await
@@ -132,7 +149,9 @@ impl Bucket for KeyValue {
 
     async fn keys(&self, under: Option<&Key>) -> Result<Vec<(Key, u64)>> {
         let filter = under.map_or(">".to_owned(), |key| format!("{}.>", key.as_str()));
-        let (found, _) = self.scan(&filter, 0, |key, entry| Some((Key::parse(key)?, entry.revision))).await?;
+        let (found, _) = self
+            .scan(&filter, 0, |bucket, message| Some((Key::parse(bucket.key_of(&message))?, message.sequence)))
+            .await?;
         // A key that was overwritten meanwhile comes twice, and the later one stands.
         let latest: std::collections::HashMap<_, _> = found.into_iter().flatten().collect();
         let mut keys: Vec<_> = latest.into_iter().collect();
@@ -141,10 +160,7 @@ impl Bucket for KeyValue {
     }
 
     async fn page(&self, mut after: u64, limit: usize) -> Result<Vec<(Key, Entry)>> {
-        let keep = |message: StreamMessage| {
-            let key = Key::parse(message.subject.strip_prefix(&self.prefix)?)?;
-            Some((key, Entry { value: message.payload, revision: message.sequence }))
-        };
+        let keep = |message: StreamMessage| Some((Key::parse(self.key_of(&message))?, if_sound(self.check(message))?));
         let (filter, last, mut page) = (format!("{}>", self.prefix), self.revision().await?, Vec::new());
         while page.len() < limit && after < last {
             // One request steps over any gap, and what follows it can be read in parts.
@@ -165,7 +181,7 @@ impl Bucket for KeyValue {
         Ok(self.hear(self.stream.info().await?.state.last_sequence))
     }
 
-    async fn watch(&self, after: u64) -> Result<BoxStream<'static, Result<Vec<Entry>>>> {
+    async fn watch(&self, after: u64) -> Result<BoxStream<'static, Result<Vec<Checked>>>> {
         let changes = self.stream.api.client.subscribe(self.changes.clone()).await.map_err(failed)?;
         let next = |(bucket, mut changes, mut after): (Self, Subscriber, u64)| async move {
             let batch = bucket.next_batch(&mut changes, &mut after).await?;

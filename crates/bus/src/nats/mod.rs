@@ -5,6 +5,7 @@ mod blobs;
 mod bucket;
 mod connect;
 mod events;
+mod loss;
 mod queue;
 mod stream;
 #[cfg(test)]
@@ -19,13 +20,16 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::broadcast;
 
-use crate::{Blobs, Bucket, Queue, Result, Substrate};
+use crate::{Blobs, Bucket, Error, Queue, Result, Room, Substrate};
 use api::Api;
 use blobs::Chunks;
 pub use connect::NatsOptions;
 use events::Events;
 
 const DOCUMENTS: &str = "documents";
+
+/// The header of a value, or of a blob's head, that holds its checksum. What format 1 stored has none.
+const CHECKSUM: &str = "Ibid-Checksum";
 
 pub(crate) struct Nats {
     api: Api,
@@ -37,7 +41,7 @@ pub(crate) struct Nats {
 impl Nats {
     pub(crate) async fn connect(options: &NatsOptions) -> Result<Self> {
         let (denials, replicas) = (broadcast::Sender::new(16), options.replicas.max(1));
-        let api = Api { client: connect::connect(options, &denials).await?, denials };
+        let api = Api { client: connect::connect(options, &denials).await?, denials, opened: loss::Opened::default() };
         let (documents, events) = (Chunks::new(&api, replicas, DOCUMENTS), Events::new(api.client.clone()));
         Ok(Self { api, replicas, documents, events })
     }
@@ -107,6 +111,14 @@ impl Substrate for Nats {
 
     fn is_connected(&self) -> bool {
         self.api.is_connected()
+    }
+
+    async fn lost(&self) -> Error {
+        loss::first_loss(&self.api).await
+    }
+
+    async fn room(&self) -> Result<Option<Room>> {
+        Ok(None)
     }
 
     fn kind(&self) -> &'static str {

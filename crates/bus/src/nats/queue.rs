@@ -1,6 +1,7 @@
 //! A work queue as a JetStream stream with one durable pull consumer that all replicas share.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::Duration;
 
 use async_nats::header::NATS_MESSAGE_ID;
@@ -33,6 +34,8 @@ pub(super) struct WorkQueue {
     context: jetstream::Context,
     subject: String,
     stream: Stream,
+    /// The number of the connection on which the stream was last seen to be the one that was opened, or 0.
+    confirmed_on: AtomicU64,
 }
 
 impl WorkQueue {
@@ -47,13 +50,26 @@ impl WorkQueue {
             ..Config::default()
         };
         let stream = Stream::open(api, replicas, config).await?;
+        let queue = Self { context: jetstream::new(api.client.clone()), subject, stream, confirmed_on: 0.into() };
+        queue.confirm().await.map(|()| queue)
+    }
+
+    /// After a break, NATS may have come back with another store, whose work a process with the old one in mind must
+    /// not take.
+    async fn confirm(&self) -> Result<()> {
+        let connection = self.stream.api.client.statistics().connects.load(SeqCst);
+        if self.confirmed_on.load(SeqCst) == connection {
+            return Ok(());
+        }
+        self.stream.info().await?;
         // No `max_deliver`: JetStream would hide a message that used it up, so consumers count for themselves. No
         // `max_ack_pending` either: it would cap the work of all replicas together.
         let ack_wait = ACK_WAIT.as_nanos() as u64;
         let config =
             json!({ "durable_name": CONSUMER, "ack_policy": "explicit", "ack_wait": ack_wait, "max_ack_pending": -1 });
-        stream.ensure_consumer(CONSUMER, config).await?;
-        Ok(Self { context: jetstream::new(api.client.clone()), subject, stream })
+        self.stream.ensure_consumer(CONSUMER, config).await?;
+        self.confirmed_on.store(connection, SeqCst);
+        Ok(())
     }
 }
 
@@ -83,13 +99,21 @@ impl Queue for WorkQueue {
             if !self.stream.api.is_connected() {
                 return Err(failed("no server is in reach"));
             }
+            self.confirm().await?;
             client.publish_with_reply(subject.clone(), inbox.clone(), request.clone().into()).await.map_err(failed)?;
-            let Ok(answer) = tokio::time::timeout(PULL_LOST_AFTER, answers.next()).await else { continue };
+            let Ok(answer) = tokio::time::timeout(PULL_LOST_AFTER, answers.next()).await else {
+                self.confirmed_on.store(0, SeqCst);
+                continue;
+            };
             let message = answer.ok_or_else(|| failed("the connection is closed"))?;
             match message.status {
-                None => return deliver(jetstream::Message { message, context: self.context.clone() }),
+                None => {
+                    self.confirm().await?;
+                    return deliver(jetstream::Message { message, context: self.context.clone() });
+                }
                 Some(StatusCode::TIMEOUT) => {}
                 Some(status) => {
+                    self.confirmed_on.store(0, SeqCst);
                     let cause = message.description.unwrap_or_else(|| status.to_string());
                     return Err(failed(format!("{} has no leader ({cause})", self.stream.name)));
                 }

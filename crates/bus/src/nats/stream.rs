@@ -65,7 +65,7 @@ pub(super) async fn ensure<T: DeserializeOwned>(
     }
 }
 
-fn id_of(info: &Info) -> String {
+pub(super) fn id_of(info: &Info) -> String {
     info.config.metadata.get(ID).cloned().unwrap_or_default()
 }
 
@@ -76,13 +76,15 @@ impl Stream {
         let config = Config { num_replicas: replicas, discard: DiscardPolicy::New, metadata, ..config };
         let (info, create) = (format!("STREAM.INFO.{}", config.name), format!("STREAM.CREATE.{}", config.name));
         let info: Info = ensure(api, (&info, ErrorCode::STREAM_NOT_FOUND), (&create, json!(config))).await?;
-        Ok(Self { api: api.clone(), name: config.name, id: id_of(&info) })
+        let id = id_of(&info);
+        api.opened.note(&config.name, &id);
+        Ok(Self { api: api.clone(), name: config.name, id })
     }
 
-    /// Fails if the stream has been replaced: what this process remembers of it would be wrong.
+    /// Fails if the stream has been lost or replaced: what this process remembers of it would be wrong.
     pub(super) async fn info(&self) -> Result<Info> {
-        let info = self.call("INFO", Value::Null).await?.required()?;
-        if id_of(&info) == self.id { Ok(info) } else { Err(Error::Replaced(self.name.clone())) }
+        let info = self.call("INFO", Value::Null).await?.optional(ErrorCode::STREAM_NOT_FOUND)?;
+        info.filter(|info| id_of(info) == self.id).ok_or_else(|| Error::Replaced(self.name.clone()))
     }
 
     /// Returns when a majority of the replicas has the message.

@@ -25,7 +25,9 @@ impl Ingest {
     pub(super) async fn embed(&self, name: &str) -> Result<bool, Failure> {
         let catalog = self.doc_ops.catalog();
         let Some(version) = self.lacking_vectors(name) else { return Ok(false) };
-        let Some(content) = catalog.content(&version).await? else { return Ok(false) };
+        let Some(content) = catalog.content(&version).await? else {
+            return self.doc_ops.writer.withdraw_if_damaged(name).await.map(|()| false);
+        };
         let text = |index: usize| passage_text(name, &content, &content.passages[index]);
         let (owned_name, shared) = (name.to_owned(), content.clone());
         let keys = tokio::task::spawn_blocking(move || {

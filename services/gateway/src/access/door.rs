@@ -98,6 +98,7 @@ impl Gateway {
             let event = Event::new(user, "request", &format!("{} {}", request.method, request.uri.path()));
             self.audit_refusal(event.refused_as(&failure.code));
         };
+        self.in_time(self.restores.check_finished()).await?;
         let identified = match self.needs_authentication().await? {
             true => self.in_time(self.access.identify(bearer(request))).await,
             false => origin::check(request).map(|()| (admin(LOCAL), Credential::Local)),

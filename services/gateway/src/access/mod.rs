@@ -112,6 +112,11 @@ impl Gateway {
         self.in_time(self.access.is_required()).await
     }
 
+    /// Makes callers identify themselves even if the store has no keys, as when it has lost them.
+    pub fn require_authentication(&self) {
+        self.access.required.store(true, Ordering::Relaxed);
+    }
+
     /// An admin's key that lasts as long as this process, for commands on the same data directory.
     pub fn local_key(&self) -> &str {
         &self.access.local_key

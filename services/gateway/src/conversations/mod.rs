@@ -83,9 +83,9 @@ impl Conversations {
     /// Whether there was anything to erase.
     async fn erase(&self, key: &Key) -> Result<bool, Failure> {
         let mut found = false;
-        while let Some(entry) = self.bucket.get(key).await? {
+        while let Some(entry) = self.bucket.find(key).await? {
             found = true;
-            self.bucket.remove(key, entry.revision).await?;
+            self.bucket.remove(key, entry.map_or_else(|damaged| damaged.revision, |entry| entry.revision)).await?;
         }
         Ok(found)
     }

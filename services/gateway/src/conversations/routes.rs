@@ -98,7 +98,12 @@ async fn list(
         let (older, page) = keys.split_at(keys.len().saturating_sub(limit));
         let mut conversations = Vec::new();
         for (key, _) in page.iter().rev() {
-            conversations.extend(summary(&gateway.conversations.read(key).await?.0));
+            match gateway.conversations.read(key).await {
+                Err(failure) if failure.code == ibid_bus::Error::DAMAGED => {
+                    tracing::error!(%failure, "a conversation is not listed")
+                }
+                read => conversations.extend(summary(&read?.0)),
+            }
         }
         Ok(ConversationList { conversations, next: older.last().map(|(_, revision)| revision + 1) })
     };

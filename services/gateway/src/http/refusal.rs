@@ -55,7 +55,9 @@ impl IntoResponse for Refusal {
         if self.0.kind() == FailureKind::Unauthenticated {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
-        if self.0.retry_can_help() {
+        // These last until someone acts, so a client should tell its user and not try again.
+        let needs_a_person = [ibid_bus::Error::DISK_FULL, ibid_catalog::Restores::UNFINISHED].contains(&&*self.0.code);
+        if self.0.retry_can_help() && !needs_a_person {
             response.headers_mut().insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
         }
         response

@@ -29,6 +29,17 @@ pub struct Status {
     /// Background work on documents.
     pub queues: Vec<QueueStatus>,
     pub dead_letters: u64,
+    /// The data directory's disk. Null on NATS.
+    pub disk: Option<DiskStatus>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct DiskStatus {
+    pub free_bytes: u64,
+    /// The part of the free space that uploads may not take.
+    pub reserved_bytes: u64,
+    /// Why every upload is refused, and the remedy. Null while there is room.
+    pub full: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -85,7 +96,12 @@ impl Survey {
             self.post.dead_letters().count(),
         )?;
         let (version, backend) = (env!("CARGO_PKG_VERSION").to_owned(), self.bus.kind().to_owned());
-        Ok(Status { version, backend, roles, queues, dead_letters })
+        let disk = self.bus.room().await?.map(|room| DiskStatus {
+            free_bytes: room.free,
+            reserved_bytes: room.reserved,
+            full: room.check_upload(0).err().map(|full| full.to_string()),
+        });
+        Ok(Status { version, backend, roles, queues, dead_letters, disk })
     }
 
     async fn role(&self, role: Role, replicas: &[Replica]) -> std::result::Result<RoleStatus, Failure> {

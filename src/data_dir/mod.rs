@@ -1,5 +1,7 @@
 //! The data directory. One process holds it and leaves its address and a key there; other commands work through that process.
 
+mod history;
+
 use std::fs::{DirBuilder, File, TryLockError};
 use std::io::Write;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -7,6 +9,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use ibid_proto::Role;
+
+pub use history::Seen;
 
 #[derive(Clone)]
 pub struct DataDir(PathBuf);
@@ -26,7 +30,9 @@ pub struct Private {
 impl DataDir {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
         create_private(path).with_context(|| unusable(path))?;
-        Ok(Self(path.to_owned()))
+        let data = Self(path.to_owned());
+        data.begin_history();
+        Ok(data)
     }
 
     pub fn path(&self) -> &Path {

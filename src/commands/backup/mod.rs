@@ -1,5 +1,7 @@
 //! `ibid backup` and `ibid restore`. Both go straight to the store, since no one role may read all of it.
 
+mod file;
+
 use std::fs::File;
 use std::io::{BufReader, BufWriter, IsTerminal, Seek};
 use std::path::{Path, PathBuf};
@@ -9,7 +11,7 @@ use clap::Args;
 use ibid_backup::{Archive, Manifest};
 
 use crate::data_dir::DataDir;
-use crate::node::open_bus;
+use crate::node::{check_database_is_there, open_bus, open_bus_to_restore};
 use crate::output::{Exit, Output, Usage, counted, note};
 use crate::settings::Settings;
 
@@ -62,6 +64,7 @@ impl Backup {
         }
         let data = DataDir::open(&settings.data_dir)?;
         if settings.nats.is_none() && !data.database().exists() {
+            check_database_is_there(&data)?;
             bail!("{} holds nothing to back up; check `--data-dir`, or give `--nats`", data.path().display());
         }
         let bus = open_bus(&settings, &data).await?;
@@ -70,38 +73,41 @@ impl Backup {
             note(&format!("Backed up {}.", contents(&manifest)));
             manifest
         } else {
-            let manifest = save_to(&bus, &self.file).await?;
-            output
-                .show(&manifest, |manifest| format!("Backed up {} to {}.", contents(manifest), self.file.display()))?;
+            let (manifest, path) = file::save_to(&bus, &self.file).await?;
+            output.show(&manifest, |manifest| format!("Backed up {} to {}.", contents(manifest), path.display()))?;
+            if path != self.file {
+                note(&format!(
+                    "The earlier backup at {} was kept, as it may hold what this one lacks.",
+                    self.file.display()
+                ));
+            }
             manifest
         };
-        for name in &manifest.damaged {
-            note(&format!("error: a stored part of `{name}` was missing; delete the document and add it again"));
-        }
-        Ok(if manifest.damaged.is_empty() { Exit::Done } else { Exit::Failed })
+        report_damage(&manifest, "error");
+        Ok(if manifest.is_complete() { Exit::Done } else { Exit::Failed })
     }
 }
 
-/// An earlier backup at that path stays until the new one is whole and on disk. Only its owner can read the file.
-async fn save_to(bus: &ibid_bus::Bus, path: &Path) -> anyhow::Result<Manifest> {
-    let cannot = || format!("cannot write {}", path.display());
-    if path.exists() && !(path.is_file() && Archive::open(File::open(path).with_context(cannot)?).is_ok()) {
-        bail!("{} exists and is not an ibid backup; choose another name", path.display());
+/// Tells the user what the archive lacks, as the store was damaged when it was made.
+fn report_damage(manifest: &Manifest, level: &str) {
+    for name in &manifest.damaged {
+        note(&format!(
+            "{level}: `{name}` was damaged in the store, and is not whole in the backup; add the file again"
+        ));
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let partial = tempfile::Builder::new().prefix(".ibid-backup-").tempfile_in(folder).with_context(cannot)?;
-    let manifest = ibid_backup::save(bus, BufWriter::new(partial.as_file())).await?;
-    partial.as_file().sync_all().with_context(cannot)?;
-    partial.persist(path).with_context(cannot)?;
-    Ok(manifest)
+    for (from, count) in &manifest.left_out {
+        note(&format!("{level}: the backup lacks {} of `{from}`", counted(*count as usize, "damaged record")));
+    }
 }
 
 impl Restore {
     pub async fn run(self, settings: Settings, output: Output) -> anyhow::Result<Exit> {
         let file = open(&self.file).with_context(|| format!("cannot read {}", self.file.display()))?;
         let mut archive = Archive::open(BufReader::new(file))?;
+        // Before the store is opened, so that a bad archive leaves no new, empty database in place of a lost one.
+        archive.verify()?;
+        report_damage(&archive.manifest, "warning");
         if self.check {
-            archive.verify()?;
             output.show(&archive.manifest, |manifest| format!("The backup is whole: {}.", contents(manifest)))?;
             return Ok(Exit::Done);
         }
@@ -110,7 +116,7 @@ impl Restore {
         // A process that has the database open would not hear of the new records. Roles on NATS do.
         let held = || format!("another ibid holds {}; end it, or use another `--data-dir`", data.path().display());
         let _hold = if settings.nats.is_none() { Some(data.try_hold()?.with_context(held)?) } else { None };
-        ibid_backup::restore(&open_bus(&settings, &data).await?, &mut archive).await?;
+        ibid_backup::restore(&open_bus_to_restore(&settings, &data).await?, &mut archive).await?;
         output.show(&archive.manifest, |manifest| format!("Restored {}.", contents(manifest))).map(|()| Exit::Done)
     }
 }
