@@ -344,6 +344,7 @@ data:
               "ibid.agent.retriever"
               "ibid.blobs.documents.>"
               "ibid.blobs.messages.>"
+              "ibid.event.index-notice"
               "ibid.event.present"
               "ibid.event.reply.*"
               "ibid.ping"
@@ -353,6 +354,7 @@ data:
             subscribe: [
               "_INBOX.doc-ops.>"
               "ibid.changed.catalog.>"
+              "ibid.event.index-answer"
               "ibid.event.roll-call"
             ]
           }
@@ -514,6 +516,7 @@ data:
               "ibid.agent.doc-ops"
               "ibid.agent.generator"
               "ibid.blobs.messages.>"
+              "ibid.event.index-answer"
               "ibid.event.present"
               "ibid.event.reply.*"
               "ibid.ping"
@@ -521,6 +524,7 @@ data:
             subscribe: [
               "_INBOX.retriever.>"
               "ibid.changed.catalog.>"
+              "ibid.event.index-notice"
               "ibid.event.roll-call"
             ]
           }

@@ -11,6 +11,7 @@ mod faults;
 mod grpc;
 mod harness;
 mod http;
+mod importing;
 mod keeping;
 mod layout;
 mod leaks;

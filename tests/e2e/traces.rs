@@ -1,26 +1,34 @@
 //! What leaves by OTLP.
 
-use ibid_testing::eventually;
+use ibid_testing::{Scripted, ScriptedLlm, eventually};
 use reqwest::Method;
 use serde_json::json;
 
 use crate::harness::*;
+use crate::llm::WRITER;
 
 #[tokio::test]
 async fn a_request_with_a_retry_is_one_connected_trace_across_every_process() {
     let collector = Collector::start().await;
-    let cluster = Cluster::start(collector.home("grpc").await).await;
-    cluster.gateway().put("rooms.md", &long_document(60)).await;
-    // There is much about rooms and chairs, and nothing that answers, so the reviewer sends the draft back.
-    let reply = cluster.gateway().ask("Who paid for the chairs of the rooms?").await;
-    let attempts = reply["attempts"].as_u64().unwrap();
-    assert!(attempts > 1, "{reply}");
+    // The first draft has a number that the source lacks, which is sent back whatever any model makes of it.
+    let (endpoint, mut days) = (ScriptedLlm::start().await, [99].into_iter());
+    endpoint.follow(move |request| match request.prompt().starts_with(WRITER) {
+        true => {
+            Scripted::says(&format!("Employees get {} days of annual leave each year [1].", days.next().unwrap_or(25)))
+        }
+        false => Scripted::says(r#"{"searches": []}"#),
+    });
+    let home = collector.home("grpc").await.with("IBID_LLM_URL", &endpoint.url).with("IBID_LLM_MODEL", "scripted");
+    let cluster = Cluster::start(home.with("IBID_LLM_JUDGE", "false")).await;
+    cluster.gateway().put("leave.md", LEAVE).await;
+    let reply = cluster.gateway().answers(LEAVE_QUESTION, "25 days").await;
+    assert_eq!(reply["attempts"], 2, "{reply}");
     for server in cluster.roles.into_values() {
         server.stop().await;
     }
 
     let mut trace = collector.spans();
-    assert!(!format!("{trace:?}").contains("chairs"), "a span holds a question's or a document's text");
+    assert!(!format!("{trace:?}").contains("annual leave"), "a span holds a question's or a document's text");
     trace.retain(|exported| hex::encode(&exported.span.trace_id) == reply["trace_id"]);
     let parent = |child: &Exported| trace.iter().find(|parent| parent.span.span_id == child.span.parent_span_id);
     assert_eq!(trace.iter().filter(|exported| parent(exported).is_none()).count(), 1);
@@ -29,7 +37,7 @@ async fn a_request_with_a_retry_is_one_connected_trace_across_every_process() {
     let mut line: Vec<_> = std::iter::successors(trace.iter().find(is_last), |child| parent(child)).collect();
     line.reverse();
     let mut expected = vec!["ibid-gateway ".to_owned(), "ibid-router 1".to_owned()];
-    for attempt in 1..=attempts {
+    for attempt in 1..=2 {
         expected.extend(["retriever", "generator", "reviewer"].map(|role| format!("ibid-{role} {attempt}")));
     }
     let described = line.iter().map(|exported| format!("{} {}", exported.service, exported.attribute("attempt")));

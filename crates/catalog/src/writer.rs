@@ -8,6 +8,7 @@ use ibid_proto::{
 };
 use prost::Message;
 
+use crate::notice::{self, Notice};
 use crate::stored::{FORMAT, Stored};
 use crate::{Catalog, DocumentName, record};
 
@@ -104,14 +105,22 @@ impl Writer {
     }
 
     /// Ends a pending upload with what was read from it. A failure leaves the live version as it is.
+    /// A large version stays pending until the retrievers have indexed it.
     pub async fn settle(&self, name: &str, upload: &Upload, read: Result<Content, Failure>) -> Result<(), Failure> {
         let read = match read {
             Ok(content) => {
-                let content = Content { format: FORMAT, ..content };
-                let blob = self.catalog.store("content", content.encode_to_vec().into()).await?;
                 let shortened = |warning: &String| warning.chars().take(WARNING_CHARACTERS).collect();
                 let warnings = content.warnings.iter().take(WARNINGS_KEPT).map(shortened).collect();
-                Ok(Version { content: blob, passages: content.passages.len() as u32, warnings, ..Version::default() })
+                let passages = content.passages.len() as u32;
+                let encode = move || Content { format: FORMAT, ..content }.encode_to_vec();
+                let encoded = tokio::task::spawn_blocking(encode).await.map_err(Failure::internal)?;
+                let (bytes, blob) = (encoded.len(), self.catalog.store("content", encoded.into()).await?);
+                let read = Version { content: blob, passages, warnings, ..Version::default() };
+                let number =
+                    self.catalog.get(name).and_then(|record| Some(record.live.as_ref()?.number)).unwrap_or(0) + 1;
+                let version = Version { number, upload: Some(upload.clone()), ..read.clone() };
+                notice::give(&self.catalog, Notice { name: name.to_owned(), version }, bytes).await;
+                Ok(read)
             }
             Err(failure) => Err(failure),
         };
@@ -126,6 +135,10 @@ impl Writer {
     pub async fn attach_vectors(&self, name: &str, version: &Version, vectors: Vectors) -> Result<(), Failure> {
         let vectors = Vectors { format: FORMAT, ..vectors };
         let blob = self.catalog.store("vectors", vectors.encode_to_vec().into()).await?;
+        if vectors.keys.len() == version.passages as usize {
+            let version = Version { vectors: blob.clone(), embedder: vectors.embedder.clone(), ..version.clone() };
+            notice::give(&self.catalog, Notice { name: name.to_owned(), version }, vectors.values.len()).await;
+        }
         let change = |record: &mut CatalogRecord| {
             let waiting = |live: &&mut Version| live.content == version.content && live.vectors.is_empty();
             if let Some(live) = record.live.as_mut().filter(waiting) {

@@ -8,7 +8,10 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-static GROUNDING: LazyLock<Grounding> = LazyLock::new(|| Grounding::new(&Models::new(&Settings::default())));
+static GROUNDING: LazyLock<Grounding> = LazyLock::new(|| {
+    let instructions = std::env::var("IBID_MODELS_INSTRUCTIONS").ok();
+    Grounding::new(&Models::new(&Settings { instructions, ..Settings::default() }))
+});
 
 async fn review(answer: &str, source: &str) -> Vec<Checked> {
     GROUNDING.review(answer, &[source.to_owned()], None).await.unwrap()

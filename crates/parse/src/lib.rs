@@ -8,6 +8,7 @@ mod dates;
 mod detect;
 mod draft;
 mod encoding;
+mod expansion;
 mod formats;
 mod isolation;
 mod numerals;
@@ -35,8 +36,9 @@ pub use settings::Settings;
 /// Reads a file in this process, with no limit on time or memory. A service uses [`Parser`] instead.
 pub fn read(name: &str, bytes: &[u8], settings: &Settings) -> Result<Content, Failure> {
     settings.check_size(bytes.len())?;
-    let draft = reading::Reading::new(settings).read(name, bytes)?;
-    Ok(pages::lay_out(draft, settings)?)
+    let reading = reading::Reading::new(settings);
+    let draft = reading.read(name, bytes)?;
+    Ok(pages::lay_out(draft, settings, expansion::Limit::for_file(bytes.len(), reading.met_compression(), settings))?)
 }
 
 /// The text of a file in any common encoding, with `\n` for line ends.

@@ -6,6 +6,7 @@ use ibid_proto::{Block, BlockKind, Cell, Content, Page};
 
 use crate::chunker::{CHUNKER_VERSION, Chunker};
 use crate::draft::{Draft, Element, Place, list_item};
+use crate::expansion::{Limit, Repeats, cost_of};
 use crate::refusal::Refusal;
 use crate::table::Line;
 use crate::{Settings, dates, outline, tidy};
@@ -14,11 +15,22 @@ const FORMAT: u32 = 1;
 /// Labels rank below every real heading.
 const FIRST_LABEL_RANK: u32 = 100;
 const LONGEST_TITLE: usize = 300;
+const SHORTENED: &str =
+    "a large table's long column names or merged cells are shortened in its rows, and given in full above them";
 
-pub fn lay_out(draft: Draft, settings: &Settings) -> Result<Content, Refusal> {
+pub fn lay_out(draft: Draft, settings: &Settings, limit: Limit) -> Result<Content, Refusal> {
     settings.check_pages(draft.pages.len())?;
     let mut content = Content { format: FORMAT, chunker: CHUNKER_VERSION, ..Content::default() };
-    let mut writer = Writer { settings, page: Page::default(), written: 0, outline: Vec::new(), run: None };
+    let mut writer = Writer {
+        settings,
+        page: Page::default(),
+        limit,
+        repeats: Repeats::default(),
+        written: 0,
+        for_passages: 0,
+        outline: Vec::new(),
+        run: None,
+    };
     let mut chunker = Chunker::default();
     let mut has_title_line = true;
     for (index, (place, elements)) in (0..).zip(draft.pages) {
@@ -35,7 +47,11 @@ pub fn lay_out(draft: Draft, settings: &Settings) -> Result<Content, Refusal> {
         }
         elements.into_iter().try_for_each(|element| writer.element(element))?;
         let page = writer.finish(place);
-        chunker.cut(index, &page, &mut content.passages);
+        chunker.cut(index, &page, |passage| {
+            writer.for_passages += cost_of(&passage);
+            content.passages.push(passage);
+            writer.limit.check(writer.written + writer.for_passages)
+        })?;
         content.pages.push(page);
     }
     let has_words = |page: &&Page| page.text.chars().any(char::is_alphanumeric);
@@ -53,6 +69,7 @@ pub fn lay_out(draft: Draft, settings: &Settings) -> Result<Content, Refusal> {
     };
     content.links = draft.links.into_iter().filter(|link| leads_away(link) && seen.insert(link.clone())).collect();
     content.warnings = draft.warnings;
+    content.warnings.extend(writer.repeats.were_shortened.then(|| SHORTENED.to_owned()));
     Ok(content)
 }
 
@@ -71,8 +88,12 @@ fn title_line(page: &Page) -> Option<String> {
 struct Writer<'a> {
     settings: &'a Settings,
     page: Page,
+    limit: Limit,
+    repeats: Repeats,
     /// Bytes on earlier pages.
     written: usize,
+    /// What their passages take besides.
+    for_passages: usize,
     /// The rank and level of each heading in force.
     outline: Vec<(u32, u32)>,
     /// The kind of the last block, while more of that kind would belong to the same list or table.
@@ -95,13 +116,17 @@ impl Writer<'_> {
             Element::Record(fields) => {
                 self.row(fields.iter().map(|(name, value)| (tidy::line(name), tidy::line(value))))
             }
-            Element::Table(grid) => {
+            Element::Table(mut grid) => {
                 self.run = None;
-                grid.lines(&mut |line| match line {
+                let mut repeats = std::mem::take(&mut self.repeats);
+                grid.shorten_merged_cells(&mut repeats);
+                grid.lines(&mut repeats, &mut |line| match line {
                     Line::Title(text) => self.heading(FIRST_LABEL_RANK + outline::LOWEST_RANK, text),
                     Line::Note(text) => self.block(BlockKind::Paragraph, 0, text, Vec::new()),
                     Line::Row(cells) => self.row(cells.into_iter()),
-                })
+                })?;
+                self.repeats = repeats;
+                Ok(())
             }
         }
     }
@@ -140,8 +165,9 @@ impl Writer<'_> {
         if text.is_empty() {
             return Ok(());
         }
-        // Column names and merged cells are repeated, so a small file can ask for a vast text.
-        self.settings.check_unpacked((self.written + self.page.text.len() + text.len()) as u64)?;
+        let bytes = self.written + self.page.text.len() + text.len();
+        self.settings.check_unpacked(bytes as u64)?;
+        self.limit.check(bytes + self.for_passages)?;
         if !self.page.text.is_empty() {
             self.page.text.push_str(if self.run == Some(kind) { "\n" } else { "\n\n" });
         }

@@ -17,11 +17,17 @@ pub struct Reading<'a> {
     pub settings: &'a Settings,
     unpacked: Cell<u64>,
     nesting: Cell<usize>,
+    met_compression: Cell<bool>,
 }
 
 impl<'a> Reading<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, unpacked: Cell::new(0), nesting: Cell::new(0) }
+        Self { settings, unpacked: Cell::new(0), nesting: Cell::new(0), met_compression: Cell::new(false) }
+    }
+
+    /// Whether the file, or one inside it, is of a kind that compresses its text.
+    pub fn met_compression(&self) -> bool {
+        self.met_compression.get()
     }
 
     /// Counts bytes that were unpacked, from this file or one inside it.
@@ -43,7 +49,9 @@ impl<'a> Reading<'a> {
 
     pub fn read(&self, name: &str, bytes: &[u8]) -> Result<Draft, Refusal> {
         let extension = detect::extension(name);
-        match detect::signature(bytes) {
+        let signature = detect::signature(bytes);
+        self.met_compression.update(|met| met || matches!(signature, Some(Signature::Pdf | Signature::Zip)));
+        match signature {
             Some(Signature::Pdf) => pdf::read(bytes, self.settings),
             Some(Signature::Image) => pdf::read_image(bytes, self.settings),
             Some(Signature::Archive) => Err(Refusal::ARCHIVE),

@@ -12,6 +12,11 @@ pub enum Refusal {
     TooManyPages { pages: usize, limit: usize },
     #[error("the file unpacks to more than {0} MB; split it, or raise parse.max_unpacked_megabytes")]
     UnpacksTooLarge(u64),
+    #[error(
+        "the file's text and passages would take more than {0} times its size; shorten the headings or cells that it \
+         repeats, or raise parse.max_expansion"
+    )]
+    Expands(u64),
     #[error("files are nested more than {0} deep; add the inner ones by themselves, or raise parse.max_nesting")]
     NestedFiles(usize),
     #[error("the file's markup is nested more than {0} levels deep; export it again with a flatter structure")]
@@ -75,6 +80,7 @@ impl Refusal {
             Self::TooLarge(_) => (TooLarge, "too_large"),
             Self::TooManyPages { .. } => (TooLarge, "too_many_pages"),
             Self::UnpacksTooLarge(_) => (TooLarge, "unpacks_too_large"),
+            Self::Expands(_) => (TooLarge, "expands_too_much"),
             Self::NestedFiles(_) | Self::NestedMarkup(_) => (TooLarge, "nested_too_deep"),
             Self::TooSlow(_) => (TooLarge, "too_slow"),
             Self::OutOfMemory(_) => (TooLarge, "out_of_memory"),

@@ -18,6 +18,8 @@ pub struct Settings {
     pub max_pages: usize,
     /// What a file unpacks to, and the text that is read out of it.
     pub max_unpacked_megabytes: u64,
+    /// How many times its own size a file's text and passages may come to.
+    pub max_expansion: u64,
     /// Files inside files, such as an e-mail attached to an e-mail.
     pub max_nesting: usize,
     /// The time to read one file.
@@ -38,6 +40,7 @@ impl Default for Settings {
             max_megabytes: 100,
             max_pages: 5000,
             max_unpacked_megabytes: 1000,
+            max_expansion: 30,
             max_nesting: 5,
             max_seconds: 600,
             max_memory_megabytes: 4096,

@@ -37,6 +37,8 @@ roles:
     sends: [agent.generator, agent.doc-ops]
     buckets: {catalog: [read]}
     blobs: {documents: [read]}
+    publishes: [index-answer]
+    hears: [index-notice]
   generator:
     takes: [agent.generator]
     sends: [agent.reviewer]
@@ -50,6 +52,8 @@ roles:
     sends: [agent.retriever, work.parse, work.embed]
     buckets: {catalog: [read, write], audit: [write]}
     blobs: {documents: [read, write, remove]}
+    publishes: [index-notice]
+    hears: [index-answer]
   chat:
     takes: [agent.chat]
     sends: [agent.retriever]

@@ -38,7 +38,9 @@ fn lookup(question: &str, documents: &[&str]) -> Lookup {
 
 async fn draft(lookup: Lookup) -> DraftPart {
     static GENERATOR: OnceCell<Generator> = OnceCell::const_new();
-    let start = async || Generator::start(&Models::new(&ibid_models::Settings::default())).await.unwrap();
+    let instructions = std::env::var("IBID_MODELS_INSTRUCTIONS").ok();
+    let settings = ibid_models::Settings { instructions, ..ibid_models::Settings::default() };
+    let start = async || Generator::start(&Models::new(&settings)).await.unwrap();
     let message = Message::new("", Payload::Evidence(Evidence { lookups: vec![lookup], ..Evidence::default() }));
     let outcome = GENERATOR.get_or_init(start).await.handle(&Context::in_directory("unused"), message).await;
     let next = outcome.unwrap().into_message();

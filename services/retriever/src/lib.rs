@@ -73,8 +73,7 @@ impl Retriever {
 
     /// Waits for the index to show every write that the request must see.
     async fn sources(&self, envelope: &AgentMessage) -> Result<Sources<'_>, Failure> {
-        // A retry may be due to a document that was replaced after the request began.
-        let revision = envelope.catalog_revision.max(if envelope.attempt > 1 { self.catalog.revision() } else { 0 });
+        let revision = envelope.catalog_revision;
         let left = Duration::from_millis(envelope.deadline.saturating_sub(now_millis()).max(0).unsigned_abs());
         let wait = if envelope.deadline == 0 { LONGEST_WAIT } else { left };
         let caller = envelope.caller.clone().unwrap_or_default();

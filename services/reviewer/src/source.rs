@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ibid_actor::Message;
 use ibid_catalog::{Catalog, title_of};
-use ibid_proto::{Block, BlockKind, Citation, Content, Failure, Page};
+use ibid_proto::{Block, BlockKind, Chunk, Citation, Content, Failure, Page};
 
 /// How many bytes on either side of a quote count as near it: a paragraph or so.
 const NEAR: usize = 600;
@@ -50,15 +50,16 @@ fn find(content: &Content, citation: &Citation) -> Option<Source> {
         pages.flat_map(|(index, page)| page.text.match_indices(&citation.quote).map(move |(at, _)| (index, page, at)));
     let (_, page, start) = places.take(MOST_PLACES).find(|(index, page, at)| {
         // The headings that the passage there came with, and those that stand on the page before the quote.
-        let chunks = content.passages.iter().filter(|chunk| chunk.page == *index);
-        let near = chunks.filter(|chunk| {
-            chunk.start as usize <= at + citation.quote.len() + 4 * NEAR && *at <= chunk.end as usize + 4 * NEAR
-        });
-        let inherited = near.flat_map(|chunk| &chunk.headings).map(String::as_str);
-        let written =
-            page.blocks.iter().filter(|block| block.kind() == BlockKind::Heading && block.start as usize <= *at);
-        let known: Vec<&str> = inherited.chain(written.map(|block| block.text(&page.text))).collect();
-        citation.headings.iter().all(|heading| known.contains(&heading.as_str()))
+        let before = |chunk: &Chunk| (chunk.page, chunk.end as usize + 4 * NEAR) < (*index, *at);
+        let reaches =
+            |chunk: &&Chunk| chunk.page == *index && chunk.start as usize <= at + citation.quote.len() + 4 * NEAR;
+        let near = content.passages[content.passages.partition_point(before)..].iter().take_while(reaches);
+        let inherited: Vec<&String> = near.flat_map(|chunk| &chunk.headings).collect();
+        let above = &page.blocks[..page.blocks.partition_point(|block| block.start as usize <= *at)];
+        let is_written = |heading: &str| {
+            above.iter().rev().any(|block| block.kind() == BlockKind::Heading && block.text(&page.text) == heading)
+        };
+        citation.headings.iter().all(|heading| inherited.contains(&heading) || is_written(heading))
     })?;
     let first = page.blocks.partition_point(|block| block.end as usize <= start);
     let kind = page.blocks.get(first).map(Block::kind);

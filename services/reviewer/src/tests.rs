@@ -18,7 +18,10 @@ const SEATS: &str = "The minibus has 16 seats.";
 const PETS: &str = "Pets are not allowed in the minibus.";
 const PRICE: &str = "The small van costs 30 euros a day.";
 const HOW_MANY: &str = "How many seats does the minibus have?";
-static MODELS: LazyLock<Models> = LazyLock::new(|| Models::new(&ibid_models::Settings::default()));
+static MODELS: LazyLock<Models> = LazyLock::new(|| {
+    let instructions = std::env::var("IBID_MODELS_INSTRUCTIONS").ok();
+    Models::new(&ibid_models::Settings { instructions, ..ibid_models::Settings::default() })
+});
 
 struct Fixture {
     reviewer: Reviewer,

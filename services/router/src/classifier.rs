@@ -128,14 +128,12 @@ fn likeliest(chances: &Scores, is_among: impl Fn(Label) -> bool) -> Label {
 
 #[cfg(test)]
 mod tests {
-    use ibid_models::Models;
-
     use super::*;
 
     #[tokio::test]
     async fn weights_made_from_other_vectors_are_trained_again() {
         let folder = tempfile::tempdir().unwrap();
-        let embedder = Models::new(&ibid_models::Settings::default()).embedder().await.unwrap();
+        let embedder = crate::tests::models().embedder().await.unwrap();
         let phrases: Vec<_> = crate::phrases::load(None).unwrap().into_iter().step_by(100).collect();
         let entry = Entry::new(folder.path(), &phrases, embedder.id());
         let trained = recall(&entry, phrases.clone(), &embedder).await.unwrap();

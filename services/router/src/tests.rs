@@ -7,8 +7,9 @@ use tokio::sync::OnceCell;
 use super::*;
 use crate::tokens::tokens;
 
-fn models() -> Models {
-    Models::new(&ibid_models::Settings::default())
+pub(crate) fn models() -> Models {
+    let instructions = std::env::var("IBID_MODELS_INSTRUCTIONS").ok();
+    Models::new(&ibid_models::Settings { instructions, ..ibid_models::Settings::default() })
 }
 
 fn context() -> Context {

@@ -30,7 +30,7 @@ impl Disk {
         Self { holder, ballast }
     }
 
-    async fn serve(&self, home: &Home) -> Server {
+    async fn serve(&self, home: &Home, arguments: &[&str]) -> Server {
         let (ibid, mut command) = (home.command(&["serve", "--listen", "127.0.0.1:0"]), Command::new("nsenter"));
         command.args([
             "--user",
@@ -40,7 +40,7 @@ impl Disk {
             &self.holder.id().unwrap().to_string(),
         ]);
         command.args(["sh", "-c", r#"cd "$0" && exec "$@""#]).arg(home.path("."));
-        command.arg(ibid.as_std().get_program()).args(ibid.as_std().get_args()).kill_on_drop(true);
+        command.arg(ibid.as_std().get_program()).args(ibid.as_std().get_args()).args(arguments).kill_on_drop(true);
         for (name, value) in ibid.as_std().get_envs() {
             command.env(name, value.unwrap_or_default());
         }
@@ -79,7 +79,7 @@ impl Disk {
 async fn a_full_disk_is_named_and_costs_nothing_that_was_acknowledged() {
     let home = super::home().await.with("IBID_TIMEOUT", "10s").with("IBID_UPLOAD_TIMEOUT", "5s");
     let disk = Disk::under(&home).await;
-    let server = disk.serve(&home).await;
+    let server = disk.serve(&home, &[]).await;
     let mut load = Load::start(&server, super::setting("FAULT_SEED", 1));
     load.progress().await;
 
@@ -93,7 +93,7 @@ async fn a_full_disk_is_named_and_costs_nothing_that_was_acknowledged() {
     load.kill(server).await;
     disk.free();
     let home = home.with("IBID_TIMEOUT", "100s");
-    let server = disk.serve(&home).await;
+    let server = disk.serve(&home, &[]).await;
     load.direct_to(&server);
     load.progress().await;
     let history = load.finish(&server).await;
@@ -104,7 +104,7 @@ async fn a_full_disk_is_named_and_costs_nothing_that_was_acknowledged() {
 async fn uploads_are_refused_while_there_is_still_room_for_everything_else() {
     let home = Home::new().await.with("IBID_UPLOAD_TIMEOUT", "60s");
     let disk = Disk::under(&home).await;
-    let server = disk.serve(&home).await;
+    let server = disk.serve(&home, &[]).await;
     let operator = Home::new().await.with("IBID_URL", &server.url);
     let readiness = async || {
         let response = server.request(Method::GET, "/readyz").send().await.unwrap();
@@ -138,4 +138,35 @@ async fn uploads_are_refused_while_there_is_still_room_for_everything_else() {
     }
     eventually("the deletions have made room", async || readiness().await == (200, "ready\n".to_owned())).await;
     assert_eq!(server.upload("again.html", padded).await.0, 201);
+}
+
+#[tokio::test]
+async fn a_retriever_on_a_full_disk_goes_on_following_the_documents_and_saves_its_index_when_there_is_room() {
+    let nats = ibid_testing::NatsServer::start().await;
+    let on_nats = async || Home::new().await.with("IBID_NATS", &nats.url());
+    let (home, elsewhere) = (on_nats().await, on_nats().await);
+    let disk = Disk::under(&home).await;
+    let others = ["gateway", "router", "generator", "reviewer", "doc-ops"].map(|role| ["--role", role]).concat();
+    let (server, retriever) =
+        (Server::start(&elsewhere, &others).await, disk.serve(&home, &["--role", "retriever"]).await);
+    server.put("leave.md", LEAVE).await;
+    server.put("hotels.md", HOTELS).await;
+    server.answers(LEAVE_QUESTION, "25 days").await;
+
+    disk.fill();
+    server.put("parking.md", PARKING).await;
+    server.answers(PARKING_QUESTION, "40 spaces").await;
+    server.put("leave.md", &LEAVE.replace("25", "28")).await;
+    server.answers(LEAVE_QUESTION, "28 days").await;
+    assert_eq!(server.delete("hotels.md").await, 204);
+    assert_eq!(server.ask(HOTELS_QUESTION).await["status"], "no_answer");
+    assert!(retriever.log().contains("grows in memory"), "{}", retriever.log());
+
+    disk.free();
+    let stamp = disk.ballast.with_file_name("cache/retriever-1/index/keywords/stamp");
+    ibid_testing::eventually("the index is saved", async || stamp.exists()).await;
+    retriever.kill().await;
+    let retriever = disk.serve(&home, &["--role", "retriever"]).await;
+    server.answers(LEAVE_QUESTION, "28 days").await;
+    assert!(!retriever.log().contains("rebuilding"), "{}", retriever.log());
 }

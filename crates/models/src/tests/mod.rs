@@ -40,7 +40,8 @@ static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 fn default_settings() -> Settings {
-    Settings { cache: Some(CACHE.clone()), ..Settings::default() }
+    let instructions = std::env::var("IBID_MODELS_INSTRUCTIONS").ok();
+    Settings { cache: Some(CACHE.clone()), instructions, ..Settings::default() }
 }
 
 /// The default models, with nothing remembered yet.

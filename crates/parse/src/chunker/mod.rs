@@ -14,7 +14,7 @@ use self::pieces::{Bond, Piece};
 use crate::tidy;
 
 /// Grows whenever the same text would be cut differently.
-pub const CHUNKER_VERSION: u32 = 1;
+pub const CHUNKER_VERSION: u32 = 2;
 
 /// Joining stops at this width, which leaves passages of about 700 on average.
 const FULL: usize = 950;
@@ -24,6 +24,8 @@ const SCRAP: usize = 150;
 const WIDEST_PIECE: usize = 1800;
 /// Each passage carries its headings, so their length is bounded.
 const LONGEST_HEADING: usize = 300;
+/// In bytes. A longer first cell is prose, and does not name its row.
+const LONGEST_ROW_NAME: usize = 100;
 
 /// Remembers the headings in force from one page to the next.
 #[derive(Default)]
@@ -32,7 +34,7 @@ pub struct Chunker {
 }
 
 impl Chunker {
-    pub fn cut(&mut self, index: u32, page: &Page, passages: &mut Vec<Chunk>) {
+    pub fn cut<E>(&mut self, index: u32, page: &Page, mut sink: impl FnMut(Chunk) -> Result<(), E>) -> Result<(), E> {
         let pieces = pieces::of(page);
         let ends = join(&pieces, &page.text);
         let mut headings = page.blocks.iter().filter(|block| block.kind() == BlockKind::Heading).peekable();
@@ -44,11 +46,19 @@ impl Chunker {
                 self.headings
                     .push((heading.level, tidy::start_of(heading.text(&page.text), LONGEST_HEADING).to_owned()));
             }
-            let headings = self.headings.iter().map(|(_, text)| text.clone()).collect();
-            passages.push(Chunk { page: index, start, end, headings });
+            let headings = self.headings.iter().map(|(_, text)| text.as_str()).chain(row_name(page, start));
+            sink(Chunk { page: index, start, end, headings: headings.map(str::to_owned).collect() })?;
             first = ends[first] + 1;
         }
+        Ok(())
     }
+}
+
+/// The first cell of the row that a passage begins in the middle of. Without it nothing says whose the other cells are.
+fn row_name(page: &Page, start: u32) -> Option<&str> {
+    let row = page.blocks.get(page.blocks.partition_point(|block| block.end <= start))?;
+    let first = row.cells.first().filter(|first| row.start + first.end <= start)?;
+    row.text(&page.text).get(..first.end as usize).filter(|name| name.len() <= LONGEST_ROW_NAME)
 }
 
 /// For the first piece of each passage, the index of its last piece, and the other way round.

@@ -6,11 +6,17 @@ use proptest::prelude::*;
 
 use super::{FULL, WIDEST_PIECE};
 use crate::draft::{Draft, Element, Place};
+use crate::expansion::Limit;
 use crate::testing::{content, seeded};
 use crate::{Settings, pages};
 
 fn passages(content: &Content) -> Vec<&str> {
     content.passages.iter().map(|passage| content.text_of(passage)).collect()
+}
+
+fn laid_out(pages: Vec<(Place, Vec<Element>)>) -> Content {
+    let settings = Settings::default();
+    pages::lay_out(Draft { pages, ..Draft::default() }, &settings, Limit::for_file(1 << 20, false, &settings)).unwrap()
 }
 
 fn sentences(topic: usize, count: usize) -> String {
@@ -46,7 +52,7 @@ proptest! {
     fn passages_and_blocks_cover_any_text_exactly(pages in prop::collection::vec(prop::collection::vec(element(), 0..8), 1..3)) {
         let mut pages: Vec<_> = (1..).map(Place::Page).zip(pages).collect();
         pages[0].1.push(Element::Paragraph("End.".to_owned()));
-        let content = pages::lay_out(Draft { pages, ..Draft::default() }, &Settings::default()).unwrap();
+        let content = laid_out(pages);
         for (index, page) in (0..).zip(&content.pages) {
             let passages = content.passages.iter().filter(|passage| passage.page == index).map(|passage| (passage.start, passage.end));
             for ranges in [passages.collect::<Vec<_>>(), page.blocks.iter().map(|block| (block.start, block.end)).collect()] {
@@ -120,7 +126,7 @@ fn headings_carry_over_pages_but_not_over_slides() {
     for (place, expected) in [(Place::Page as fn(u32) -> Place, 1), (Place::Slide, 0)] {
         let text = || Element::Paragraph("Text.".to_owned());
         let pages = vec![(place(1), vec![Element::Heading(1, "Costs".to_owned()), text()]), (place(2), vec![text()])];
-        let content = pages::lay_out(Draft { pages, ..Draft::default() }, &Settings::default()).unwrap();
+        let content = laid_out(pages);
         assert_eq!((content.passages[1].page, content.passages[1].headings.len()), (1, expected));
     }
 }

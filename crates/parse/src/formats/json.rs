@@ -16,7 +16,10 @@ const DEEPEST: usize = 128;
 const LONG_TEXT: usize = 1500;
 /// An object outside a list is one row if it has no more fields than this.
 const SMALL_OBJECT: usize = 12;
-/// In bytes. A path is repeated for every value under it, so a longer one is written once and then stands as its end.
+/// In bytes. A longer path over more than `MANY` values is given once, and beside each of them only its end.
+const LONG_PATH: usize = 60;
+const MANY: usize = 50;
+/// In bytes. A longer path is given once however few values are right under it, since more may lie deeper.
 const LONGEST_PATH: usize = 200;
 
 pub fn is_json(text: &str) -> bool {
@@ -87,12 +90,14 @@ fn mend(string: &str) -> String {
 }
 
 fn write(path: &str, value: Value, is_listed: bool, elements: &mut Vec<Element>) {
-    if path.len() > LONGEST_PATH && !is_scalar(&value) {
-        elements.push(Element::Paragraph(format!("{path}:")));
-        let end = &path[path.ceil_char_boundary(path.len() - LONGEST_PATH / 2)..];
-        return write(&format!("…{end}"), value, is_listed, elements);
-    }
     let (mut fields, mut rest) = (Vec::new(), Vec::new());
+    let short;
+    let mut path = path;
+    if repeats_too_much(path, &value) {
+        elements.push(Element::Paragraph(format!("{path}:")));
+        short = format!("…{}", &path[path.ceil_char_boundary(path.len() - LONG_PATH / 2)..]);
+        path = &short;
+    }
     match value {
         Value::Array(items) if is_table(&items) => {
             elements.push(Element::Paragraph(if path.is_empty() { String::new() } else { format!("{path}:") }));
@@ -139,7 +144,7 @@ fn write(path: &str, value: Value, is_listed: bool, elements: &mut Vec<Element>)
 /// Sorts a member of a record into fields of its row, and what must follow the row.
 fn gather(key: String, value: Value, fields: &mut Vec<(String, String)>, rest: &mut Vec<(String, Value)>) {
     match unwrap(value) {
-        value @ Value::Object(_) if key.len() > LONGEST_PATH => rest.push((key, value)),
+        value @ Value::Object(_) if repeats_too_much(&key, &value) => rest.push((key, value)),
         Value::Object(members) => {
             members.into_iter().for_each(|(inner, value)| gather(join(&key, &inner), value, fields, rest))
         }
@@ -148,6 +153,15 @@ fn gather(key: String, value: Value, fields: &mut Vec<(String, String)>, rest: &
         value @ Value::Array(_) => rest.push((key, value)),
         value => fields.extend(Some((key, scalar(value))).filter(|(_, text)| !text.trim().is_empty())),
     }
+}
+
+fn repeats_too_much(path: &str, value: &Value) -> bool {
+    let has_many = match value {
+        Value::Array(items) => items.len() > MANY && !is_table(items),
+        Value::Object(members) => members.len() > MANY,
+        _ => false,
+    };
+    !is_scalar(value) && path.len() > if has_many { LONG_PATH } else { LONGEST_PATH }
 }
 
 /// Exports often hold JSON inside a string. Each level doubles the backslashes, which bounds the depth.

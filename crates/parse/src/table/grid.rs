@@ -1,8 +1,14 @@
 //! The cells of a table or sheet. Only filled cells take room, and a merged cell's text is kept once.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use super::header::TALLEST_HEADER;
+use crate::expansion::Repeats;
 use crate::tidy;
+
+/// The bytes of a merged cell that are repeated in each row, where all of it would be too much.
+const SHORT_REPEAT: usize = 40;
 
 /// How much the format says about a grid's header.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,6 +29,8 @@ pub enum Shape {
 pub struct Grid {
     pub(super) shape: Shape,
     text: String,
+    /// The bytes that cells merged downwards add by standing in further rows.
+    repeated: usize,
     /// The rows that are not empty, in order.
     pub(super) rows: Vec<Row>,
 }
@@ -47,7 +55,7 @@ pub(super) struct Slot {
 
 impl Grid {
     pub fn new(shape: Shape) -> Self {
-        Self { shape, text: String::new(), rows: Vec::new() }
+        Self { shape, text: String::new(), repeated: 0, rows: Vec::new() }
     }
 
     pub fn from_rows(shape: Shape, rows: impl IntoIterator<Item = Vec<String>>) -> Self {
@@ -91,6 +99,30 @@ impl Grid {
         let Some(&origin) = origin else { return };
         for row in self.rows[top..].iter_mut().take_while(|row| row.index <= *rows.end()) {
             row.insert(Slot { last: origin.last.max(*columns.end()), ..origin });
+            self.repeated += (origin.end - origin.start) as usize * usize::from(row.index > *rows.start());
+        }
+    }
+
+    /// If merged cells would repeat too much, each stands in full in its first rows, and below them only its start.
+    pub fn shorten_merged_cells(&mut self, repeats: &mut Repeats) {
+        if repeats.allow(self.repeated, self.text.len()) {
+            return;
+        }
+        // By where a cell's text starts: how many rows have had it, and where its short form is.
+        let mut seen = HashMap::new();
+        for slot in self.rows.iter_mut().flat_map(|row| &mut row.slots) {
+            let full = &self.text[slot.start as usize..slot.end as usize];
+            if full.len() <= SHORT_REPEAT + '…'.len_utf8() {
+                continue;
+            }
+            let (rows, place) = seen.entry(slot.start).or_insert((0, None));
+            *rows += 1;
+            if *rows > TALLEST_HEADER && place.is_none() {
+                let (short, start) = (format!("{}…", &full[..full.floor_char_boundary(SHORT_REPEAT)]), self.text.len());
+                self.text.push_str(&short);
+                *place = u32::try_from(start).ok().zip(u32::try_from(self.text.len()).ok());
+            }
+            (slot.start, slot.end) = place.unwrap_or((slot.start, slot.end));
         }
     }
 

@@ -7,14 +7,20 @@ use std::ops::Range;
 use ibid_language::width;
 
 use super::grid::{Grid, Row, Shape, Slot};
+use super::short_names;
 use super::values::{Sort, sort_of};
+use crate::expansion::Repeats;
 use crate::outline::ends_sentence;
 
 /// Titles and notes take fewer rows than this above a header.
 const SEARCHED_ROWS: usize = 40;
-const TALLEST_HEADER: usize = 4;
+pub(super) const TALLEST_HEADER: usize = 4;
 /// Names wider than this on average are prose. Statistical tables come near it.
 const WIDEST_NAME: usize = 90;
+/// Unless the rows below are this many times narrower, as a survey's answers are than its questions.
+const NARROWER_ANSWERS: usize = 3;
+/// A shortened name may take this many times the bytes of the table's average cell.
+const SHORT_NAME_ROOM: usize = 6;
 
 impl Grid {
     /// The header's rows. Without a header, an empty range where the body starts.
@@ -77,8 +83,14 @@ impl Grid {
             return true;
         }
         let texts = || row.slots.iter().map(|slot| self.text(slot));
-        if self.is_form_row(row) || texts().map(width).sum::<usize>() > WIDEST_NAME * row.slots.len() {
+        if self.is_form_row(row) {
             return false;
+        }
+        let width_of = |row: &Row| row.slots.iter().map(|slot| width(self.text(slot))).sum::<usize>();
+        if width_of(row) > WIDEST_NAME * row.slots.len() {
+            let answers = &below[..below.len().min(SEARCHED_ROWS)];
+            let usual = answers.iter().map(width_of).sum::<usize>() / answers.len();
+            return row.slots.len() > 3 && NARROWER_ANSWERS * usual < width_of(row);
         }
         if self.reads_as_names(row, below) {
             return true;
@@ -182,6 +194,22 @@ impl Columns {
                 .filter(|(_, name)| !name.is_empty())
                 .collect(),
         )
+    }
+
+    /// Shortens the names if the `body` would repeat too much of them. Returns each new name with the old.
+    pub fn shorten_for(&mut self, grid: &Grid, body: &[Row], repeats: &mut Repeats) -> Vec<(String, String)> {
+        let (mut cells, mut own, mut repeated) = (0, 0, 0);
+        for slot in body.iter().flat_map(|row| &row.slots) {
+            cells += 1;
+            own += grid.text(slot).len() + 1;
+            repeated += self.over(slot).next().map_or(0, |position| self.0[position].1.len());
+        }
+        if repeats.allow(repeated, own) {
+            return Vec::new();
+        }
+        let short = short_names::of(&self.names().collect::<Vec<_>>(), SHORT_NAME_ROOM * own / cells);
+        let changed = self.0.iter_mut().zip(short).filter(|((_, name), short)| name != short);
+        changed.map(|((_, name), short)| (short.clone(), std::mem::replace(name, short))).collect()
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

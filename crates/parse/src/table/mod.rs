@@ -4,6 +4,7 @@ mod frame;
 mod grid;
 mod header;
 mod regions;
+mod short_names;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -15,6 +16,7 @@ pub use self::frame::{Frame, FrameCell};
 pub use self::grid::{Grid, Shape};
 use self::grid::{Row, Slot};
 use self::header::Columns;
+use crate::expansion::Repeats;
 use crate::outline::{could_be_heading, ends_with_colon};
 use crate::word_list::COLUMN_NAMES;
 
@@ -28,10 +30,10 @@ pub enum Line<'a> {
 type Sink<'s, E> = dyn FnMut(Line<'_>) -> Result<(), E> + 's;
 
 impl Grid {
-    pub fn lines<E>(&self, sink: &mut Sink<E>) -> Result<(), E> {
+    pub fn lines<E>(&self, repeats: &mut Repeats, sink: &mut Sink<E>) -> Result<(), E> {
         for stack in self.side_by_side() {
             for table in self.stacked(&stack) {
-                self.table(table, sink)?;
+                self.table(table, repeats, sink)?;
             }
         }
         Ok(())
@@ -40,7 +42,7 @@ impl Grid {
     /// The whole table as running text.
     pub fn flatten(&self) -> String {
         let mut lines = Vec::new();
-        let Ok(()) = self.lines::<Infallible>(&mut |line| {
+        let Ok(()) = self.lines::<Infallible>(&mut Repeats::default(), &mut |line| {
             let field = |(name, value): &(&str, Cow<str>)| match name {
                 &"" => value.to_string(),
                 name => format!("{name}: {value}"),
@@ -54,7 +56,7 @@ impl Grid {
         lines.join("; ")
     }
 
-    fn table<E>(&self, rows: &[Row], sink: &mut Sink<E>) -> Result<(), E> {
+    fn table<E>(&self, rows: &[Row], repeats: &mut Repeats, sink: &mut Sink<E>) -> Result<(), E> {
         let header = self.find_header(rows);
         // In a document, a title would stay in force over the paragraphs after the table.
         let mut wants_title = self.shape == Shape::Sheet && header.start < rows.len();
@@ -72,7 +74,10 @@ impl Grid {
             let is_pairs = self.is_pairs(body);
             return body.iter().try_for_each(|row| sink(self.unnamed(row, is_pairs)));
         }
-        let columns = Columns::of(self, header);
+        let mut columns = Columns::of(self, header);
+        for (short, full) in columns.shorten_for(self, body, repeats) {
+            sink(Line::Note(&format!("{short} = {full}")))?;
+        }
         if body.is_empty() || self.shape != Shape::Typed && !body.iter().any(|row| columns.all_used_by(row)) {
             // Otherwise the name of an empty column would be lost.
             sink(Line::Row(columns.names().map(|name| ("", name.into())).collect()))?;

@@ -83,6 +83,14 @@ impl Document {
         Version { number: self.version, content: self.content.clone(), ..Version::default() }
     }
 
+    pub(super) fn is(&self, version: &Version) -> bool {
+        (&self.content, self.version) == (&version.content, version.number)
+    }
+
+    pub(super) fn has_vectors(&self, blob: &str) -> bool {
+        self.embedded().is_some_and(|embedded| embedded.blob == blob)
+    }
+
     /// Whether most of its passages are.
     pub fn is_chinese(&self) -> bool {
         2 * self.chinese_passages > self.chinese.len()

@@ -1,25 +1,27 @@
-//! Keeps the indexes in step with the catalog.
+//! Keeps the indexes in step with the catalog, and with the versions that it is about to commit.
 //!
 //! No position in the catalog is stored. Each start compares the stored cards with the catalog's records and mends the
 //! difference, so an index left behind by a crash, at any moment, is merely a little out of date.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::{StreamExt, stream};
-use ibid_catalog::Catalog;
-use ibid_proto::{CatalogRecord, Failure, Vectors, Version};
-use tokio::sync::watch;
+use ibid_catalog::{Catalog, Notice};
+use ibid_proto::Version;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::document::{Card, Document, Embedded};
+use super::document::{Document, Embedded};
+use super::intake::{Intake, Taken};
 use super::keywords::Keywords;
-use super::snapshot::{Listed, Snapshot};
+use super::listing::{Listing, usable_vectors};
+use super::snapshot::Snapshot;
 use super::vectors::VectorFiles;
-use super::{Error, Published, blocking};
+use super::{Error, Shared, blocking};
 
 /// Raise this when what is stored for a document changes.
 const FORMAT: u32 = 3;
@@ -28,85 +30,87 @@ const PROBE: &str = "The cafés' policies were running on db.t3-micro since 2026
 /// How long changes wait for others to share a commit with, while no request needs them.
 const COMMIT_DELAY: Duration = Duration::from_secs(2);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
-const FETCHES_AT_ONCE: usize = 4;
-/// How often to look again for a document that was replaced while it was being fetched.
-const ROUNDS: usize = 4;
+/// How often files that the disk refused are offered to it again.
+const SAVE_EVERY: Duration = Duration::from_secs(5);
 
-pub struct Follower {
-    catalog: Catalog,
-    embedder: String,
+pub(super) struct Follower {
+    shared: Arc<Shared>,
     folder: PathBuf,
-    keywords: Arc<Keywords>,
-    files: Arc<VectorFiles>,
-    documents: BTreeMap<String, Listed>,
+    intake: Arc<Intake>,
+    /// By name, the versions whose passages have all been added: the live one, and any that is on its way.
+    documents: BTreeMap<String, Vec<Arc<Document>>>,
+    /// By name, the notices that are still open.
+    notices: HashMap<String, Vec<Notice>>,
+    /// By name, the blobs that are being taken in. Dropping a guard calls the work off.
+    under_way: HashMap<String, Vec<(String, Option<DropGuard>)>>,
+    work: JoinSet<Ended>,
     next_key: u64,
-    /// The catalog revision that `documents` reflects.
+    /// The catalog revision that the above reflect.
     revision: u64,
     /// When changes that are not yet committed must be.
     commit_due: Option<Instant>,
     snapshot: Arc<Snapshot>,
 }
 
+struct Ended {
+    name: String,
+    version: Version,
+    blob: String,
+    /// What its passages were added under, unless the work was on vectors.
+    key: Option<u64>,
+    outcome: Result<Taken, Error>,
+}
+
 impl Follower {
-    pub async fn open(catalog: Catalog, embedder: String, folder: PathBuf) -> Result<Self, Error> {
-        let (id, policy) = (catalog.id(), catalog.policy().fingerprint());
-        let terms = ibid_language::terms(PROBE).join(" ");
-        let stamp = format!("{FORMAT} {}\n{id}\n{policy}\n{terms}\n", env!("CARGO_PKG_VERSION"));
-        let root = folder.clone();
-        let (keywords, files, documents, snapshot) = blocking(move || {
-            let (keywords, cards) = Keywords::open(&root.join("keywords"), &stamp)?;
-            // Readers come from the catalog, before anything is published.
-            let documents: BTreeMap<_, _> = cards.into_iter().map(|card| listed(card, &[])).collect();
-            let snapshot = keywords.snapshot(documents.values().cloned().collect(), None)?;
-            Ok((Arc::new(keywords), Arc::new(VectorFiles::open(root.join("vectors"))?), documents, Arc::new(snapshot)))
+    /// Returns once it has caught up.
+    pub async fn open(shared: Arc<Shared>, folder: PathBuf) -> Result<Self, Error> {
+        let (root, catalog) = (folder.clone(), shared.catalog.clone());
+        let (intake, documents, snapshot) = blocking(move || {
+            let (keywords, cards) = Keywords::open(&root.join("keywords"), &stamp(&catalog))?;
+            let mut documents = BTreeMap::<_, Vec<_>>::new();
+            for card in cards {
+                documents.entry(card.name.clone()).or_default().push(Arc::new(Document::new(card)));
+            }
+            let snapshot = keywords.snapshot(documents.values().flatten().cloned().collect(), None)?;
+            let intake = Intake::new(catalog, keywords, VectorFiles::open(root.join("vectors"))?);
+            Ok((Arc::new(intake), documents, Arc::new(snapshot)))
         })
         .await?;
-        let next_key = documents.values().map(|listed| listed.document.key + 1).max().unwrap_or(0);
         let mut follower = Self {
-            catalog,
-            embedder,
+            shared,
             folder,
-            keywords,
-            files,
+            intake,
+            next_key: snapshot.documents.iter().map(|document| document.key + 1).max().unwrap_or(0),
             documents,
-            next_key,
+            notices: HashMap::new(),
+            under_way: HashMap::new(),
+            work: JoinSet::new(),
             revision: 0,
             commit_due: None,
             snapshot,
         };
-        follower.reconcile().await?;
+        for name in follower.documents.keys().cloned().collect::<Vec<_>>() {
+            follower.reconcile(&name).await?;
+        }
+        follower.catch_up().await?;
+        while let Some(ended) = follower.work.join_next().await {
+            follower.take(ended?).await?;
+        }
+        follower.commit().await?;
+        let documents = follower.documents.values().flatten();
+        let blobs: Vec<_> = documents.filter_map(|document| Some(document.embedded()?.blob.clone())).collect();
+        let intake = follower.intake.clone();
+        blocking(move || intake.files.sweep(&blobs)).await?;
         Ok(follower)
     }
 
-    async fn reconcile(&mut self) -> Result<(), Error> {
-        let (records, _) = self.catalog.changes(0);
-        let names: HashSet<_> = records.iter().map(|record| &record.name).collect();
-        let forgotten: Vec<_> = self.documents.keys().filter(|name| !names.contains(name)).cloned().collect();
-        for name in forgotten {
-            self.remove(&name).await?;
-        }
-        self.catch_up().await?;
-        self.commit().await?;
-        let blobs: Vec<_> =
-            self.documents.values().filter_map(|listed| Some(listed.document.embedded()?.blob.clone())).collect();
-        let files = self.files.clone();
-        blocking(move || files.sweep(&blobs)).await
-    }
-
-    pub fn published(&self) -> Published {
-        Published { revision: self.revision, snapshot: self.snapshot.clone() }
-    }
-
     /// Follows the catalog until told to stop. After a failure it starts over from what is on disk.
-    pub async fn follow(
-        mut self,
-        publisher: watch::Sender<Published>,
-        mut wanted: watch::Receiver<u64>,
-        stopping: CancellationToken,
-    ) {
+    pub async fn follow(mut self, mut notices: mpsc::Receiver<Notice>, stopping: CancellationToken) {
         loop {
-            let outcome = stopping.run_until_cancelled(self.keep_up(&publisher, &mut wanted)).await;
-            let (catalog, embedder, folder) = (self.catalog.clone(), self.embedder.clone(), self.folder.clone());
+            let outcome = stopping.run_until_cancelled(self.keep_up(&mut notices)).await;
+            let (shared, folder) = (self.shared.clone(), self.folder.clone());
+            self.under_way.clear();
+            self.work.shutdown().await;
             // Closing the writer waits for its threads.
             _ = tokio::task::spawn_blocking(move || drop(self)).await;
             let Some(mut cause) = outcome else { return };
@@ -114,7 +118,7 @@ impl Follower {
                 tracing::warn!(%cause, "the search index fell behind the catalog; opening it again");
                 let again = async {
                     sleep(PAUSE_AFTER_FAILURE).await;
-                    Self::open(catalog.clone(), embedder.clone(), folder.clone()).await
+                    Self::open(shared.clone(), folder.clone()).await
                 };
                 match stopping.run_until_cancelled(again).await {
                     Some(Ok(follower)) => break follower,
@@ -126,165 +130,191 @@ impl Follower {
     }
 
     /// Returns only on failure.
-    async fn keep_up(&mut self, publisher: &watch::Sender<Published>, wanted: &mut watch::Receiver<u64>) -> Error {
+    async fn keep_up(&mut self, notices: &mut mpsc::Receiver<Notice>) -> Error {
+        let (shared, mut save_due) = (self.shared.clone(), Instant::now() + SAVE_EVERY);
         loop {
-            if self.commit_due.is_none() {
-                publisher.send_replace(self.published());
-            }
-            let (published, due) = (publisher.borrow().revision, self.commit_due);
-            let must_commit = tokio::select! {
-                biased;
-                () = async { _ = wanted.wait_for(|&wanted| wanted > published).await }, if due.is_some() => true,
-                () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => true,
-                changed = self.catalog.changed(self.revision) => match changed {
-                    Ok(()) => false,
-                    Err(cause) => return cause.into(),
-                },
+            let due = self.commit_due;
+            let step = tokio::select! {
+                () = shared.hurry.notified(), if due.is_some() => self.commit().await,
+                () = sleep_until(due.unwrap_or(save_due)), if due.is_some() => self.commit().await,
+                () = sleep_until(save_due) => {
+                    save_due = Instant::now() + SAVE_EVERY;
+                    let intake = self.intake.clone();
+                    tokio::task::spawn_blocking(move || intake.keywords.save()).await.map_err(Error::from)
+                }
+                Some(ended) = self.work.join_next() => async { self.take(ended?).await }.await,
+                Some(notice) = notices.recv() => self.heed(notice).await,
+                changed = shared.catalog.changed(self.revision) => async { changed?; self.catch_up().await }.await,
             };
-            let outcome = if must_commit { self.commit().await } else { self.catch_up().await };
-            if let Err(cause) = outcome {
+            if let Err(cause) = step {
                 return cause;
             }
         }
     }
 
     async fn catch_up(&mut self) -> Result<(), Error> {
-        for _ in 0..ROUNDS {
-            let (records, revision) = self.catalog.changes(self.revision);
-            let whole = self.index_keywords(&records).await?;
-            self.load_vectors(&records).await?;
-            self.revision = revision;
-            if whole {
-                break;
+        let (records, revision) = self.shared.catalog.changes(self.revision);
+        self.revision = revision;
+        for record in records {
+            self.reconcile(&record.name).await?;
+        }
+        Ok(())
+    }
+
+    async fn heed(&mut self, notice: Notice) -> Result<(), Error> {
+        let name = notice.name.clone();
+        let known = self.notices.entry(name.clone()).or_default();
+        if !known.contains(&notice) {
+            known.push(notice);
+        }
+        self.reconcile(&name).await
+    }
+
+    /// The versions of a name that the index should have, each with the vectors that it should have.
+    fn wanted(&mut self, name: &str) -> Vec<Version> {
+        let mut notices = self.notices.remove(name).unwrap_or_default();
+        let Some(record) = self.shared.catalog.get(name) else { return Vec::new() };
+        notices.retain(|notice| notice.is_open(&record));
+        let mut wanted: Vec<Version> = Vec::new();
+        for version in notices.iter().map(|notice| &notice.version).chain(&record.live) {
+            if wanted.iter().all(|own| own.content != version.content) {
+                wanted.push(version.clone());
+            }
+        }
+        self.notices.extend((!notices.is_empty()).then(|| (name.to_owned(), notices)));
+        wanted
+    }
+
+    /// Removes what a name should no longer have, and starts work on what it lacks.
+    async fn reconcile(&mut self, name: &str) -> Result<(), Error> {
+        let wanted = self.wanted(name);
+        for (blob, guard) in self.under_way.get_mut(name).into_iter().flatten() {
+            guard.take_if(|_| wanted.iter().all(|version| version.content != *blob && version.vectors != *blob));
+        }
+        let held = self.documents.remove(name).unwrap_or_default().into_iter();
+        let (kept, gone): (Vec<_>, Vec<_>) = held.partition(|document| wanted.iter().any(|own| document.is(own)));
+        self.documents.extend((!kept.is_empty()).then(|| (name.to_owned(), kept.clone())));
+        for document in gone {
+            self.remove_entries(document.key);
+            self.remove_copy(document.embedded().map(|embedded| embedded.blob.clone())).await?;
+        }
+        for version in wanted {
+            let Some(document) = kept.iter().find(|document| document.is(&version)) else {
+                self.begin(name, version, None);
+                continue;
+            };
+            match usable_vectors(&version, &self.shared.embedder) {
+                Some(blob) if !document.has_vectors(blob) => self.begin(name, version, Some(document)),
+                None if document.embedded().is_some() => self.set_vectors(document.clone(), None).await?,
+                _ => {}
             }
         }
         Ok(())
     }
 
-    /// False if some content was gone before it could be read.
-    async fn index_keywords(&mut self, records: &[Arc<CatalogRecord>]) -> Result<bool, Error> {
-        let mut fetches = Vec::new();
-        for record in records {
-            if let (Some(Listed { document, readers }), Some(live)) =
-                (self.documents.get_mut(&record.name), &record.live)
-                && (&document.content, document.version) == (&live.content, live.number)
-            {
-                if **readers != record.readers {
-                    *readers = record.readers.as_slice().into();
-                    self.commit_due.get_or_insert_with(|| Instant::now() + COMMIT_DELAY);
+    /// Starts on a version's keywords or, if they are `indexed`, on its vectors.
+    fn begin(&mut self, name: &str, version: Version, indexed: Option<&Arc<Document>>) {
+        let blob = if indexed.is_some() { &version.vectors } else { &version.content }.clone();
+        let is_under_way = self.under_way.get(name).is_some_and(|blobs| blobs.iter().any(|(own, _)| *own == blob));
+        if is_under_way || self.shared.listing().unreadable.contains(&blob) {
+            return;
+        }
+        let (name, intake, cancel) = (name.to_owned(), self.intake.clone(), CancellationToken::new());
+        self.under_way.entry(name.clone()).or_default().push((blob.clone(), Some(cancel.clone().drop_guard())));
+        let (key, passages) = (self.next_key, indexed.map(|document| document.lengths.len()));
+        self.next_key += 1;
+        self.work.spawn(async move {
+            let outcome = match passages {
+                None => intake.add(key, name.clone(), version.clone(), cancel).await,
+                Some(passages) => intake.load(version.clone(), passages, cancel).await,
+            };
+            Ended { name, version, blob, key: passages.is_none().then_some(key), outcome }
+        });
+    }
+
+    async fn take(&mut self, Ended { name, version, blob, key, outcome }: Ended) -> Result<(), Error> {
+        let mut others = self.under_way.remove(&name).unwrap_or_default();
+        others.retain(|(own, _)| *own != blob);
+        self.under_way.extend((!others.is_empty()).then(|| (name.clone(), others)));
+        let is_wanted = self.wanted(&name).iter().any(|own| own.content == blob || own.vectors == blob);
+        match outcome? {
+            Taken::Keywords(card) => {
+                self.documents.entry(name.clone()).or_default().push(Arc::new(Document::new(card)));
+                self.commit_soon();
+                // A writer is waiting.
+                if self.notices.contains_key(&name) {
+                    self.shared.hurry.notify_one();
                 }
-                continue;
             }
-            self.remove(&record.name).await?;
-            fetches.extend(record.live.clone().map(|live| (self.catalog.clone(), record.clone(), live)));
+            Taken::Vectors(embedded) => {
+                match self.documents.get(&name).into_iter().flatten().find(|own| is_wanted && own.is(&version)) {
+                    Some(document) => self.set_vectors(document.clone(), Some(embedded)).await?,
+                    None => self.remove_copy(Some(blob)).await?,
+                }
+            }
+            Taken::Unreadable if is_wanted => self.shared.give_up_on(blob),
+            Taken::Unreadable => {}
+            Taken::Cancelled => key.into_iter().for_each(|key| self.remove_entries(key)),
         }
-        let fetch = |(catalog, record, live): (Catalog, Arc<CatalogRecord>, Version)| async move {
-            (readable(catalog.content(&live).await), record, live)
-        };
-        let mut contents = stream::iter(fetches).map(fetch).buffered(FETCHES_AT_ONCE);
-        let mut whole = true;
-        while let Some((content, record, live)) = contents.next().await {
-            let Some(content) = content? else {
-                whole = false;
-                continue;
-            };
-            let (keywords, key, name) = (self.keywords.clone(), self.next_key, record.name.clone());
-            self.next_key += 1;
-            let card = blocking(move || keywords.add(key, name, &live, &content)).await?;
-            self.documents.extend([listed(card, &record.readers)]);
-            self.commit_due.get_or_insert_with(|| Instant::now() + COMMIT_DELAY);
-        }
-        Ok(whole)
+        self.reconcile(&name).await
     }
 
-    async fn remove(&mut self, name: &str) -> Result<(), Error> {
-        let Some(Listed { document, .. }) = self.documents.remove(name) else { return Ok(()) };
+    /// Vectors take effect in place, with no commit.
+    async fn set_vectors(&self, document: Arc<Document>, embedded: Option<Embedded>) -> Result<(), Error> {
+        let snapshot = self.snapshot.clone();
+        let old = blocking(move || {
+            // The sketches come first, since a request goes ahead as soon as the document has its vectors.
+            if let Some(number) = snapshot.named(&document.name).find(|&at| snapshot.documents[at].key == document.key)
+            {
+                snapshot.sketch(number, embedded.as_ref());
+            }
+            Ok(document.set_embedded(embedded).map(|old| old.blob.clone()))
+        });
+        self.remove_copy(old.await?).await?;
+        self.shared.progress.send_replace(());
+        Ok(())
+    }
+
+    fn remove_entries(&mut self, key: u64) {
+        self.intake.keywords.remove(key);
+        self.commit_soon();
+    }
+
+    async fn remove_copy(&self, vectors: Option<String>) -> Result<(), Error> {
+        let Some(blob) = vectors else { return Ok(()) };
+        let intake = self.intake.clone();
+        Ok(tokio::task::spawn_blocking(move || intake.files.remove(&blob)).await?)
+    }
+
+    fn commit_soon(&mut self) {
         self.commit_due.get_or_insert_with(|| Instant::now() + COMMIT_DELAY);
-        let (keywords, files) = (self.keywords.clone(), self.files.clone());
-        blocking(move || {
-            keywords.remove(document.key);
-            if let Some(embedded) = document.embedded() {
-                files.remove(&embedded.blob);
-            }
-            Ok(())
-        })
-        .await
     }
 
-    async fn load_vectors(&self, records: &[Arc<CatalogRecord>]) -> Result<(), Error> {
-        let mut loads = Vec::new();
-        for record in records {
-            let (Some(live), Some(Listed { document, .. })) = (&record.live, self.documents.get(&record.name)) else {
-                continue;
-            };
-            let usable = !live.vectors.is_empty() && live.embedder == self.embedder;
-            if document.embedded().as_ref().map(|embedded| &embedded.blob) != usable.then_some(&live.vectors) {
-                loads.push(self.replace_vectors(document.clone(), usable.then(|| live.clone())));
-            }
-        }
-        let mut loads = stream::iter(loads).buffer_unordered(FETCHES_AT_ONCE);
-        while let Some(outcome) = loads.next().await {
-            outcome?;
-        }
-        Ok(())
-    }
-
-    async fn replace_vectors(&self, document: Arc<Document>, version: Option<Version>) -> Result<(), Error> {
-        let vectors = match &version {
-            Some(version) => self.fetch_vectors(version).await?,
-            None => None,
-        };
-        let (files, snapshot) = (self.files.clone(), self.snapshot.clone());
-        blocking(move || {
-            let passages = document.lengths.len();
-            let embedded =
-                version.zip(vectors).and_then(|(live, vectors)| Embedded::new(live.vectors, vectors, passages));
-            if let Some(old) = document.set_embedded(embedded) {
-                files.remove(&old.blob);
-            }
-            snapshot.number_of(&document.name).into_iter().for_each(|number| snapshot.sketch(number));
-            Ok(())
-        })
-        .await
-    }
-
-    async fn fetch_vectors(&self, version: &Version) -> Result<Option<Vectors>, Error> {
-        let (files, blob) = (self.files.clone(), version.vectors.clone());
-        if let Some(vectors) = blocking(move || Ok(files.read(&blob))).await? {
-            return Ok(Some(vectors));
-        }
-        let Some(Vectors { dimensions, scales, values, .. }) = readable(self.catalog.vectors(version).await)? else {
-            return Ok(None);
-        };
-        let vectors = Vectors { dimensions, scales, values, ..Vectors::default() };
-        let (files, blob) = (self.files.clone(), version.vectors.clone());
-        blocking(move || files.write(&blob, &vectors).map(|()| Some(vectors))).await
-    }
-
+    /// Commits whatever has been added by now, and shows it to requests.
     async fn commit(&mut self) -> Result<(), Error> {
-        if self.commit_due.is_none() {
-            return Ok(());
+        while let Some(ended) = self.work.try_join_next() {
+            self.take(ended?).await?;
         }
-        let (keywords, documents) = (self.keywords.clone(), self.documents.values().cloned().collect());
-        let earlier = self.snapshot.clone();
-        let commit = move || keywords.commit().and_then(|()| keywords.snapshot(documents, Some(&earlier)));
-        self.snapshot = Arc::new(blocking(commit).await?);
-        self.commit_due = None;
+        let (intake, shared, mut snapshot) = (self.intake.clone(), self.shared.clone(), self.snapshot.clone());
+        let documents = self.commit_due.take().map(|_| self.documents.values().flatten().cloned().collect());
+        self.snapshot = blocking(move || {
+            if let Some(documents) = documents {
+                intake.keywords.commit()?;
+                snapshot = Arc::new(intake.keywords.snapshot(documents, Some(&snapshot))?);
+            }
+            let mut listing = Listing::new(snapshot.clone(), &shared.embedder);
+            listing.catch_up(&shared.catalog);
+            shared.publish(listing);
+            Ok(snapshot)
+        })
+        .await?;
         Ok(())
     }
 }
 
-fn listed(card: Card, readers: &[String]) -> (String, Listed) {
-    (card.name.clone(), Listed { document: Arc::new(Document::new(card)), readers: readers.into() })
-}
-
-/// A blob that can never be read costs its own document, and does not hold up the rest.
-fn readable<T>(fetched: Result<Option<T>, Failure>) -> Result<Option<T>, Failure> {
-    match fetched {
-        Err(cause) if !cause.retry_can_help() => {
-            tracing::error!(%cause, "a stored document cannot be indexed; add it again");
-            Ok(None)
-        }
-        other => other,
-    }
+/// What an index must have been made for, to be trusted.
+fn stamp(catalog: &Catalog) -> String {
+    let (id, policy) = (catalog.id(), catalog.policy().fingerprint());
+    let terms = ibid_language::terms(PROBE).join(" ");
+    format!("{FORMAT} {}\n{id}\n{policy}\n{terms}\n", env!("CARGO_PKG_VERSION"))
 }

@@ -1,7 +1,8 @@
 //! The keyword index on disk. Each document is one entry a passage, and one entry for its card and labels.
 
+use std::collections::HashSet;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Duration;
 
 use ibid_language::{Language, terms};
@@ -12,12 +13,14 @@ use tantivy::indexer::IndexWriterOptions;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value};
 use tantivy::tokenizer::WhitespaceTokenizer;
 use tantivy::{IndexReader, IndexWriter, ReloadPolicy, Searcher, SegmentReader, TantivyDocument, TantivyError, Term};
+use tokio_util::sync::CancellationToken;
 
 use super::Error;
-use super::document::Card;
+use super::document::{Card, Document};
+use super::folder::Folder;
 use super::labels::{Label, without_extension};
 use super::merging::Purging;
-use super::snapshot::{Listed, Snapshot};
+use super::snapshot::Snapshot;
 
 pub const KEY: &str = "key";
 /// Passages count from 1 here; 0 is the card.
@@ -39,6 +42,12 @@ pub struct Fields {
     pub labels: Field,
 }
 
+impl Default for Fields {
+    fn default() -> Self {
+        schema().1
+    }
+}
+
 fn schema() -> (Schema, Fields) {
     let text = |tokenizer, record| {
         let indexing = TextFieldIndexing::default().set_tokenizer(tokenizer).set_index_option(record);
@@ -58,7 +67,9 @@ fn schema() -> (Schema, Fields) {
 pub struct Keywords {
     fields: Fields,
     reader: IndexReader,
-    writer: Mutex<IndexWriter>,
+    /// Shared by those who add. A commit has it alone, between two of their passages.
+    writer: RwLock<IndexWriter>,
+    folder: Folder,
 }
 
 impl Keywords {
@@ -84,61 +95,81 @@ impl Keywords {
             Err(_) => {}
         }
         std::fs::create_dir_all(folder)?;
-        let keywords = Self::over(&tantivy::Index::create_in_dir(folder, schema().0)?)?;
-        std::fs::write(folder.join("stamp"), stamp)?;
+        let folder = Folder::open(folder, stamp)?;
+        let keywords = Self::over(&tantivy::Index::create(folder.clone(), schema().0, Default::default())?, folder)?;
+        keywords.save();
         Ok((keywords, Vec::new()))
     }
 
     fn reopen(folder: &Path, stamp: &str) -> Result<(Self, Vec<Card>), Error> {
-        if std::fs::read(folder.join("stamp"))? != stamp.as_bytes() {
-            return Err(Error::Unusable("was made for another catalog, policy or version of ibid"));
+        let folder = Folder::open(folder, stamp)?;
+        if !folder.is_stamped() {
+            return Err(Error::Unusable("is incomplete, or was made for another catalog, policy or version of ibid"));
         }
-        let index = tantivy::Index::open_in_dir(folder)?;
+        let index = tantivy::Index::open(folder.clone())?;
         // Damage in a file's footer can make the check itself panic.
         let damaged = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| index.validate_checksum()));
         if index.schema() != schema().0 || !damaged.is_ok_and(|files| files.is_ok_and(|files| files.is_empty())) {
             return Err(Error::Unusable("is damaged"));
         }
-        let keywords = Self::over(&index)?;
+        let keywords = Self::over(&index, folder)?;
         let searcher = keywords.reader.searcher();
+        let (cards, unfinished) = keywords.cards(&searcher)?;
+        unfinished.iter().for_each(|&key| keywords.remove(key));
         // The last process may have ended before it had rewritten or removed the files of a deleted document.
-        if searcher.segment_readers().iter().any(SegmentReader::has_deletes) {
+        if !unfinished.is_empty() || searcher.segment_readers().iter().any(SegmentReader::has_deletes) {
             keywords.commit()?;
         }
         keywords.writer().garbage_collect_files().wait()?;
-        let cards = keywords.cards(&keywords.reader.searcher())?;
         Ok((keywords, cards))
     }
 
-    fn over(index: &tantivy::Index) -> Result<Self, Error> {
+    fn over(index: &tantivy::Index, folder: Folder) -> Result<Self, Error> {
         index.tokenizers().register("spaces", WhitespaceTokenizer::default());
         let options = IndexWriterOptions::builder().memory_budget_per_thread(WRITE_BUFFER).num_merge_threads(1);
         let writer = index.writer_with_options(options.build())?;
         writer.set_merge_policy(Box::new(Purging::default()));
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
-        Ok(Self { fields: schema().1, reader, writer: Mutex::new(writer) })
+        Ok(Self { fields: Fields::default(), reader, writer: RwLock::new(writer), folder })
     }
 
-    fn cards(&self, searcher: &Searcher) -> Result<Vec<Card>, Error> {
-        let mut cards = Vec::new();
+    /// Also gives the keys that have passages and no card, because the process ended while it was adding them.
+    fn cards(&self, searcher: &Searcher) -> Result<(Vec<Card>, HashSet<u64>), Error> {
+        let (mut cards, mut unfinished) = (Vec::new(), HashSet::new());
         for segment in searcher.segment_readers() {
             let (store, passages) = (segment.get_store_reader(1)?, segment.fast_fields().u64(PASSAGE)?);
-            for entry in segment.doc_ids_alive().filter(|&entry| passages.first(entry) == Some(0)) {
-                let stored: TantivyDocument = store.get(entry)?;
-                let card = stored.get_first(self.fields.card).and_then(|value| Card::decode(value.as_bytes()?).ok());
-                cards.push(card.ok_or(Error::Unusable("is damaged"))?);
+            let keys = segment.fast_fields().u64(KEY)?;
+            for entry in segment.doc_ids_alive() {
+                match passages.first(entry) {
+                    Some(0) => {
+                        let stored: TantivyDocument = store.get(entry)?;
+                        let card =
+                            stored.get_first(self.fields.card).and_then(|own| Card::decode(own.as_bytes()?).ok());
+                        cards.push(card.ok_or(Error::Unusable("is damaged"))?);
+                    }
+                    Some(1) => unfinished.extend(keys.first(entry)),
+                    _ => {}
+                }
             }
         }
-        Ok(cards)
+        cards.iter().for_each(|card| _ = unfinished.remove(&card.key));
+        Ok((cards, unfinished))
     }
 
-    fn writer(&self) -> MutexGuard<'_, IndexWriter> {
-        self.writer.lock().unwrap_or_else(PoisonError::into_inner)
+    fn writer(&self) -> RwLockReadGuard<'_, IndexWriter> {
+        self.writer.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Adds a document under a `key` that no other has. It is found after the next commit.
-    pub fn add(&self, key: u64, name: String, version: &Version, content: &Content) -> Result<Card, Error> {
-        let writer = self.writer();
+    /// Adds a document under a `key` that no other has, its card last. Others may add and commit meanwhile. `None` if
+    /// it was cancelled, which leaves some of its passages to be removed.
+    pub fn add(
+        &self,
+        key: u64,
+        name: String,
+        version: &Version,
+        content: &Content,
+        cancel: &CancellationToken,
+    ) -> Result<Option<Card>, Error> {
         let entry = |passage: usize| {
             let mut entry = TantivyDocument::new();
             entry.add_u64(self.fields.key, key);
@@ -149,6 +180,9 @@ impl Keywords {
         about_document.extend(terms(&without_extension(&name).replace(['/', '-', '_'], " ")));
         let mut card = Card { key, name, version: version.number, content: version.content.clone(), ..Card::default() };
         for (index, chunk) in content.passages.iter().enumerate() {
+            if cancel.is_cancelled() {
+                return Ok(None);
+            }
             // Name, title and first heading tend to repeat one another, so each of their terms counts once.
             let mut all = about_document.clone();
             all.extend(chunk.headings.iter().flat_map(|heading| terms(heading)));
@@ -162,15 +196,15 @@ impl Keywords {
             card.chinese.push(texts.any(|text| Language::of(text) == Language::Chinese));
             let mut passage = entry(index + 1);
             passage.add_text(self.fields.terms, all.join(" "));
-            writer.add_document(passage)?;
+            self.writer().add_document(passage)?;
         }
         let mut head = entry(0);
         head.add_bytes(self.fields.card, &card.encode_to_vec());
         for label in Label::all_of(&card.name, content) {
             head.add_text(self.fields.labels, label.as_str());
         }
-        writer.add_document(head)?;
-        Ok(card)
+        self.writer().add_document(head)?;
+        Ok(Some(card))
     }
 
     pub fn remove(&self, key: u64) {
@@ -178,12 +212,19 @@ impl Keywords {
     }
 
     pub fn commit(&self) -> Result<(), Error> {
-        self.writer().commit()?;
+        self.writer.write().unwrap_or_else(PoisonError::into_inner).commit()?;
         Ok(self.reader.reload()?)
     }
 
+    /// Writes out whatever the disk had no room for, if it now has.
+    pub fn save(&self) {
+        if let Err(cause) = self.folder.save() {
+            tracing::debug!(%cause, "part of the search index stays in memory");
+        }
+    }
+
     /// What was last committed, given its documents in name order.
-    pub fn snapshot(&self, documents: Vec<Listed>, earlier: Option<&Snapshot>) -> Result<Snapshot, Error> {
+    pub fn snapshot(&self, documents: Vec<Arc<Document>>, earlier: Option<&Snapshot>) -> Result<Snapshot, Error> {
         Snapshot::new(&self.reader.searcher(), self.fields, documents, earlier)
     }
 }

@@ -28,8 +28,8 @@ impl Label {
     }
 
     /// The documents that the one called `name` links to.
-    pub fn linked_from(name: &str, content: &Content) -> Vec<Self> {
-        link_targets(name, content).map(|path| Self(format!("p{path}"))).collect()
+    pub fn linked_from<'a>(name: &'a str, content: &'a Content) -> impl Iterator<Item = Self> + 'a {
+        link_targets(name, content).map(|path| Self(format!("p{path}")))
     }
 
     /// Documents that link to the one called `name`.

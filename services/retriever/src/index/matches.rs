@@ -23,6 +23,8 @@ const FEW: usize = 10_000;
 /// Of more, this many in each language are, or one in `SHARE` if that is more. The `scale` example measures what is lost.
 const SHORTLIST: usize = 3000;
 const SHARE: usize = 100;
+/// In passages: a book. Up to here, comparing each of a document's vectors takes under a millisecond.
+const LONG_DOCUMENT: usize = 2000;
 
 #[derive(Clone, Default)]
 pub struct Query {
@@ -174,10 +176,19 @@ impl Matches {
         self.leaders.iter().map(|&passage| self.at(passage))
     }
 
-    /// Every passage of a document in view, however it scored.
-    pub fn within(&self, document: &Document) -> impl Iterator<Item = Match> {
-        let number = self.view.number_of(&document.name);
-        number.into_iter().flat_map(|number| self.view.snapshot.passages_of(number)).map(|passage| self.at(passage))
+    /// The passages of a document in view, however they scored here, each with its keyword score in `other`. Of a long
+    /// document, only those that lead here or there.
+    pub fn within<'a>(&'a self, document: &Document, other: &'a Self) -> impl Iterator<Item = (Match, f32)> + use<'a> {
+        let all = self.view.number_of(&document.name).map_or(0..0, |number| self.view.snapshot.passages_of(number));
+        let mut passages: Vec<_> = all.clone().take(LONG_DOCUMENT + 1).collect();
+        if passages.len() > LONG_DOCUMENT {
+            let mut best = Leaders::default();
+            all.clone().for_each(|passage| best.offer(other.keywords[passage], passage));
+            let leading = self.leaders.iter().copied().filter(|passage| all.contains(passage));
+            passages = best.passages().chain(leading).chain([all.start]).collect();
+            passages.sort_unstable();
+        }
+        passages.into_iter().map(|passage| (self.at(passage), other.keywords[passage]))
     }
 }
 

@@ -1,9 +1,12 @@
 //! This replica's search indexes: a cache of the catalog, seen only through a [`View`].
 
 mod document;
+mod folder;
 mod follower;
+mod intake;
 mod keywords;
 mod labels;
+mod listing;
 mod matches;
 mod merging;
 mod names;
@@ -12,21 +15,27 @@ mod snapshot;
 mod vectors;
 mod view;
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ibid_actor::Context;
-use ibid_catalog::Catalog;
+use ibid_catalog::{Catalog, Notice, Notices};
 use ibid_proto::{Caller, Failure};
-use tokio::sync::watch;
-use tokio_util::sync::DropGuard;
+use tokio::sync::{Notify, mpsc, watch};
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub use document::Document;
 use follower::Follower;
 pub use labels::Label;
+use listing::Listing;
 pub use matches::{Match, Matches, Query};
 pub use names::unqualified;
-use snapshot::Snapshot;
 pub use view::View;
+
+/// How often a request waits again for a document that was replaced while it waited.
+const ROUNDS: usize = 4;
+/// Any more are passed over, and heeded when they come again.
+const NOTICES_QUEUED: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
@@ -55,43 +64,99 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + S
     tokio::task::spawn_blocking(work).await?
 }
 
-/// What can be searched now, and the catalog revision that it reflects.
-#[derive(Clone)]
-struct Published {
-    revision: u64,
-    snapshot: Arc<Snapshot>,
+/// What requests and the follower have in common.
+struct Shared {
+    catalog: Catalog,
+    embedder: String,
+    listing: Mutex<Listing>,
+    /// Marks each time that the index has taken something in.
+    progress: watch::Sender<()>,
+    /// Brings the next commit forward.
+    hurry: Notify,
+}
+
+impl Shared {
+    fn listing(&self) -> MutexGuard<'_, Listing> {
+        self.listing.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn publish(&self, mut next: Listing) {
+        let mut listing = self.listing();
+        next.unreadable = std::mem::take(&mut listing.unreadable);
+        let _freed_after_the_lock = std::mem::replace(&mut *listing, next);
+        drop(listing);
+        self.progress.send_replace(());
+    }
+
+    fn give_up_on(&self, blob: String) {
+        self.listing().unreadable.insert(blob);
+        self.progress.send_replace(());
+    }
+
+    /// Apart from the follower, so that a writer hears of this replica however busy it is.
+    async fn answer(self: Arc<Self>, mut notices: Notices, follower: mpsc::Sender<Notice>) {
+        while let Some(notice) = notices.next().await {
+            let is_indexed = self.listing().unindexed(&notice.name, &notice.version).is_empty();
+            notices.answer(&notice, is_indexed).await;
+            _ = follower.try_send(notice);
+        }
+    }
 }
 
 pub struct Index {
-    published: watch::Receiver<Published>,
-    /// The highest revision that a request has waited for. Raising it hurries the next commit.
-    wanted: watch::Sender<u64>,
+    shared: Arc<Shared>,
+    stopping: CancellationToken,
     _following: DropGuard,
 }
 
 impl Index {
     /// Opens or builds the indexes, and returns once they have caught up. Only vectors made by `embedder` are used.
     pub async fn start(catalog: Catalog, embedder: &str, context: &Context) -> Result<Self, Failure> {
-        let follower = Follower::open(catalog, embedder.to_owned(), context.directory().join("index")).await?;
-        let (publisher, published) = watch::channel(follower.published());
-        let (wanted, waiting) = watch::channel(0);
-        let stopping = context.stopping().child_token();
-        tokio::spawn(follower.follow(publisher, waiting, stopping.clone()));
-        Ok(Self { published, wanted, _following: stopping.drop_guard() })
+        let notices = Notices::open(&catalog).await?;
+        let shared = Arc::new(Shared {
+            listing: Mutex::new(Listing::new(Arc::default(), embedder)),
+            catalog,
+            embedder: embedder.to_owned(),
+            progress: watch::Sender::new(()),
+            hurry: Notify::new(),
+        });
+        let (stopping, (heard, to_heed)) = (context.stopping().child_token(), mpsc::channel(NOTICES_QUEUED));
+        let index =
+            Self { shared: shared.clone(), stopping: stopping.clone(), _following: stopping.clone().drop_guard() };
+        tokio::spawn(stopping.clone().run_until_cancelled_owned(shared.clone().answer(notices, heard)));
+        let follower = Follower::open(shared, context.directory().join("index")).await?;
+        tokio::spawn(follower.follow(to_heed, stopping));
+        Ok(index)
     }
 
-    /// Waits for the catalog's `revision`, then gives what the caller may read under any of the prefixes, if any.
+    /// What the caller may read under any of the prefixes, if any, at the catalog's `revision` or a later one. Waits
+    /// only for versions among those which the catalog had committed and the index has yet to take in.
     pub async fn view(&self, revision: u64, caller: &Caller, within: &[String]) -> Result<View, Failure> {
-        self.wanted.send_if_modified(|wanted| {
-            let raised = revision > *wanted;
-            *wanted = revision.max(*wanted);
-            raised
-        });
-        let mut published = self.published.clone();
-        let snapshot = match published.wait_for(|published| published.revision >= revision).await {
-            Ok(published) => published.snapshot.clone(),
-            Err(_) => return Err(Failure::unavailable("the retriever is stopping; try again")),
-        };
-        Ok(View::of(snapshot, caller, within))
+        let Shared { catalog, hurry, progress, .. } = &*self.shared;
+        catalog.reach(revision).await?;
+        let (mut progress, mut awaited, mut round) = (progress.subscribe(), HashSet::new(), 0);
+        loop {
+            let revision = {
+                let mut listing = self.shared.listing();
+                listing.catch_up(catalog);
+                let missing = listing.unindexed_for(caller, within);
+                if !missing.iter().any(|own| awaited.contains(&own.blob)) {
+                    // New documents that came during the wait are not owed to this request.
+                    let owed = missing.into_iter().filter(|own| round == 0 || (own.replaces && round < ROUNDS));
+                    awaited = owed.map(|own| own.blob).collect();
+                    if awaited.is_empty() {
+                        return Ok(listing.view(caller, within));
+                    }
+                    round += 1;
+                }
+                listing.revision
+            };
+            hurry.notify_one();
+            tokio::select! {
+                _ = progress.changed() => {}
+                changed = catalog.changed(revision) => changed?,
+                () = self.stopping.cancelled() => return Err(Failure::unavailable("the retriever is stopping; try again")),
+            }
+        }
     }
 }

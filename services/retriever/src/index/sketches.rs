@@ -51,6 +51,7 @@ fn bits<T: Copy>(values: &[T; BITS], is_set: impl Fn(T) -> bool) -> Sketch {
 }
 
 /// For each passage of a snapshot, side by side in memory.
+#[derive(Default)]
 pub struct Sketches {
     sketches: Vec<Sketch>,
     /// 0 for English, 1 for Chinese, or [`ABSENT`].

@@ -1,16 +1,18 @@
 //! One commit of the keyword index, with documents and passages numbered in name order.
 //!
-//! The numbers hide how the index happens to be laid out on disk, so results are the same on every replica.
+//! The numbers hide how the index happens to be laid out on disk, so results are the same on every replica. A name
+//! may have several versions here, of which a request reaches one at most.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
+use ibid_proto::Version;
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{InvertedIndexReader, Searcher, Term};
 
 use super::Error;
-use super::document::Document;
+use super::document::{Document, Embedded};
 use super::keywords::{Fields, KEY, PASSAGE};
 use super::labels::Label;
 use super::sketches::Sketches;
@@ -33,13 +35,6 @@ struct Segment {
     places: Vec<Place>,
 }
 
-/// A document, and the groups that may read it.
-#[derive(Clone)]
-pub struct Listed {
-    pub document: Arc<Document>,
-    pub readers: Arc<[String]>,
-}
-
 /// What every request needs of every document, side by side in memory.
 pub struct Outline {
     /// Their numbers among all passages.
@@ -47,17 +42,14 @@ pub struct Outline {
     pub chinese_passages: usize,
     /// The number of terms.
     pub length: u64,
-    /// An index into the snapshot's audiences.
-    pub audience: usize,
 }
 
+#[derive(Default)]
 pub struct Snapshot {
     fields: Fields,
     segments: Vec<Segment>,
     pub documents: Vec<Arc<Document>>,
     pub outlines: Vec<Outline>,
-    /// Each list of readers that some document has.
-    pub audiences: Vec<Arc<[String]>>,
     pub passages: usize,
     /// Filled in place, as the documents' vectors are.
     sketches: RwLock<Sketches>,
@@ -68,25 +60,14 @@ impl Snapshot {
     pub(super) fn new(
         searcher: &Searcher,
         fields: Fields,
-        listed: Vec<Listed>,
+        documents: Vec<Arc<Document>>,
         earlier: Option<&Self>,
     ) -> Result<Self, Error> {
-        let (mut documents, mut outlines, mut total) = (Vec::new(), Vec::new(), 0);
-        let (mut audiences, mut known) = (Vec::new(), HashMap::new());
-        for Listed { document, readers } in listed {
-            let audience = *known.entry(readers).or_insert_with_key(|readers| {
-                audiences.push(readers.clone());
-                audiences.len() - 1
-            });
+        let (mut outlines, mut total) = (Vec::new(), 0);
+        for document in &documents {
             let passages = total..total + document.lengths.len();
             total = passages.end;
-            outlines.push(Outline {
-                passages,
-                chinese_passages: document.chinese_passages,
-                length: document.length,
-                audience,
-            });
-            documents.push(document);
+            outlines.push(Outline { passages, chinese_passages: document.chinese_passages, length: document.length });
         }
         let numbers: HashMap<_, _> = documents.iter().enumerate().map(|(number, entry)| (entry.key, number)).collect();
         let mut segments = Vec::new();
@@ -95,9 +76,8 @@ impl Snapshot {
             let mut places = vec![DELETED; reader.max_doc() as usize];
             for entry in reader.doc_ids_alive() {
                 let document = keys.first(entry).and_then(|key| numbers.get(&key));
-                let (Some(&document), Some(passage)) = (document, passages.first(entry)) else {
-                    return Err(Error::Unusable("holds a passage of no document"));
-                };
+                // The passages of a document that is still being added belong to none.
+                let (Some(&document), Some(passage)) = (document, passages.first(entry)) else { continue };
                 let passage = passage.saturating_sub(1) as usize;
                 places[entry as usize] = Place {
                     document: document as u32,
@@ -118,15 +98,17 @@ impl Snapshot {
             }
         }
         let sketches = RwLock::new(sketches);
-        let snapshot = Self { fields, segments, documents, outlines, audiences, passages: total, sketches };
-        (0..is_new.len()).filter(|&number| is_new[number]).for_each(|number| snapshot.sketch(number));
+        let snapshot = Self { fields, segments, documents, outlines, passages: total, sketches };
+        for (number, document) in snapshot.documents.iter().enumerate().filter(|(number, _)| is_new[*number]) {
+            snapshot.sketch(number, document.embedded().as_deref());
+        }
         Ok(snapshot)
     }
 
-    /// Takes in the vectors that a document has now.
-    pub(super) fn sketch(&self, number: usize) {
+    /// Takes in a document's vectors, or that it has none.
+    pub(super) fn sketch(&self, number: usize, embedded: Option<&Embedded>) {
         let (document, first) = (&self.documents[number], self.outlines[number].passages.start);
-        let own = document.embedded().map(|embedded| embedded.sketches()).unwrap_or_default();
+        let own = embedded.map(Embedded::sketches).unwrap_or_default();
         self.sketches.write().unwrap_or_else(PoisonError::into_inner).set(first, &document.chinese, &own);
     }
 
@@ -134,8 +116,14 @@ impl Snapshot {
         self.sketches.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn number_of(&self, name: &str) -> Option<usize> {
-        self.documents.binary_search_by(|document| document.name.as_str().cmp(name)).ok()
+    /// The numbers of a name's versions.
+    pub(super) fn named(&self, name: &str) -> Range<usize> {
+        let first = self.documents.partition_point(|document| document.name.as_str() < name);
+        first..first + self.documents[first..].iter().take_while(|document| document.name == name).count()
+    }
+
+    pub(super) fn number_of(&self, name: &str, version: &Version) -> Option<usize> {
+        self.named(name).find(|&number| self.documents[number].is(version))
     }
 
     /// The numbers of the documents whose names begin with `prefix`.

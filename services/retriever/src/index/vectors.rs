@@ -31,10 +31,13 @@ impl VectorFiles {
             .then(|| Vectors::decode(body).ok())?
     }
 
-    pub fn write(&self, blob: &str, vectors: &Vectors) -> Result<(), Error> {
+    /// A copy for which there is no room is left out, and fetched again at the next start.
+    pub fn write(&self, blob: &str, vectors: &Vectors) {
         let mut bytes = vectors.encode_to_vec();
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-        Ok(std::fs::write(self.path(blob), bytes)?)
+        if std::fs::write(self.path(blob), bytes).is_err() {
+            self.remove(blob);
+        }
     }
 
     pub fn remove(&self, blob: &str) {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ibid_language::Language;
-use ibid_proto::{Caller, Failure};
+use ibid_proto::Failure;
 
 use super::document::Document;
 use super::labels::Label;
@@ -30,19 +30,7 @@ pub struct View {
 }
 
 impl View {
-    /// What the caller may read under any of the prefixes, or anywhere if there is none.
-    pub(super) fn of(snapshot: Arc<Snapshot>, caller: &Caller, within: &[String]) -> Self {
-        let admitted: Vec<_> = snapshot.audiences.iter().map(|readers| caller.may_read(readers)).collect();
-        let mut reached = vec![false; snapshot.documents.len()];
-        for prefix in within.iter().map(String::as_str).chain(within.is_empty().then_some("")) {
-            for number in snapshot.under(prefix) {
-                reached[number] = admitted[snapshot.outlines[number].audience];
-            }
-        }
-        Self::new(snapshot, reached)
-    }
-
-    fn new(snapshot: Arc<Snapshot>, reached: Vec<bool>) -> Self {
+    pub(super) fn new(snapshot: Arc<Snapshot>, reached: Vec<bool>) -> Self {
         let (mut documents, mut passages, mut chinese_passages, mut length) = (0, 0, 0, 0);
         for (outline, _) in snapshot.outlines.iter().zip(&reached).filter(|(_, reached)| **reached) {
             documents += 1;
@@ -95,7 +83,7 @@ impl View {
     }
 
     pub(super) fn number_of(&self, name: &str) -> Option<usize> {
-        self.snapshot.number_of(name).filter(|&number| self.reached[number])
+        self.snapshot.named(name).find(|&number| self.reached[number])
     }
 
     /// The passages in view.

@@ -17,6 +17,8 @@ const MOST_NAMESAKES: usize = 4;
 const MOST_MENTIONS: usize = 6;
 /// Each neighbour's passages are all looked at, and an index page may link to thousands.
 const MOST_NEIGHBOURS: usize = 200;
+/// Each link is looked up, whether or not it leads to a document.
+const MOST_LINKS: usize = 1000;
 
 // The strength of each kind of edge.
 /// The passage names the other document's title, or a link joins the two.
@@ -86,9 +88,9 @@ pub async fn search(seed: &Ranked, matches: &Matches, open: Query, view: &View) 
     }
     let (rest, mut reached) = (view.search(open).await?, Vec::new());
     for (neighbour, strength) in neighbours {
-        let pairs = matches.within(&neighbour).zip(rest.within(&neighbour));
-        let merits = pairs
-            .map(|(found, rest)| (rest.keywords + found.similarity.unwrap_or(0.0), found, rest.keywords >= COMPLETES));
+        let merits = matches
+            .within(&neighbour, &rest)
+            .map(|(found, rest)| (rest + found.similarity.unwrap_or(0.0), found, rest >= COMPLETES));
         let best = merits.reduce(|best, next| if next.0 > best.0 { next } else { best });
         reached.extend(
             best.map(|(merit, found, completes)| (merit + EDGE * strength, Reached { found, strength, completes })),
@@ -101,7 +103,7 @@ pub async fn search(seed: &Ranked, matches: &Matches, open: Query, view: &View) 
 /// Each with the strength of its strongest edge.
 async fn neighbours(seed: &Ranked, view: &View) -> Result<Vec<(Arc<Document>, f32)>, Failure> {
     let (name, passage) = (&seed.found.document.name, seed.content.text_of(&seed.chunk));
-    let mut links = Label::linked_from(name, &seed.content);
+    let mut links: Vec<_> = Label::linked_from(name, &seed.content).take(MOST_LINKS).collect();
     links.push(Label::linking_to(name));
     let mut edges = vec![(titled_in(passage, view).await?, POINTED), (view.labelled(links).await?.concat(), POINTED)];
     let names = std::iter::once(Label::name(unqualified(&seed.content.title))).chain(Label::names_in(passage));

@@ -6,6 +6,7 @@ mod evidence;
 mod index;
 mod many;
 mod questions;
+mod waiting;
 
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
@@ -20,7 +21,8 @@ use crate::{Retriever, Settings};
 
 static MODELS: LazyLock<Models> = LazyLock::new(|| {
     let memo = std::env::var_os("IBID_MODELS_MEMO").map(PathBuf::from);
-    Models::new(&ibid_models::Settings { memo, ..ibid_models::Settings::default() })
+    let instructions = std::env::var("IBID_MODELS_INSTRUCTIONS").ok();
+    Models::new(&ibid_models::Settings { memo, instructions, ..ibid_models::Settings::default() })
 });
 
 /// A catalog, written to as doc-ops would.

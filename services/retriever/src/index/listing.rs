@@ -1,0 +1,116 @@
+//! Which of a snapshot's documents are in use, and who may read them, according to the catalog.
+//!
+//! Each request brings this up to date itself. So a deletion, a replacement or a change of readers holds at once,
+//! whatever the index is busy with.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use ibid_catalog::Catalog;
+use ibid_proto::{Caller, Version};
+
+use super::snapshot::Snapshot;
+use super::view::View;
+
+pub struct Listing {
+    snapshot: Arc<Snapshot>,
+    embedder: String,
+    /// The catalog revision that the rest reflects.
+    pub revision: u64,
+    /// For each of the snapshot's documents, the number of its audience. `None` unless it is its name's live version.
+    audience_of: Vec<Option<usize>>,
+    /// Each list of readers that some document has had, and its number.
+    audiences: HashMap<Vec<String>, usize>,
+    /// By name, the live versions whose keywords or vectors are not in the snapshot, with their readers.
+    behind: BTreeMap<String, (Version, Vec<String>)>,
+    /// Blobs that cannot be read, and that nobody should wait for.
+    pub unreadable: HashSet<String>,
+}
+
+/// A blob that the catalog has committed and the index has yet to take in.
+pub struct Unindexed {
+    pub blob: String,
+    /// An earlier version was there, so a request that did not wait would miss a document that never went away.
+    pub replaces: bool,
+}
+
+impl Listing {
+    /// Lists nothing until it has caught up.
+    pub fn new(snapshot: Arc<Snapshot>, embedder: &str) -> Self {
+        Self {
+            audience_of: vec![None; snapshot.documents.len()],
+            snapshot,
+            embedder: embedder.to_owned(),
+            revision: 0,
+            audiences: HashMap::new(),
+            behind: BTreeMap::new(),
+            unreadable: HashSet::new(),
+        }
+    }
+
+    pub fn catch_up(&mut self, catalog: &Catalog) {
+        let (records, revision) = catalog.changes(self.revision);
+        self.revision = revision;
+        for record in records {
+            self.audience_of[self.snapshot.named(&record.name)].fill(None);
+            self.behind.remove(&record.name);
+            let Some(live) = &record.live else { continue };
+            if let Some(number) = self.snapshot.number_of(&record.name, live) {
+                let next = self.audiences.len();
+                self.audience_of[number] = Some(*self.audiences.entry(record.readers.clone()).or_insert(next));
+            }
+            if !self.unindexed(&record.name, live).is_empty() {
+                self.behind.insert(record.name.clone(), (live.clone(), record.readers.clone()));
+            }
+        }
+    }
+
+    /// The version's blobs that are still to be taken in.
+    pub fn unindexed(&self, name: &str, version: &Version) -> Vec<Unindexed> {
+        if self.unreadable.contains(&version.content) {
+            return Vec::new();
+        }
+        let document = self.snapshot.number_of(name, version).map(|number| &self.snapshot.documents[number]);
+        let content = document.is_none().then(|| (&version.content, version.number > 1));
+        let vectors = usable_vectors(version, &self.embedder)
+            .filter(|&blob| !self.unreadable.contains(blob) && !document.is_some_and(|own| own.has_vectors(blob)));
+        let blobs = content.into_iter().chain(vectors.map(|blob| (blob, false)));
+        blobs.map(|(blob, replaces)| Unindexed { blob: blob.clone(), replaces }).collect()
+    }
+
+    /// What is missing from [`Listing::view`].
+    pub fn unindexed_for(&mut self, caller: &Caller, within: &[String]) -> Vec<Unindexed> {
+        let (mut behind, mut missing) = (std::mem::take(&mut self.behind), Vec::new());
+        // Vectors arrive in place, with no change to the catalog or the snapshot.
+        behind.retain(|name, (version, readers)| {
+            let own = self.unindexed(name, version);
+            let is_behind = !own.is_empty();
+            if caller.may_read(readers) && prefixes(within).any(|prefix| name.starts_with(prefix)) {
+                missing.extend(own);
+            }
+            is_behind
+        });
+        self.behind = behind;
+        missing
+    }
+
+    /// What the caller may read under any of the prefixes, or anywhere if there is none.
+    pub fn view(&self, caller: &Caller, within: &[String]) -> View {
+        let mut admitted = vec![false; self.audiences.len()];
+        self.audiences.iter().for_each(|(readers, &number)| admitted[number] = caller.may_read(readers));
+        let mut reached = vec![false; self.audience_of.len()];
+        for number in prefixes(within).flat_map(|prefix| self.snapshot.under(prefix)) {
+            reached[number] = self.audience_of[number].is_some_and(|audience| admitted[audience]);
+        }
+        View::new(self.snapshot.clone(), reached)
+    }
+}
+
+/// The blob of a version's vectors, if it has any that this model made.
+pub fn usable_vectors<'a>(version: &'a Version, embedder: &str) -> Option<&'a String> {
+    Some(&version.vectors).filter(|blob| !blob.is_empty() && version.embedder == embedder)
+}
+
+fn prefixes(within: &[String]) -> impl Iterator<Item = &str> {
+    within.iter().map(String::as_str).chain(within.is_empty().then_some(""))
+}
