@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
 
-import { PHONE, ask, assertText, assertUsable, button, link, visit } from "./harness/browser.js";
+import { PHONE, ask, assertText, assertUsable, button, link, signInWith, visit } from "./harness/browser.js";
 import { startIbid } from "./harness/ibid.js";
 import { startProvider } from "./harness/servers.js";
 
@@ -17,11 +17,6 @@ const ibid = await startIbid({
 await ibid.put("bonuses.md", "# Bonuses\n\nThe annual bonus for directors is 18 percent of salary.", "readers=hr");
 await ibid.put("canteen.md", "# Canteen\n\nThe canteen opens at 11:30.");
 const QUESTION = "What is the annual bonus for directors?";
-
-async function signInWith(page, key) {
-  await page.getByLabel("Access key").fill(key);
-  await page.keyboard.press("Enter");
-}
 
 test("sign-in through the provider returns to the view that was asked for, with the user's groups", async (t) => {
   provider.user = { sub: "mei", groups: ["hr"] };

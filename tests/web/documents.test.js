@@ -32,9 +32,8 @@ test("a dropped folder is added with its paths and readers, and a bad file with 
     "torn.pdf": "%PDF-1.4 torn",
   };
   const page = await visit(t, address);
-  await page.getByText("Folder and readers").click();
   await page.getByLabel("Put into folder").fill("/office/");
-  await page.getByLabel("Readers").fill("hr，legal");
+  await page.getByLabel("Readers", { exact: true }).fill("hr，legal");
   const data = { items: [], files: [await folder("dropped", files)], dragOperationsMask: 1 };
   const input = await page.context().newCDPSession(page);
   for (const type of ["dragEnter", "dragOver", "drop"])
@@ -58,7 +57,7 @@ test("replacing a document is confirmed, and gives a new version", async (t) => 
   await page.getByText("Added 1 file").waitFor();
   await button(page, "chosen/rota.md").click();
   await assertText(page.locator(".paper"), /^Bo opens on Monday\.$/);
-  await page.getByText("Readers and versions").click();
+  await page.getByText("Versions and passages").click();
   await assertText(page.getByRole("dialog").locator("tbody"), /^2\t.*\n1\t/);
 });
 
@@ -76,11 +75,13 @@ test("readers are changed, and documents deleted, several at a time", async (t) 
   await assertText(page.getByRole("alert"), /Name a group/);
   await readers.fill("board");
   await page.keyboard.press("Enter");
+  await button(page.getByRole("dialog", { name: "Open to other readers?" }), "Open").click();
   await page.getByRole("cell", { name: "board" }).nth(1).waitFor();
   assert.deepEqual(await stored("bulk/"), ["bulk/a.md board", "bulk/b.md board", "bulk/keep.txt"]);
   await button(page, "Change readers").click();
   await page.getByLabel("Open to everyone").check();
   await button(page, "Save").click();
+  await button(page.getByRole("dialog", { name: "Open to other readers?" }), "Open").click();
   await page.getByRole("cell", { name: "Everyone" }).nth(1).waitFor();
   await button(page, "Delete").click();
   await button(page.getByRole("dialog", { name: "Delete 2 documents?" }), "Delete").click();

@@ -1,9 +1,9 @@
 // Calls to ibid's routes, with the user's credential.
 
+import { credential } from "./credential.js";
 import { pause } from "./dom.js";
 import { t } from "./words/index.js";
 
-const CREDENTIAL = "ibid.credential";
 const MOST_TRIES = 4;
 
 export class ApiError extends Error {
@@ -14,19 +14,6 @@ export class ApiError extends Error {
     this.code = code;
   }
 }
-
-/** A key or token. It lasts as long as the tab, unless the user asked to stay signed in. */
-export const credential = {
-  get: () => sessionStorage.getItem(CREDENTIAL) ?? localStorage.getItem(CREDENTIAL),
-  /** @param {string} value @param {boolean} lasting */
-  set(value, lasting) {
-    this.clear();
-    (lasting ? localStorage : sessionStorage).setItem(CREDENTIAL, value);
-  },
-  clear() {
-    for (const storage of [sessionStorage, localStorage]) storage.removeItem(CREDENTIAL);
-  },
-};
 
 /** @typedef {{query?: Record<string, string | number | null | undefined>, json?: unknown, body?: Blob, signal?: AbortSignal}} Options */
 

@@ -40,8 +40,8 @@ export function pageName({ location, page }) {
   return kind ? t.source.places[kind](which) : (location ?? "");
 }
 
-/** Groups as a person types them. @param {string} text */
-export function groups(text) {
-  const names = text.split(/[,，、]/).map((group) => group.trim());
+/** Readers as a person types them. @param {string} text */
+export function readerNames(text) {
+  const names = text.split(/[,，、]/).map((name) => name.trim());
   return [...new Set(names)].filter(Boolean);
 }

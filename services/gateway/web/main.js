@@ -1,6 +1,7 @@
 // Starts the page: sign-in if it is needed, then the view that the address names.
 
-import { ApiError, credential, get } from "./api.js";
+import { ApiError, get } from "./api.js";
+import { credential, followOtherTabs } from "./credential.js";
 import { fill, h } from "./dom.js";
 import { applyPreferences } from "./preferences.js";
 import { showShell } from "./shell.js";
@@ -26,6 +27,7 @@ async function start(refusal) {
     // Nothing that one user typed or queued may pass to the next.
     if (lastUser && lastUser !== me.user) return location.reload();
     lastUser = me.user;
+    addEventListener("ibid-signed-out", () => running.abort(), { signal });
     addEventListener("ibid-unauthenticated", () => start(), { signal });
     showShell(me, config.required, signal, start);
   } catch (error) {
@@ -58,5 +60,6 @@ for (const kind of ["dragover", "drop"]) {
   });
 }
 
+followOtherTabs();
 applyPreferences();
 finishSignIn().then(() => start(), start);

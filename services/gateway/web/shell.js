@@ -2,12 +2,12 @@
 
 import { conversationList } from "./ask/conversations.js";
 import { askView } from "./ask/view.js";
+import { signOut } from "./credential.js";
 import { documentsView } from "./documents/view.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { insightsView } from "./insights/view.js";
 import { preferenceButtons } from "./preferences.js";
-import { signOut } from "./sign-in.js";
 import { teamsView } from "./teams/view.js";
 import { button, iconButton, toasts } from "./widgets.js";
 import { t } from "./words/index.js";

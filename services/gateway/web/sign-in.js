@@ -1,6 +1,7 @@
 // Signing in with a key, or through the organisation's provider: OpenID Connect's code flow with PKCE.
 
-import { ApiError, credential, get, send } from "./api.js";
+import { ApiError, get, send } from "./api.js";
+import { credential } from "./credential.js";
 import { h, randomId } from "./dom.js";
 import { preferenceButtons } from "./preferences.js";
 import { field, form, problem } from "./widgets.js";
@@ -75,11 +76,4 @@ export async function finishSignIn() {
   const json = { code: answer.get("code"), code_verifier: pending.verifier, redirect_uri: REDIRECT_URI };
   const { token } = await (await send("POST", "/auth/token", { json })).json();
   credential.set(token, false);
-}
-
-/** Reloading leaves nothing of this user in the page's memory. */
-export function signOut() {
-  credential.clear();
-  history.replaceState(null, "", "/");
-  location.reload();
 }

@@ -68,13 +68,19 @@ interface Feedback {
   comment: string | null;
 }
 
-interface StoredDocument {
+interface Access {
+  /** Groups, and users as `user:ann`. None is everyone. */
+  readers: string[];
+  /** The document itself, a folder such as `pay/`, `/` for the whole store, or null if no rule applies. */
+  readers_from: string | null;
+}
+
+interface StoredDocument extends Access {
   name: string;
   version: number;
   status: "pending" | "searchable" | "ready" | "failed";
   passages: number;
   embedded: number;
-  readers: string[];
   error: string | null;
   warnings: string[];
   size: number;

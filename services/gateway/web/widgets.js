@@ -105,7 +105,7 @@ export function openDialog(kind, title, ...content) {
 }
 
 /**
- * Asks before acting. The dialog stays, with the error, if the action fails.
+ * Asks before acting. The dialog stays, with the error, if the action fails. It also stays if the action gives false.
  * @param {{title: string, body: Child, verb: string, danger?: boolean}} wording
  * @param {() => Promise<unknown>} [action]
  * @returns {Promise<boolean>} whether it was done
@@ -116,8 +116,7 @@ export function confirm({ title, body, verb, danger }, action) {
   const [failure, actions] = [h("div"), h("div", { class: "actions" }, cancel, go)];
   const dialog = openDialog("prompt", title, form(failure, submit, body, failure, actions));
   async function submit() {
-    await action?.();
-    dialog.close("done");
+    if ((await action?.()) !== false) dialog.close("done");
   }
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "done")));
 }

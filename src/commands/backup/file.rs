@@ -59,7 +59,9 @@ fn backup_at(path: &Path) -> anyhow::Result<Option<Manifest>> {
 
 /// A deleted document and a revoked key keep their records. So a store with fewer is not a later state of the same.
 fn has_more(earlier: &Manifest, later: &Manifest) -> bool {
-    [ibid_catalog::BUCKET, ibid_keys::BUCKET].iter().any(|bucket| earlier.records.get(*bucket) > later.records.get(*bucket))
+    [ibid_catalog::BUCKET, ibid_keys::BUCKET]
+        .iter()
+        .any(|bucket| earlier.records.get(*bucket) > later.records.get(*bucket))
 }
 
 fn give_name(mut file: File, folder: &Path, path: &Path) -> std::io::Result<()> {

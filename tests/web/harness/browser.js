@@ -39,6 +39,12 @@ export async function visit(test, address, { prepare, ...options } = {}) {
   return Object.assign(page, { faults });
 }
 
+/** @param {import("playwright-core").Page} page @param {string} key */
+export async function signInWith(page, key) {
+  await page.locator("[type=password]").fill(key);
+  await page.keyboard.press("Enter");
+}
+
 /** Sends a message from the Ask view, and gives its turn once the reply is there. */
 export async function ask(page, text) {
   const turn = page.locator(".turn").nth(await page.locator(".turn").count());

@@ -78,7 +78,8 @@ impl Ingest {
     ) -> Option<Result<Content, Failure>> {
         let read = || async {
             // Bytes are missing when the document has just been deleted, and then this failure is not recorded.
-            let missing = || Failure::internal("the uploaded bytes are damaged or no longer stored; upload the file again");
+            let missing =
+                || Failure::internal("the uploaded bytes are damaged or no longer stored; upload the file again");
             let bytes = self.outlasting_outages(|| self.doc_ops.catalog().original(upload)).await?;
             let bytes = bytes.ok_or_else(missing)?;
             let its_try = if ibid_parse::may_be_slow(&bytes) { SHORT_TRY } else { LONG_TRY };

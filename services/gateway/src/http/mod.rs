@@ -19,8 +19,8 @@ use ibid_proto::{AskRequest, Failure, FailureKind, Reply, ReviewReply, ReviewReq
 
 use crate::Gateway;
 use crate::openai::{self, ChatRequest, Completion, Model, ModelList};
-pub(crate) use json::parse_json;
 pub(crate) use extract::{Admin, JsonBody, Name, Parameters, Reader, Traceparent, read_body};
+pub(crate) use json::parse_json;
 pub(crate) use openapi::{Api, EVENTS};
 pub(crate) use refusal::Refusal;
 pub use refusal::{ErrorBody, ErrorDetail};

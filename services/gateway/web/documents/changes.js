@@ -2,16 +2,19 @@
 
 import { ApiError, documentPath, send } from "../api.js";
 import { h } from "../dom.js";
-import { groups } from "../format.js";
-import { confirm, field, toast } from "../widgets.js";
+import { confirm, toast } from "../widgets.js";
 import { t } from "../words/index.js";
 
 const NAMED = 5;
 const AT_ONCE = 4;
 
-/** The first few names, and how many more there are. @param {{name: string}[]} documents */
-export function someNames(documents) {
-  const items = documents.slice(0, NAMED).map(({ name }) => h("li", {}, name));
+/**
+ * The first few names, and how many more there are.
+ * @template {{name: string}} D
+ * @param {D[]} documents @param {(document: D) => Child} [note] what to say under each
+ */
+export function someNames(documents, note) {
+  const items = documents.slice(0, NAMED).map((one) => h("li", {}, one.name, note && h("small", {}, note(one))));
   if (documents.length > NAMED) items.push(h("li", { class: "quiet" }, t.documents.andMore(documents.length - NAMED)));
   return h("ul", { class: "names" }, items);
 }
@@ -25,39 +28,24 @@ export async function deleteDocuments(documents, changed) {
   return done;
 }
 
-/** @param {StoredDocument[]} documents @param {() => unknown} changed */
-export function changeReaders(documents, changed) {
-  const present = new Set(documents.map(({ readers }) => readers.join(", ")));
-  const input = h("input", { autofocus: true, required: true, value: present.size === 1 && [...present][0] });
-  // Opening a document to all is a choice of its own, and never what an empty box comes to.
-  const everyone = h("input", { type: "checkbox" });
-  everyone.addEventListener("change", () => (input.disabled = everyone.checked));
-  const body = [
-    someNames(documents),
-    present.size > 1 && h("p", { class: "notice" }, t.documents.mixedReaders),
-    field(t.documents.columns.readers, input, t.documents.readersHint),
-    h("label", { class: "check" }, everyone, t.documents.openToAll),
-  ];
-  const change = async (/** @type {string} */ name) => {
-    const readers = everyone.checked ? [] : groups(input.value);
-    if (!readers.length && !everyone.checked) throw new Error(t.documents.noReaders);
-    await send("POST", "/v1/readers", { json: { name, readers } });
-  };
-  return forEach(documents, { title: t.documents.changeReaders, body, verb: t.save }, changed, change);
-}
-
 /**
  * Stops at the first failure, or when the dialog is closed. Trying again goes on with what is left.
  * @param {StoredDocument[]} documents @param {Parameters<typeof confirm>[0]} wording
  * @param {() => unknown} changed @param {(name: string) => Promise<unknown>} change
+ * @param {() => Promise<boolean>} [prepare] says whether to go on. The change may then be another, so all get it anew
  */
-function forEach(documents, wording, changed, change) {
-  const left = documents.map(({ name }) => name);
+export function forEach(documents, wording, changed, change, prepare) {
+  const names = documents.map(({ name }) => name);
+  let left = [...names];
   const bar = h("progress", { max: left.length, value: 0, hidden: true, "aria-label": wording.title });
   const unlessGone = (/** @type {unknown} */ error) => {
     if (!(error instanceof ApiError && error.status === 404)) throw error;
   };
   return confirm({ ...wording, body: [wording.body, bar] }, async () => {
+    if (prepare) {
+      if (!(await prepare())) return false;
+      [left, bar.value] = [[...names], 0];
+    }
     bar.hidden = documents.length <= AT_ONCE;
     try {
       while (left.length && bar.isConnected) {

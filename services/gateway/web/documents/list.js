@@ -2,10 +2,11 @@
 
 import { fill, h } from "../dom.js";
 import { number, size, time } from "../format.js";
-import { icon } from "../icons.js";
 import { button } from "../widgets.js";
 import { t } from "../words/index.js";
-import { changeReaders, deleteDocuments } from "./changes.js";
+import { deleteDocuments } from "./changes.js";
+import { readersLabel, sourceText } from "./readers.js";
+import { changeReaders } from "./rules.js";
 import { openDocument, statusBadge } from "./sheet.js";
 
 const PAGE = 50;
@@ -57,13 +58,16 @@ export function documentTable(onChange) {
   function row(stored) {
     const { name, readers, error, updated } = stored;
     const open = button(name, () => openDocument({ document: name }, onChange), { class: "link", "data-key": name });
+    const source = stored.readers_from != null && sourceText(name, stored);
+    // Where there is no room for their column, the readers stand under the name.
+    const below = h("small", { class: "narrow" }, readersLabel(readers), source && ` · ${source}`);
     return h(
       "tr",
       {},
       onChange && h("td", { class: "tick" }, checkbox(words.select(name), [stored])),
-      h("td", { class: "name" }, open, error && h("small", { class: "reason" }, error)),
+      h("td", { class: "name" }, open, below, error && h("small", { class: "reason" }, error)),
       h("td", {}, statusBadge(stored)),
-      h("td", { class: "wide readers" }, readers.length ? [icon("lock"), readers.join(", ")] : words.everyone),
+      h("td", { class: "wide" }, readersLabel(readers), source && h("small", {}, source)),
       h("td", { class: "wide amount" }, stored.size ? size(stored.size) : ""),
       h("td", { class: "wide amount" }, updated ? time(updated, { dateStyle: "medium" }) : ""),
     );
@@ -102,7 +106,7 @@ export function documentTable(onChange) {
     const text = chosen.length ? words.selected(chosen.length) : words.count(found.length);
     if (count.textContent !== text) fill(count, text);
     const changeButtons = onChange && [
-      button(words.changeReaders, () => editReaders(onChange), { "data-key": "readers" }),
+      button(t.readers.change, () => editReaders(onChange), { "data-key": "readers" }),
       button(t.delete, () => deleteDocuments(chosen, onChange), { "data-key": "delete" }),
     ];
     fill(bulk, chosen.length > 0 && changeButtons);

@@ -6,7 +6,9 @@ import { number, place, size, time } from "../format.js";
 import { icon } from "../icons.js";
 import { attempt, badge, button, loadInto, openDialog, save, table, temporaryUrl } from "../widgets.js";
 import { t } from "../words/index.js";
-import { changeReaders, deleteDocuments } from "./changes.js";
+import { deleteDocuments } from "./changes.js";
+import { TOP, folderOf, readersLine, sourceText } from "./readers.js";
+import { changeFolderReaders, changeReaders } from "./rules.js";
 import { textReader } from "./text.js";
 
 /** @param {StoredDocument} stored */
@@ -45,15 +47,20 @@ export async function openDocument(source, onChange) {
     const actions = h("div", { class: "actions" }, reader && [reader.chooser, original(stored.name, reader.page)]);
     if (onChange) actions.append(...changes(stored, onChange));
     const summary = h("p", { class: "about" }, statusBadge(stored), about.filter(Boolean).join(" · "));
-    return [summary, actions, notes, details(stored), reader?.content];
+    const access = readersLine(t.readers.lead, stored.readers, sourceText(stored.name, stored));
+    return [summary, access, actions, notes, details(stored), reader?.content];
   }
 
   /** @param {StoredDocument} stored @param {() => unknown} changed */
   function changes(stored, changed) {
     const readers = async () => (await changeReaders([await get(path)], changed)) && loadInto(body, load);
+    const from = stored.readers_from;
+    const folder = from !== TOP && from?.endsWith("/") ? from : folderOf(stored.name);
+    const rule = async () => (await changeFolderReaders(folder, changed)) && loadInto(body, load);
     const remove = async () => (await deleteDocuments([stored], changed)) && dialog.close();
     return [
-      button(t.documents.changeReaders, () => attempt(readers), { "data-key": "readers" }),
+      button(t.readers.change, () => attempt(readers), { "data-key": "readers" }),
+      ...(folderOf(stored.name) === TOP ? [] : [button(t.readers.ofFolder, rule, { "data-key": "rule" })]),
       button(t.delete, remove),
     ];
   }
@@ -63,7 +70,7 @@ export async function openDocument(source, onChange) {
 }
 
 /** @param {StoredDocument} stored */
-function details({ name, readers, passages }) {
+function details({ name, passages }) {
   const [words, history] = [t.documents, h("div")];
   const versions = async () => {
     /** @type {{versions: {version: number, size: number, added: number, user: string}[]}} */
@@ -76,7 +83,7 @@ function details({ name, readers, passages }) {
     "details",
     { ontoggle: () => loadInto(history, versions) },
     h("summary", {}, words.details),
-    h("p", {}, words.readBy(readers.join(", ") || words.everyone), " · ", words.passages(number(passages))),
+    h("p", {}, words.passages(number(passages))),
     history,
   );
 }
@@ -91,6 +98,7 @@ function original(name, page) {
   const open = async () => {
     // Opened before the wait, while the click still permits it.
     const tab = isPdf && navigator.pdfViewerEnabled ? window.open() : null;
+    if (tab) addEventListener("ibid-signed-out", () => tab.close());
     try {
       const bytes = await (await send("GET", documentPath(name), { query: { view: "original" } })).blob();
       if (!tab) return save(bytes, name);

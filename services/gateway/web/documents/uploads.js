@@ -9,7 +9,7 @@ import { t } from "../words/index.js";
 const AT_ONCE = 3;
 const FAILURES_LISTED = 100;
 
-/** @typedef {import("./files.js").Chosen & {readers: string[]}} Upload */
+/** @typedef {import("./plan.js").Upload} Upload */
 
 /** @type {Upload[]} */
 let waiting = [];
@@ -21,9 +21,21 @@ let added = 0;
 const changes = new EventTarget();
 
 addEventListener("beforeunload", (event) => sending.size && event.preventDefault());
+// Otherwise the question above would let a tab outlive the sign-out.
+addEventListener("ibid-signed-out", () => {
+  waiting = [];
+  sending.clear();
+});
 
-/** @param {Upload[]} uploads */
+/** Those that have failed, are being sent or wait. */
+export function unfinishedUploads() {
+  return [...failed.map(({ upload }) => upload), ...sending, ...waiting];
+}
+
+/** They take the place of failures of the same file or name. @param {Upload[]} uploads */
 export function enqueue(uploads) {
+  const again = new Set(uploads.flatMap(({ name, file }) => [name, file]));
+  failed = failed.filter(({ upload }) => !again.has(upload.name) && !again.has(upload.file));
   waiting = [...uploads].reverse().concat(waiting);
   advance();
 }
@@ -36,8 +48,9 @@ function advance() {
 /** @param {Upload} upload */
 async function put(upload) {
   sending.add(upload);
-  const { name, file, readers } = upload;
-  const query = { readers: readers.join() || null, modified: Math.floor(file.lastModified / 1000) };
+  const { name, file, readers, own } = upload;
+  // An empty `readers` would open the document to everyone.
+  const query = { readers: (own && readers.join()) || null, modified: Math.floor(file.lastModified / 1000) };
   await send("PUT", documentPath(name), { query, body: file }).then(
     () => added++,
     (error) => failed.push({ upload, error }),
@@ -51,21 +64,28 @@ function clear() {
   advance();
 }
 
-function retry() {
-  enqueue(failed.splice(0).map(({ upload }) => upload));
-}
-
 function cancel() {
   waiting = [];
   advance();
 }
 
-/** Progress and failures. @param {AbortSignal} signal @param {() => unknown} onIdle called when the queue empties */
-export function uploadPanel(signal, onIdle) {
+/**
+ * Progress and failures.
+ * @param {AbortSignal} signal @param {() => unknown} onIdle called when the queue empties
+ * @param {(failed: Upload[]) => Promise<unknown>} onRetry
+ */
+export function uploadPanel(signal, onIdle, onRetry) {
   const words = t.documents.upload;
   const [summary, actions, rest] = [h("b", { role: "status" }), h("div", { class: "actions" }), h("div")];
   const panel = h("div", { class: "card uploads" }, h("div", { class: "heading" }, summary, actions), rest);
   const stop = button(t.cancel, cancel);
+  let isRetrying = false;
+  const retry = async () => {
+    if (isRetrying) return;
+    isRetrying = true;
+    await onRetry(failed.map(({ upload }) => upload));
+    isRetrying = false;
+  };
   const show = () => {
     const done = added + failed.length;
     const total = done + sending.size + waiting.length;

@@ -182,21 +182,13 @@ export const english = {
     noMatch: "No document matches.",
     previous: "Previous",
     next: "Next",
-    details: "Readers and versions",
+    details: "Versions and passages",
     versions: "Versions",
     by: "By",
     /** @type {WithCount} */
     version: (number) => `Version ${number}`,
     /** @type {WithText} */
     passages: (count) => `Passages: ${count}`,
-    everyone: "Everyone",
-    /** @type {WithText} */
-    readBy: (groups) => `Readers: ${groups}`,
-    changeReaders: "Change readers",
-    readersHint: "Groups, separated by commas.",
-    openToAll: "Open to everyone instead",
-    noReaders: "Name a group, or tick the box to open it to everyone.",
-    mixedReaders: "These documents have different readers. All will get the ones below.",
     /** @type {WithCount} */
     andMore: (count) => `and ${count.toLocaleString("en")} more`,
     /** @type {WithCount} */
@@ -209,22 +201,93 @@ export const english = {
       kinds: "PDF, Word, Excel, PowerPoint, Markdown, HTML, text and more",
       files: "Choose files",
       folder: "Choose a folder",
-      options: "Folder and readers",
       into: "Put into folder",
       intoHint: "For example hr/policies",
-      readersHint: "Groups, separated by commas. If empty, a new document is for everyone.",
+      inherited: "Same as the folder",
+      readBy: "Readers of new files: ",
+      typed: "as typed above",
+      /** @type {WithText} */
+      differs: (readers) => `This folder is only for ${readers}. You will be asked before anything is added.`,
       nothing: "There were no files to add.",
-      /** @type {WithCount} */
-      replaceTitle: (count) => `Replace ${counted(count, "document")}?`,
-      replaceWarning:
-        "These names are in use. A file that differs becomes the next version, and the old text is not kept.",
-      replace: "Replace",
+      notAdded: "Nothing was added.",
       /** @type {WithCount} */
       adding: (count) => `Adding ${counted(count, "file")}`,
       /** @type {(added: number, failed: number) => string} */
       added: (added, failed) => `Added ${counted(added, "file")}${failed ? `; ${failed} failed` : ""}`,
       failures: "Files that failed",
     },
+    review: {
+      /** @type {WithCount} */
+      addTitle: (count) => `Add ${counted(count, "file")}?`,
+      add: "Add",
+      /** @type {WithCount} */
+      replaceTitle: (count) => `Replace ${counted(count, "document")}?`,
+      /** @type {WithCount} */
+      replaceWarning: (count) =>
+        `${counted(count, "name")} ${count === 1 ? "is" : "are"} in use. A file that differs becomes the next version, and the old text is not kept.`,
+      replace: "Replace",
+      /** @type {WithCount} */
+      unplaced: (count) =>
+        `No folder’s rule covers ${counted(count, "file")}. For anything confidential, cancel, and name a folder or readers first.`,
+      /** @type {Record<import("../documents/plan.js").Restriction["reason"], WithText>} each is followed by readers */
+      reasons: {
+        document: () => "Now read by ",
+        folder: (folder) => (folder === "/" ? "The whole store is for " : `${folder} is for `),
+        copy: (name) => `Looks like a copy of ${name}, which is for `,
+        neighbours: (folder) => `Other documents in ${folder} are for `,
+        earlier: () => "The last try was for ",
+      },
+      who: "Who may read them?",
+      /** @type {WithText} */
+      keep: (readers) => `Keep to: ${readers}`,
+      /** @type {WithText} */
+      change: (readers) => `Open to: ${readers}`,
+      others: "Also in this upload",
+    },
+  },
+
+  readers: {
+    everyone: "Everyone",
+    lead: "Readers: ",
+    now: "Now: ",
+    afterwards: "Afterwards: ",
+    from: {
+      own: "set on this document",
+      ownRule: "this folder’s rule",
+      /** @type {WithText} */
+      folder: (folder) => `from ${folder}`,
+      top: "rule for the whole store",
+      nowhere: "no rule applies",
+    },
+    hint: "Groups or users, with commas: hr, user:ann",
+    change: "Change readers",
+    ofFolder: "Folder readers",
+    folder: "Folder",
+    folderHint: "For example hr/policies. An admin can give / for the whole store.",
+    who: "Who may read",
+    named: "Only the readers named below",
+    followFolder: "Follow the folder’s rule",
+    followAbove: "Follow the rule above this folder",
+    openToAll: "Open to everyone",
+    none: "Name a group or a user, or choose another option.",
+    mixed: "These documents have different readers. Your choice applies to all of them.",
+    openTitle: "Open to other readers?",
+    open: "Open",
+    /** @type {WithText} */
+    closed: (folder) =>
+      `You are not among the readers of ${folder === "/" ? "the top level" : folder}. Choose another folder, or ask an administrator.`,
+    /** @type {(me: Me) => string} */
+    lockedOut: ({ user, groups }) =>
+      `These readers would shut you out. Check the spelling, or add one of: ${[...groups.slice(0, 5), `user:${user}`].join(", ")}`,
+    /** @type {WithText} */
+    noRule: (folder) => `${folder} has no rule of its own to remove.`,
+    /** @type {WithText} */
+    emptyTitle: (folder) => `There is nothing in ${folder}`,
+    empty: "Check the spelling. If this is a new folder, its rule will hold for whatever is added later.",
+    setRule: "Set the rule",
+    saved: "The folder’s readers are saved",
+    exceptions: "These have readers of their own, and did not change. Up to 20 are listed.",
+    done: "Done",
   },
 
   insights: {

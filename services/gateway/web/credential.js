@@ -1,0 +1,70 @@
+// The user's key or token, and signing out of every tab at once.
+
+import { randomId } from "./dom.js";
+
+const CREDENTIAL = "ibid.credential";
+
+/**
+ * A random mark that all tabs share, and that signing out removes. A tab's own credential counts only while the tab
+ * has a copy of the present mark. A message would not do: it misses a tab that is asleep, or closed and reopened.
+ */
+const SESSION = "ibid.session";
+
+const isCurrent = () => {
+  const mark = sessionStorage.getItem(SESSION);
+  return mark != null && mark === localStorage.getItem(SESSION);
+};
+
+function joinSession() {
+  const mark = localStorage.getItem(SESSION) ?? randomId();
+  for (const storage of [localStorage, sessionStorage]) storage.setItem(SESSION, mark);
+}
+
+/** It lasts as long as the tab, unless the user asked to stay signed in. */
+export const credential = {
+  get: () => (isCurrent() ? sessionStorage.getItem(CREDENTIAL) : null) ?? localStorage.getItem(CREDENTIAL),
+  /** @param {string} value @param {boolean} lasting */
+  set(value, lasting) {
+    this.clear();
+    joinSession();
+    (lasting ? localStorage : sessionStorage).setItem(CREDENTIAL, value);
+  },
+  clear() {
+    for (const storage of [sessionStorage, localStorage]) storage.removeItem(CREDENTIAL);
+  },
+};
+
+export function signOut() {
+  credential.clear();
+  localStorage.removeItem(SESSION);
+  leave();
+}
+
+/** Reloading leaves nothing of this user in the page's memory. The page is emptied first, in case that is slow. */
+function leave() {
+  sessionStorage.clear();
+  dispatchEvent(new Event("ibid-signed-out"));
+  document.body.replaceChildren();
+  history.replaceState(null, "", "/");
+  location.reload();
+}
+
+/** Call once, as the page loads. */
+export function followOtherTabs() {
+  if (!isCurrent()) for (const key of [CREDENTIAL, SESSION]) sessionStorage.removeItem(key);
+  if (localStorage.getItem(CREDENTIAL)) joinSession();
+  const check = () => {
+    if (sessionStorage.getItem(SESSION) && !isCurrent()) leave();
+    // A tab that waits at the sign-in page takes up a key that another tab has kept.
+    else if (localStorage.getItem(CREDENTIAL) && localStorage.getItem(SESSION)) joinSession();
+  };
+  addEventListener("storage", check);
+  // Another tab has kept a key, perhaps another user's, so the page must ask again whose it is.
+  addEventListener("storage", ({ key, newValue }) => {
+    if (key === CREDENTIAL && newValue === credential.get() && newValue)
+      dispatchEvent(new Event("ibid-unauthenticated"));
+  });
+  // A page that the Back button restores has heard no events meanwhile.
+  addEventListener("pageshow", check);
+  document.addEventListener("visibilitychange", check);
+}
