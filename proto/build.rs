@@ -11,6 +11,7 @@ const JSON_REPLIES: &[&str] = &[
     "Caller",
     "Reply",
     "Citation",
+    "Lead",
     "Review",
     "Usage",
     "Explanation",

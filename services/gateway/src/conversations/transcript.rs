@@ -94,7 +94,8 @@ pub(super) fn withhold(
         let may_name = |name: &String| record_of(name).is_none_or(|record| caller.may_read(&record.readers));
         // A document that has taken a deleted one's name does not bring its quotes back.
         let may_quote = |name: &String| record_of(name).is_some_and(|record| exists(&record) && record.created <= time);
-        reply.citations.iter().all(|citation| may_name(&citation.document) && may_quote(&citation.document))
+        let cited = reply.citations.iter().map(|citation| &citation.document);
+        cited.chain(reply.leads.iter().map(|lead| &lead.document)).all(|name| may_name(name) && may_quote(name))
             && reply.closest.iter().chain(&reply.documents).all(may_name)
     };
     let mut follows_a_withheld_reply = false;
