@@ -48,7 +48,7 @@ pub struct Settings {
     pub concurrency: usize,
     pub access: ibid_gateway::access::Settings,
     pub llm: ibid_llm::Settings,
-    pub models: ibid_models::Settings,
+    pub models: ibid_inference::Settings,
     pub parse: ibid_parse::Settings,
     pub policy: PolicySettings,
     pub retriever: ibid_retriever::Settings,

@@ -1,7 +1,7 @@
 //! For `fit.py`: reads cases as JSON Lines on standard input, and prints each one's claims with their signals.
 
 use ibid_grounding::Grounding;
-use ibid_models::{Models, Settings};
+use ibid_inference::{Models, Settings};
 use serde_json::{Value, json};
 
 #[tokio::main(flavor = "current_thread")]

@@ -20,8 +20,8 @@ mod weigh;
 
 use std::collections::BTreeMap;
 
+use ibid_inference::{Error, Models};
 use ibid_language::Language;
-use ibid_models::{Error, Models};
 
 use crate::align::{Alignment, align};
 pub use crate::claim::is_framing;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use ibid_models::Settings;
+use ibid_inference::Settings;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

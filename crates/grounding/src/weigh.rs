@@ -1,6 +1,6 @@
 //! What the models add to a claim's signals.
 
-use ibid_models::{Error, Models, Priority};
+use ibid_inference::{Error, Models, Priority};
 
 use crate::align::{mistranslation, translatable};
 use crate::fault::Fault;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ibid_models::{Embedder, Error, Models, Priority, Reader, Reranker};
+use ibid_inference::{Embedder, Error, Models, Priority, Reader, Reranker};
 use ibid_question::{Asked, Wanted, Wording, simplified};
 
 use crate::candidate::Candidate;

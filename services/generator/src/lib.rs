@@ -17,8 +17,8 @@ mod writing;
 use std::collections::HashSet;
 
 use ibid_actor::{Agent, Context, Message, Outcome};
+use ibid_inference::Models;
 use ibid_llm::Llm;
-use ibid_models::Models;
 use ibid_proto::{Draft, Evidence, Failure, Passage, Payload, Role};
 
 use crate::choose::Chooser;

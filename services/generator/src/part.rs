@@ -4,8 +4,8 @@ mod company;
 mod record;
 mod signals;
 
+use ibid_inference::Error;
 use ibid_language::escape_markdown;
-use ibid_models::Error;
 use ibid_proto::{DraftPart, Lookup, Statement};
 use ibid_question::{Asked, Wording};
 

@@ -1,7 +1,7 @@
 //! The generator with real models, handed each document whole as one passage.
 
 use ibid_actor::{Agent, Context, Message};
-use ibid_models::Models;
+use ibid_inference::Models;
 use ibid_proto::{DraftPart, Evidence, Lookup, Passage, Payload, Reason};
 use ibid_question::Asked;
 use proptest::prelude::*;
@@ -39,7 +39,7 @@ fn lookup(question: &str, documents: &[&str]) -> Lookup {
 async fn draft(lookup: Lookup) -> DraftPart {
     static GENERATOR: OnceCell<Generator> = OnceCell::const_new();
     let instructions = std::env::var("IBID_MODELS_INSTRUCTIONS").ok();
-    let settings = ibid_models::Settings { instructions, ..ibid_models::Settings::default() };
+    let settings = ibid_inference::Settings { instructions, ..ibid_inference::Settings::default() };
     let start = async || Generator::start(&Models::new(&settings)).await.unwrap();
     let message = Message::new("", Payload::Evidence(Evidence { lookups: vec![lookup], ..Evidence::default() }));
     let outcome = GENERATOR.get_or_init(start).await.handle(&Context::in_directory("unused"), message).await;

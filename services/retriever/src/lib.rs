@@ -14,8 +14,8 @@ use std::time::Duration;
 
 use ibid_actor::{Agent, Context, Message, Outcome};
 use ibid_catalog::Catalog;
+use ibid_inference::{Embedder, Models, Reranker};
 use ibid_llm::Llm;
-use ibid_models::{Embedder, Models, Reranker};
 use ibid_proto::{AgentMessage, Embedding, Failure, FailureKind, Order, Payload, Role, now_millis};
 use serde::Deserialize;
 use tracing::Instrument;

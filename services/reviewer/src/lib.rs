@@ -15,8 +15,8 @@ mod written;
 use ibid_actor::{Agent, Context, Message, Outcome};
 use ibid_catalog::Catalog;
 use ibid_grounding::Grounding;
+use ibid_inference::Models;
 use ibid_llm::Llm;
-use ibid_models::Models;
 use ibid_proto::{Answer, Claim, Draft, Failure, Payload, Question, ReviewReply, ReviewRequest, Role, Verdict};
 
 use crate::check::Checker;

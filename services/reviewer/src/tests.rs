@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use ibid_actor::{Agent, Context, Message};
 use ibid_bus::Bus;
 use ibid_catalog::{Catalog, DocumentName, Writer};
-use ibid_models::Models;
+use ibid_inference::Models;
 use ibid_policy::Policy;
 use ibid_proto::{
     Citation, Draft, DraftPart, FailureKind, FindingKind, Payload, Question, Reply, ReviewRequest, Statement, Status,
@@ -20,7 +20,7 @@ const PRICE: &str = "The small van costs 30 euros a day.";
 const HOW_MANY: &str = "How many seats does the minibus have?";
 static MODELS: LazyLock<Models> = LazyLock::new(|| {
     let instructions = std::env::var("IBID_MODELS_INSTRUCTIONS").ok();
-    Models::new(&ibid_models::Settings { instructions, ..ibid_models::Settings::default() })
+    Models::new(&ibid_inference::Settings { instructions, ..ibid_inference::Settings::default() })
 });
 
 struct Fixture {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use ibid_inference::{Embedder, Priority};
 use ibid_llm::Session;
-use ibid_models::{Embedder, Priority};
 use ibid_proto::{Action, Embedding, Failure, Intent};
 
 use crate::asking::asks;

@@ -17,8 +17,8 @@ mod weights;
 use std::path::PathBuf;
 
 use ibid_actor::{Agent, Context, Message, Outcome};
+use ibid_inference::Models;
 use ibid_llm::{Llm, Session};
-use ibid_models::Models;
 use ibid_proto::{Action, Failure, Order, Payload, Question, Role, SmallTalk};
 use serde::Deserialize;
 

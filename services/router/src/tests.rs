@@ -9,7 +9,7 @@ use crate::tokens::tokens;
 
 pub(crate) fn models() -> Models {
     let instructions = std::env::var("IBID_MODELS_INSTRUCTIONS").ok();
-    Models::new(&ibid_models::Settings { instructions, ..ibid_models::Settings::default() })
+    Models::new(&ibid_inference::Settings { instructions, ..ibid_inference::Settings::default() })
 }
 
 fn context() -> Context {
@@ -57,7 +57,10 @@ async fn a_question_is_handed_on_with_its_vector() {
     let Payload::Question(Question { embedding: Some(embedding), .. }) = next.payload else { panic!("no vector") };
     let embedder = models().embedder().await.unwrap();
     assert_eq!(embedding.embedder, embedder.id());
-    assert_eq!(embedder.embed(vec![text.into()], ibid_models::Priority::Question).await.unwrap(), [embedding.values]);
+    assert_eq!(
+        embedder.embed(vec![text.into()], ibid_inference::Priority::Question).await.unwrap(),
+        [embedding.values]
+    );
 }
 
 #[tokio::test]
@@ -178,7 +181,7 @@ async fn an_operators_phrases_change_the_route() {
 async fn embedded_phrases(step: usize) -> (Vec<phrases::Phrase>, Vec<Vec<f32>>) {
     let phrases: Vec<_> = phrases::load(None).unwrap().into_iter().step_by(step).collect();
     let texts = phrases.iter().map(|phrase| phrase.text.clone()).collect();
-    (phrases, models().embedder().await.unwrap().embed(texts, ibid_models::Priority::Bulk).await.unwrap())
+    (phrases, models().embedder().await.unwrap().embed(texts, ibid_inference::Priority::Bulk).await.unwrap())
 }
 
 /// Five-fold cross-validation, by which the constants were chosen. `--nocapture` shows the figures.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use ibid_catalog::{passage_text, push_vector, vector_key, vector_rows};
-use ibid_models::Priority;
+use ibid_inference::Priority;
 use ibid_proto::{Failure, Vectors, Version};
 use tracing::Span;
 

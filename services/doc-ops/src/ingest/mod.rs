@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use ibid_actor::consume;
 use ibid_bus::Delivery;
-use ibid_models::{Embedder, Models};
+use ibid_inference::{Embedder, Models};
 use ibid_parse::Parser;
 use ibid_proto::Failure;
 use tokio_util::sync::CancellationToken;

@@ -8,8 +8,8 @@ mod prose;
 mod quotes;
 
 use futures::future::join_all;
+use ibid_inference::Models;
 use ibid_llm::{Error, Llm, Session};
-use ibid_models::Models;
 use ibid_proto::{AgentMessage, DraftPart, Evidence, Failure, Lookup, Passage, Writing};
 
 use self::brief::{Brief, Task, compares};
@@ -69,7 +69,7 @@ impl Writer<'_> {
         &self,
         brief: Brief<'_>,
         session: &mut Session<'_>,
-    ) -> Result<Result<Written, Error>, ibid_models::Error> {
+    ) -> Result<Result<Written, Error>, ibid_inference::Error> {
         let Lookup { question, keywords, summary, passages, .. } = brief.lookup;
         let mut part = DraftPart {
             question: question.clone(),
@@ -109,7 +109,7 @@ impl Writer<'_> {
         brief: &Brief<'_>,
         written: &DraftPart,
         mut used: Vec<Passage>,
-    ) -> Result<DraftPart, ibid_models::Error> {
+    ) -> Result<DraftPart, ibid_inference::Error> {
         let quoted = brief.quoted.iter().filter(|quoted| quoted.question == written.question);
         let known: Vec<_> = quoted.flat_map(|quoted| &quoted.statements).flat_map(|one| &one.citations).collect();
         let is_known = |quote: &str| known.iter().any(|known| known.quote.contains(quote));

@@ -4,8 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use ibid_inference::{Error, Models, Priority};
 use ibid_language::{Language, terms};
-use ibid_models::{Error, Models, Priority};
 use ibid_proto::{BlockKind, Statement};
 use ibid_question::Asked;
 

@@ -16,7 +16,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use ibid_actor::{Agent, Context, Message};
 use ibid_catalog::{Catalog, DocumentName, Writer, push_vector};
-use ibid_models::{Models, dot_rows};
+use ibid_inference::{Models, dot_rows};
 use ibid_proto::{Caller, Payload, Question, Readers, Right, Vectors};
 use ibid_retriever::index::{Index, Query};
 use ibid_retriever::{Retriever, Settings};
@@ -89,7 +89,7 @@ fn print_median(mut times: Vec<Duration>) {
 impl Bench {
     async fn open(folder: &Path, passages: usize) -> Result<Self> {
         let catalog = Catalog::open(&ibid_bus::Bus::embedded(&folder.join("ibid.db"))?, Arc::default()).await?;
-        let models = Models::new(&ibid_models::Settings::default());
+        let models = Models::new(&ibid_inference::Settings::default());
         let embedder = models.embedder().await?.id().to_owned();
         let context = Context::in_directory(folder.join("retriever"));
         Ok(Self { catalog, models, embedder, context, documents: passages / corpus::PASSAGES_A_DOCUMENT })

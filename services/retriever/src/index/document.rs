@@ -108,7 +108,8 @@ impl Document {
             return Vec::new();
         };
         let Vectors { values, scales, .. } = &embedded.vectors;
-        let products = ibid_models::dot_rows(&direction.values, &values[passages.start * width..passages.end * width]);
+        let products =
+            ibid_inference::dot_rows(&direction.values, &values[passages.start * width..passages.end * width]);
         products.into_iter().zip(&scales[passages]).map(|(sum, scale)| sum as f32 * scale * direction.scale).collect()
     }
 

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use ibid_models::WeightedBits;
+use ibid_inference::WeightedBits;
 
 const BITS: usize = 384;
 const WORDS: usize = BITS / 64;

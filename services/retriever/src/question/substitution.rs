@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ibid_catalog::title_of;
+use ibid_inference::Priority;
 use ibid_language::{Word, WordKind, fold, terms};
-use ibid_models::Priority;
 use ibid_proto::Failure;
 
 use super::Sources;

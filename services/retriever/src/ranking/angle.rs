@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use ibid_inference::Priority;
 use ibid_language::{Language, WordKind, words};
-use ibid_models::Priority;
 use ibid_proto::Failure;
 use ibid_question::simplified;
 

@@ -14,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 use ibid_actor::{Agent, Context, Message};
 use ibid_bus::Bus;
 use ibid_catalog::{Catalog, DocumentName, Writer, passage_text, push_vector, vector_key};
-use ibid_models::{Models, Priority};
+use ibid_inference::{Models, Priority};
 use ibid_proto::{Evidence, Failure, Hit, Lookup, Payload, Question, Readers, SearchRequest, Turn, Vectors};
 
 use crate::{Retriever, Settings};
@@ -22,7 +22,7 @@ use crate::{Retriever, Settings};
 static MODELS: LazyLock<Models> = LazyLock::new(|| {
     let memo = std::env::var_os("IBID_MODELS_MEMO").map(PathBuf::from);
     let instructions = std::env::var("IBID_MODELS_INSTRUCTIONS").ok();
-    Models::new(&ibid_models::Settings { memo, instructions, ..ibid_models::Settings::default() })
+    Models::new(&ibid_inference::Settings { memo, instructions, ..ibid_inference::Settings::default() })
 });
 
 /// A catalog, written to as doc-ops would.

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use ibid_grounding::is_framing;
+use ibid_inference::{Error, Models, Priority};
 use ibid_language::{Language, Quantity, fold, quantities, sentences, terms, words};
-use ibid_models::{Error, Models, Priority};
 use regex::Regex;
 
 use super::wording::WORDINGS;

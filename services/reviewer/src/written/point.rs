@@ -4,8 +4,8 @@
 
 use std::collections::HashSet;
 
+use ibid_inference::Models;
 use ibid_language::{Language, sentences};
-use ibid_models::Models;
 use ibid_proto::{Citation, DraftPart, Failure, Statement};
 use ibid_question::{Asked, TermKind, Wanted, Wording};
 

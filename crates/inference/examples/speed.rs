@@ -1,9 +1,9 @@
 //! Measures the default models on generated text:
-//! `cargo run --release -p ibid-models --example speed [THREADS] [INSTRUCTIONS]`.
+//! `cargo run --release -p ibid-inference --example speed [THREADS] [INSTRUCTIONS]`.
 
 use std::time::{Duration, Instant};
 
-use ibid_models::{Error, Models, Priority, Settings};
+use ibid_inference::{Error, Models, Priority, Settings};
 
 const ROUNDS: usize = 15;
 const QUESTION: &str = "When does the ferry to the northern island leave in winter?";
