@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands::access;
 use crate::commands::backup;
+use crate::commands::{access, readers};
 use crate::commands::{add::Add, ask::Ask, chat::Chat, documents, eval::Eval, gaps::Gaps, serve::Serve};
 use crate::commands::{dead_letters::DeadLetters, doctor::Doctor, init::Init, team::Team};
 
@@ -55,8 +55,8 @@ pub enum Command {
     Rm(documents::Rm),
     /// Score the answers to a file of your own questions
     Eval(Eval),
-    /// Change who may read a document or a folder
-    Readers(access::Readers),
+    /// Change or show who may read a document or a folder
+    Readers(readers::Readers),
     /// Make, list and revoke API keys
     Keys(access::Keys),
     /// Show who changed what, and who was refused

@@ -14,6 +14,7 @@ mod generated {
     tonic::include_proto!("ibid.v1");
 }
 
+pub use caller::USER_PREFIX;
 pub use generated::agent_message::Payload;
 pub use generated::*;
 pub use role::UnknownRole;

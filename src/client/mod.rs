@@ -5,10 +5,9 @@ mod link;
 use std::time::Duration;
 
 use anyhow::Context;
-use bytes::Bytes;
 use ibid_gateway::access::Secret;
-use ibid_gateway::{ErrorBody, ReadersRequest};
-use ibid_proto::{AskRequest, Document, DocumentList, DocumentText, Failure, FailureKind, Reply};
+use ibid_gateway::{EffectiveReaders, ErrorBody, ReadersChanged, ReadersRequest};
+use ibid_proto::{AskRequest, Document, DocumentList, DocumentText, Failure, FailureKind, PutDocumentRequest, Reply};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, header};
 use serde::Serialize;
@@ -85,26 +84,31 @@ impl Client {
         Ok(self.send(Method::POST, path, |http| http.json(request)).await?.json().await?)
     }
 
-    /// Returns once the document is searchable. Without `readers`, it keeps those it had.
-    pub async fn put(
-        &self,
-        name: &str,
-        bytes: Bytes,
-        origin: &str,
-        modified: i64,
-        readers: Option<&[String]>,
-    ) -> anyhow::Result<Document> {
-        let readers = readers.map(|groups| ("readers", groups.join(",")));
+    /// Returns once the document is searchable.
+    pub async fn put(&self, request: &PutDocumentRequest) -> anyhow::Result<Document> {
+        let PutDocumentRequest { name, content, origin, file_id, modified, readers, .. } = request;
+        let readers = readers.as_ref().map(|readers| ("readers", readers.groups.join(",")));
         let build = |http: RequestBuilder| {
-            let http = http.query(&[("origin", origin)]).query(&[("modified", modified)]).query(readers.as_slice());
-            http.body(bytes.clone())
+            let http = http.query(&[("origin", origin), ("file_id", file_id)]).query(&[("modified", modified)]);
+            http.query(readers.as_slice()).body(content.clone())
         };
         Ok(self.send(Method::PUT, &document_path(name)?, build).await?.json().await?)
     }
 
-    pub async fn set_readers(&self, name: &str, readers: &[String]) -> anyhow::Result<()> {
-        let request = ReadersRequest { name: Some(name.to_owned()), prefix: None, readers: readers.to_vec() };
-        self.send(Method::POST, "/v1/readers", |http| http.json(&request)).await.map(drop)
+    /// Who may read a document, or a folder if the name ends in `/`.
+    pub async fn readers(&self, name: &str) -> anyhow::Result<EffectiveReaders> {
+        self.get("/v1/readers", &[("name", name)]).await
+    }
+
+    pub async fn set_readers(&self, name: &str, readers: &[String]) -> anyhow::Result<ReadersChanged> {
+        let (name, readers) = (Some(name.to_owned()), Some(readers.to_vec()));
+        self.post("/v1/readers", &ReadersRequest { name, readers, ..ReadersRequest::default() }).await
+    }
+
+    /// The folder may still be empty.
+    pub async fn set_rule(&self, folder: &str, readers: &[String]) -> anyhow::Result<ReadersChanged> {
+        let (prefix, readers) = (Some(folder.to_owned()), Some(readers.to_vec()));
+        self.post("/v1/readers", &ReadersRequest { prefix, readers, new: true, ..ReadersRequest::default() }).await
     }
 
     pub async fn text(&self, name: &str) -> anyhow::Result<DocumentText> {

@@ -1,4 +1,4 @@
-//! `ibid keys`, `ibid readers` and `ibid audit`
+//! `ibid keys` and `ibid audit`
 
 use std::time::{Duration, SystemTime};
 
@@ -6,13 +6,12 @@ use clap::{Args, Subcommand};
 use humantime_serde::re::humantime;
 use ibid_audit::{Event, Page};
 use ibid_gateway::access::{ApiKey, KeyList, NewKey, NewKeyRequest, split_groups};
-use ibid_gateway::{ReadersChanged, ReadersRequest};
 use ibid_proto::now_seconds;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Method;
 
 use crate::client::{Client, Needs, with_client};
-use crate::output::{Exit, Output, Usage, counted, note};
+use crate::output::{Exit, Output, note};
 use crate::settings::Settings;
 
 #[derive(Args)]
@@ -49,18 +48,6 @@ enum KeyAction {
         /// The key's id, as `ibid keys ls` gives it
         id: String,
     },
-}
-
-#[derive(Args)]
-pub struct Readers {
-    /// A document's name or a folder, as `ibid ls` gives them
-    name: String,
-    /// The groups whose members may read it
-    #[arg(value_name = "G,G", required_unless_present = "everyone")]
-    groups: Option<String>,
-    /// Let every caller read it
-    #[arg(long, conflicts_with = "groups")]
-    everyone: bool,
 }
 
 #[derive(Args)]
@@ -129,27 +116,6 @@ fn key_row(ApiKey { id, caller, created, expires, revoked }: &ApiKey) -> String 
     };
     let groups = if caller.groups.is_empty() { String::new() } else { format!(" ({})", caller.groups.join(", ")) };
     format!("{id}  {}  {:<5}  {}{groups}{state}", time(*created), caller.right().name(), caller.user)
-}
-
-impl Readers {
-    pub async fn run(self, settings: Settings, output: Output) -> anyhow::Result<Exit> {
-        let readers = split_groups(&self.groups.unwrap_or_default());
-        // An unset shell variable must not open a folder to all.
-        if readers.is_empty() && !self.everyone {
-            return Err(Usage("name at least one group, or give `--everyone`".to_owned()).into());
-        }
-        let changed: ReadersChanged = with_client(settings, Needs::Catalog, async |client| {
-            let (name, first) = (ibid_catalog::DocumentName::prefix(&self.name), client.page(&self.name, "", 1).await?);
-            let request = match first.documents.first() {
-                Some(document) if document.name == name => ReadersRequest { name: Some(name), prefix: None, readers },
-                _ => ReadersRequest { name: None, prefix: Some(format!("{}/", name.trim_end_matches('/'))), readers },
-            };
-            client.post("/v1/readers", &request).await
-        })
-        .await?;
-        output.show(&changed, |changed| format!("Changed the readers of {}.", counted(changed.changed, "document")))?;
-        Ok(Exit::Done)
-    }
 }
 
 impl Audit {

@@ -19,7 +19,7 @@ pub struct Add {
     /// Name the files `PREFIX/...` instead
     #[arg(long = "as", value_name = "PREFIX")]
     prefix: Option<String>,
-    /// Let only these groups read the documents; `""` opens them to all. Left out, each keeps its readers
+    /// Who may read a folder, later files too, or a single file: groups, and `user:NAME`. `""` is everyone
     #[arg(long, value_name = "G,G", value_delimiter = ',')]
     readers: Option<Vec<String>>,
     /// Also delete documents that came from these folders and whose files are gone

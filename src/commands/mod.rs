@@ -12,6 +12,7 @@ pub mod eval;
 pub mod gaps;
 pub mod init;
 mod mcp;
+pub mod readers;
 mod reply;
 pub mod scope;
 pub mod serve;

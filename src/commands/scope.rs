@@ -19,7 +19,7 @@ pub struct Scope {
     /// Sync this file or folder first, and ask within it; may be repeated
     #[arg(long, value_name = "PATH")]
     docs: Vec<PathBuf>,
-    /// Use only documents whose names begin with this
+    /// Use only the documents in this folder or, if there is none such, those whose names begin with this
     #[arg(long, value_name = "PREFIX")]
     within: Option<String>,
 }
@@ -56,7 +56,10 @@ impl Scope {
 
     /// What is both under one of the prefixes and under `--within`.
     fn narrow(&self, prefixes: Vec<String>) -> Result<Vec<String>, Usage> {
-        let within = self.within.clone().unwrap_or_default();
+        let mut within = self.within.clone().unwrap_or_default();
+        if prefixes.iter().any(|prefix| prefix.starts_with(&format!("{within}/"))) {
+            within.push('/');
+        }
         if prefixes.iter().any(|prefix| within.starts_with(prefix)) {
             return Ok(vec![within]);
         }

@@ -12,6 +12,10 @@ use ibid_proto::Role;
 
 pub use history::Seen;
 
+/// Names in a data directory.
+pub const DATABASE: &str = "ibid.db";
+pub const CACHE: &str = "cache";
+
 #[derive(Clone)]
 pub struct DataDir(PathBuf);
 
@@ -40,7 +44,7 @@ impl DataDir {
     }
 
     pub fn database(&self) -> PathBuf {
-        self.0.join("ibid.db")
+        self.0.join(DATABASE)
     }
 
     /// `None` if another process holds the directory.
@@ -60,7 +64,7 @@ impl DataDir {
 
     /// The first of the role's folders that is free. Replicas over NATS may share a data directory.
     pub fn private(&self, role: Role) -> anyhow::Result<Private> {
-        let cache = self.0.join("cache");
+        let cache = self.0.join(CACHE);
         create_private(&cache).with_context(|| unusable(&self.0))?;
         let mut number = 1;
         loop {

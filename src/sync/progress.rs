@@ -27,10 +27,6 @@ impl Progress {
         Self { bar, last_line: Cell::new(Instant::now()) }
     }
 
-    pub(super) fn hidden() -> Self {
-        Self { bar: ProgressBar::hidden(), last_line: Cell::new(Instant::now()) }
-    }
-
     pub(super) fn advance(&self, amount: u64) {
         self.bar.inc(amount);
         if self.bar.is_hidden() && self.last_line.get().elapsed() > LINE_EVERY {

@@ -7,6 +7,7 @@ use ibid_catalog::DocumentName;
 use ibid_proto::Document;
 
 use super::report::Failed;
+use super::spelling::{origin_of, spell};
 use crate::client::Client;
 use crate::output::note;
 
@@ -14,6 +15,8 @@ use crate::output::note;
 pub struct Source {
     /// Absolute, with links resolved.
     pub(super) root: PathBuf,
+    /// `root` as the origins of its documents spell it.
+    pub(super) origin: String,
     pub(super) is_folder: bool,
     /// A file's name, or the beginning of the names of a folder's files.
     name: String,
@@ -34,7 +37,7 @@ impl Source {
     fn new(path: &Path, prefix: Option<&str>) -> anyhow::Result<Self> {
         let root = path.canonicalize().with_context(|| missing(path))?;
         // A link is named as the user knows it, and `.` as the folder that it is.
-        let own_name = path.file_name().or(root.file_name()).unwrap_or_default().to_string_lossy();
+        let own_name = path.file_name().or(root.file_name()).map(spell).unwrap_or_default();
         let is_folder = root.is_dir();
         let folder = |name: &str| if matches!(name, "" | ".") { String::new() } else { format!("{name}/") };
         let name = match (prefix.map(|prefix| folder(prefix.trim_matches('/'))), is_folder) {
@@ -43,7 +46,13 @@ impl Source {
             (prefix, false) => prefix.unwrap_or_default() + &own_name,
         };
         DocumentName::new(&format!("{name}x"))?;
-        Ok(Self { root, is_folder, name: DocumentName::prefix(&name), chosen: prefix.is_some() })
+        Ok(Self {
+            origin: origin_of(&root),
+            root,
+            is_folder,
+            name: DocumentName::prefix(&name),
+            chosen: prefix.is_some(),
+        })
     }
 
     /// The source under its own name or, where another has that, the first of `docs-2/`, `docs-3/`, ... that is free.
@@ -72,12 +81,12 @@ impl Source {
 
     /// Whether the document is one that adding this source makes.
     pub fn is_origin_of(&self, document: &Document) -> bool {
-        self.name_of(Path::new(&document.origin)).is_some_and(|name| name == document.name)
+        self.name_of(&document.origin).is_some_and(|name| name == document.name)
     }
 
-    pub(super) fn name_of(&self, path: &Path) -> Option<String> {
-        let parts: Vec<_> = path.strip_prefix(&self.root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
-        Some(DocumentName::prefix(&format!("{}{}", self.name, parts.join("/"))))
+    pub(super) fn name_of(&self, origin: &str) -> Option<String> {
+        let rest = Path::new(origin).strip_prefix(&self.origin).ok()?;
+        Some(DocumentName::prefix(&format!("{}{}", self.name, rest.display())))
     }
 }
 

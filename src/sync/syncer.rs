@@ -1,34 +1,41 @@
 //! One pass: upload what is new or changed, delete what is gone, and go on past a bad file.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
-use bytes::Bytes;
-use futures::StreamExt;
-use ibid_proto::{Document, DocumentStatus, Failure, FailureKind};
-use sha2::{Digest, Sha256};
+use anyhow::{anyhow, bail, ensure};
+use futures::{StreamExt, stream};
+use ibid_catalog::{is_narrower, same_readers};
+use ibid_proto::{Document, DocumentStatus, Failure, FailureKind, PutDocumentRequest, Readers};
 
+use super::file::{Found, Identity, REPLACED, Stamp};
+use super::moves::Moves;
 use super::progress::Progress;
 use super::report::{Failed, Report};
+use super::rule::RuleChange;
 use super::source::Source;
-use super::walk::{Found, Stamp, Walk};
+use super::spelling::{on_disk, origin_of};
+use super::survey::Survey;
 use crate::client::Client;
-use crate::output::counted;
+use crate::output::note;
 
-const UPLOADS_AT_ONCE: usize = 4;
+const FILES_AT_ONCE: usize = 4;
+
+/// The codes of a failure that says that the file has no text, rather than that its text cannot be read.
+const EMPTIED: [&str; 2] = ["empty_file", "no_text"];
 
 pub struct Syncer<'a> {
     client: &'a Client,
     remove_gone: bool,
     retry_failures: bool,
-    /// The groups that may read the documents. `None` leaves each document's as they are.
+    /// A folder's rule, or a single file's own readers. `None` leaves them as they are.
     readers: Option<Vec<String>>,
     /// What earlier passes made of each file, so that watching a folder does not read it again and again.
     seen: HashMap<PathBuf, Seen>,
+    /// What earlier passes have told the user.
+    remarks: HashSet<String>,
 }
 
-#[derive(Clone)]
 struct Seen {
     stamp: Stamp,
     /// `None` if the file failed.
@@ -42,16 +49,17 @@ enum Done {
     FailedBefore,
 }
 
-/// A source as it is on disk and in the catalog.
-struct Survey<'a> {
-    source: &'a Source,
-    walk: Walk,
-    documents: HashMap<String, Document>,
+/// What was done with a file, and its hash unless it failed.
+type Outcome = anyhow::Result<(Done, Option<String>)>;
+
+enum Examined {
+    Changed(Identity),
+    Settled(Done, Option<String>),
 }
 
 impl<'a> Syncer<'a> {
     pub fn new(client: &'a Client, remove_gone: bool) -> Self {
-        Self { client, remove_gone, retry_failures: true, readers: None, seen: HashMap::new() }
+        Self { client, remove_gone, retry_failures: true, readers: None, seen: HashMap::new(), remarks: HashSet::new() }
     }
 
     pub fn with_readers(self, readers: Option<Vec<String>>) -> Self {
@@ -69,175 +77,205 @@ impl<'a> Syncer<'a> {
     pub async fn sync(&mut self, sources: &[Source]) -> anyhow::Result<Report> {
         let mut report = Report::default();
         for source in sources {
-            let outcome = match self.survey(source).await {
-                Ok(survey) => self.apply(survey, &mut report).await,
-                Err(error) => Err(error),
-            };
-            match outcome {
-                Err(error) if sources.len() > 1 && !ends_the_run(&error) => {
-                    fail(&mut report, &Progress::hidden(), source.scope(), &error);
-                }
+            match self.pass(source, &mut report).await {
+                Err(error) if sources.len() > 1 && !ends_the_run(&error) => fail(&mut report, source.scope(), &error),
                 outcome => outcome?,
             }
         }
         Ok(report)
     }
 
-    async fn survey<'s>(&self, source: &'s Source) -> anyhow::Result<Survey<'s>> {
-        let walked = source.clone();
-        let mut walk = tokio::task::spawn_blocking(move || Walk::of(&walked)).await??;
-        // The first pass hashes every file, and likewise has the store's copies checked, so that it mends them.
-        let mut documents = match self.seen.keys().any(|path| path.starts_with(&source.root)) {
-            true => self.client.list(source.scope()).await?.documents,
-            false => self.client.list_verified(source.scope()).await?,
+    async fn pass(&mut self, source: &Source, report: &mut Report) -> anyhow::Result<()> {
+        let is_first = !self.seen.keys().any(|path| path.starts_with(&source.root));
+        let survey = Survey::of(self.client, source, is_first).await?;
+        self.report_passed_over(&survey, report);
+        let gone = if self.remove_gone { survey.gone()? } else { Vec::new() };
+        let wanted = self.readers.clone().filter(|_| source.is_folder);
+        let rule = match &wanted {
+            Some(wanted) => Some(RuleChange::begin(self.client, &survey, wanted).await?),
+            None => None,
         };
-        documents.retain(|document| source.covers(document));
-        let (root, prefix) = (source.root.display(), source.scope());
 
-        let own = documents.iter().filter(|document| source.is_origin_of(document)).count();
-        if source.is_folder
-            && !source.chosen
-            && own == 0
-            && let Some(other) = documents.iter().find(|document| !document.origin.is_empty())
-        {
-            bail!(
-                "`{prefix}` already holds documents from another folder, such as {}; add {root} under a name of its own \
-                 with `--as PREFIX`, or use `--as {prefix}` if the folder has moved",
-                other.origin
-            );
-        }
-        for link in std::mem::take(&mut walk.dead_links) {
-            let is_under = |origin: &Path| origin != link && origin.starts_with(&link);
-            if documents.iter().any(|document| is_under(Path::new(&document.origin))) {
-                walk.unreadable.push((link, "the folder that it links to is missing".to_owned()));
-            }
-        }
-        if walk.files.is_empty() && walk.unreadable.is_empty() && self.remove_gone && own > 0 {
-            bail!(
-                "{root} holds no documents now, so its {} under `{prefix}` stayed; mount it or, if it is meant to be \
-                 empty, delete them with `ibid rm`",
-                counted(own, "document")
-            );
-        }
-        let documents = documents.into_iter().map(|document| (document.name.clone(), document)).collect();
-        Ok(Survey { source, walk, documents })
-    }
-
-    async fn apply(&mut self, survey: Survey<'_>, report: &mut Report) -> anyhow::Result<()> {
-        let Survey { source, walk, documents } = survey;
-        let progress = Progress::new("Reading", walk.files.iter().map(|file| file.stamp.size).sum());
-        report.skipped += walk.skipped.len();
-        report.skipped_types.extend(walk.skipped.iter().cloned());
-        for (path, cause) in &walk.unreadable {
-            let error = anyhow::anyhow!("{cause}; check that it is mounted and that you may read it");
-            fail(report, &progress, &path.to_string_lossy(), &error);
-        }
-
-        let mut seen = Vec::new();
-        let uploads =
-            walk.files.iter().map(async |file| (file, self.update(file, documents.get(&file.name), &progress).await));
-        let mut uploads = futures::stream::iter(uploads).buffer_unordered(UPLOADS_AT_ONCE);
-        while let Some((file, result)) = uploads.next().await {
-            match &result {
-                Ok((Done::Added, _)) => report.added += 1,
-                Ok((Done::Updated, _)) => report.updated += 1,
-                Ok((Done::Unchanged, _)) => report.unchanged += 1,
-                Ok((Done::FailedBefore, _)) => report.failed_before += 1,
-                Err(error) if ends_the_run(error) => return result.map(drop),
-                Err(error) => fail(report, &progress, &file.name, error),
-            }
-            seen.push((
-                file.path.clone(),
-                Seen { stamp: file.stamp, sha256: result.ok().and_then(|(_, sha256)| sha256) },
-            ));
-            progress.advance(file.stamp.size);
-        }
-        drop(uploads);
+        let outcomes = self.update_all(&survey).await?;
         self.seen.retain(|path, _| !path.starts_with(&source.root));
-        self.seen.extend(seen);
-
-        let present: HashSet<&str> = walk.files.iter().map(|file| file.name.as_str()).collect();
-        let is_gone = |document: &&Document| {
-            let out_of_sight = walk.unreadable.iter().any(|(path, _)| Path::new(&document.origin).starts_with(path));
-            source.is_origin_of(document) && !present.contains(document.name.as_str()) && !out_of_sight
-        };
-        for document in documents.values().filter(|_| self.remove_gone).filter(is_gone) {
-            match self.client.delete(&document.name).await {
-                Err(error) if kind_of(&error) != Some(FailureKind::NotFound) => return Err(error),
-                _ => report.removed += 1,
+        let mut current = HashSet::new();
+        for (file, outcome) in outcomes {
+            let existing = survey.documents.get(&file.name);
+            let has_new_readers = rule.as_ref().zip(existing).is_some_and(|(rule, document)| rule.alters(document));
+            match &outcome {
+                Ok((Done::Added, _)) => report.added += 1,
+                Ok((Done::Unchanged, _)) if !has_new_readers => report.unchanged += 1,
+                Ok((Done::Updated | Done::Unchanged, _)) => report.updated += 1,
+                Ok((Done::FailedBefore, _)) => report.failed_before += 1,
+                Err(error) => fail(report, &file.name, error),
             }
+            let sha256 = outcome.ok().and_then(|(_, sha256)| sha256);
+            current.extend(sha256.is_some().then_some(&file.name));
+            self.seen.insert(file.path.clone(), Seen { stamp: file.stamp, sha256 });
+        }
+        for document in gone {
+            self.delete(&document.name).await?;
+            current.insert(&document.name);
+            report.removed += 1;
+        }
+        let is_stale = |document: &&Document| {
+            source.is_origin_of(document) && has_text(document) && !current.contains(&document.name)
+        };
+        if let Some(rule) = rule
+            && let Err(error) = rule.end(self.client, survey.documents.values().filter(is_stale)).await
+        {
+            fail(report, source.scope(), &error);
         }
         Ok(())
     }
 
-    /// What was done with the file, and its hash unless it failed. Narrower readers come first, so that they hold for
-    /// the version in use even if the file then fails. Others come last, so that they never see the old text.
-    async fn update(
-        &self,
-        file: &Found,
-        existing: Option<&Document>,
-        progress: &Progress,
-    ) -> anyhow::Result<(Done, Option<String>)> {
-        let own = existing.filter(|document| Path::new(&document.origin) == file.path);
-        let differ = |wanted: &&Vec<String>| {
-            own.is_some_and(|document| BTreeSet::from_iter(&document.readers) != BTreeSet::from_iter(*wanted))
-        };
-        let new_readers = self.readers.as_ref().filter(differ);
-        if let Some((readers, document)) = new_readers.zip(own)
-            && ibid_catalog::is_narrower(readers, &document.readers)
-        {
-            self.client.set_readers(&file.name, readers).await?;
+    fn report_passed_over(&mut self, survey: &Survey<'_>, report: &mut Report) {
+        survey.remarks().into_iter().filter(|remark| self.remarks.insert(remark.clone())).for_each(|new| note(&new));
+        report.skipped += survey.walk.skipped.len();
+        report.skipped_types.extend(survey.walk.skipped.iter().cloned());
+        for (path, cause) in &survey.walk.unreadable {
+            fail(report, &origin_of(path), &anyhow!("{cause}; check that it is mounted and that you may read it"));
         }
-        Ok(match (self.upload(file, existing, progress).await?, new_readers) {
-            // An upload carries its readers, but there may have been none.
-            ((Done::Unchanged, sha256), Some(readers)) => {
-                self.client.set_readers(&file.name, readers).await?;
-                (Done::Updated, sha256)
-            }
-            (outcome, _) => outcome,
-        })
+        for file in &survey.walk.namesakes {
+            fail(report, &file.origin, &anyhow!("another file beside it is also named `{}`; rename one", file.name));
+        }
     }
 
-    async fn upload(
-        &self,
-        file: &Found,
-        existing: Option<&Document>,
-        progress: &Progress,
-    ) -> anyhow::Result<(Done, Option<String>)> {
-        let origin = file.path.to_string_lossy();
+    /// Looks at every file before it uploads any, since a file's readers depend on which others have gone.
+    async fn update_all<'s>(&self, survey: &'s Survey<'_>) -> anyhow::Result<Vec<(&'s Found, Outcome)>> {
+        let (files, mut outcomes, mut changed) = (&survey.walk.files, Vec::new(), Vec::new());
+        let progress = Progress::new("Comparing", files.iter().map(|file| file.stamp.size).sum());
+        let looks = files.iter().map(async |file| (file, self.examine(survey, file).await));
+        let mut looks = stream::iter(looks).buffered(FILES_AT_ONCE);
+        while let Some((file, examined)) = looks.next().await {
+            match examined {
+                Ok(Examined::Changed(identity)) => changed.push((file, identity)),
+                Ok(Examined::Settled(done, sha256)) => outcomes.push((file, Ok((done, sha256)))),
+                Err(error) => outcomes.push((file, Err(error))),
+            }
+            progress.advance(file.stamp.size);
+        }
+        drop(progress);
+
+        let own_readers = self.readers.as_deref().filter(|_| !survey.source.is_folder);
+        let moves = match own_readers {
+            Some(readers) => {
+                self.set_own_readers(survey, readers, &mut outcomes).await?;
+                Moves::default()
+            }
+            None => Moves::follow(self.client, survey, &changed, self.readers.is_some()).await?,
+        };
+        let progress = Progress::new("Reading", changed.iter().map(|(file, _)| file.stamp.size).sum());
+        let upload = async |file: &Found, identity| {
+            ensure!(
+                !moves.hidden.contains(&file.name),
+                "it was stored for other readers than you; have an admin add it"
+            );
+            let readers = own_readers.or(moves.readers.get(&file.name).map(Vec::as_slice));
+            self.upload(survey, file, identity, readers, &progress).await
+        };
+        let uploads = changed.iter().map(async |(file, identity)| (*file, upload(file, identity).await));
+        let mut uploads = stream::iter(uploads).buffer_unordered(FILES_AT_ONCE);
+        while let Some((file, outcome)) = uploads.next().await {
+            match outcome {
+                Err(error) if ends_the_run(&error) => return Err(error),
+                outcome => outcomes.push((file, outcome)),
+            }
+            progress.advance(file.stamp.size);
+        }
+        Ok(outcomes)
+    }
+
+    async fn examine(&self, survey: &Survey<'_>, file: &Found) -> anyhow::Result<Examined> {
+        let existing = survey.documents.get(&file.name);
         let is_current = |sha256: &str| {
             existing.is_some_and(|document| {
                 let is_read = matches!(document.status(), DocumentStatus::Searchable | DocumentStatus::Ready);
-                is_read && document.error.is_none() && document.sha256 == sha256 && document.origin == origin
+                is_read && document.error.is_none() && document.sha256 == sha256 && document.origin == file.origin
             })
         };
         match self.seen.get(&file.path).filter(|seen| seen.stamp == file.stamp).map(|seen| &seen.sha256) {
-            Some(None) => return Ok((Done::FailedBefore, None)),
-            Some(Some(sha256)) if is_current(sha256) => return Ok((Done::Unchanged, Some(sha256.clone()))),
+            Some(None) => return Ok(Examined::Settled(Done::FailedBefore, None)),
+            Some(Some(hash)) if is_current(hash) => return Ok(Examined::Settled(Done::Unchanged, Some(hash.clone()))),
             _ => {}
         }
-
-        let (bytes, sha256) = self.read(file).await?;
-        if is_current(&sha256) {
-            return Ok((Done::Unchanged, Some(sha256)));
+        let (_, identity) = file.read(&survey.bounds, self.client.settings.parse.max_megabytes).await?;
+        if is_current(&identity.sha256) {
+            return Ok(Examined::Settled(Done::Unchanged, Some(identity.sha256)));
         }
         if let Some(document) = existing {
-            let same_bytes = document.sha256 == sha256;
-            if !same_bytes && document.origin != origin && Path::new(&document.origin).exists() {
+            let same_bytes = document.sha256 == identity.sha256;
+            if !same_bytes && document.origin != file.origin && on_disk(Path::new(&document.origin)).is_some() {
                 bail!(
                     "this name belongs to {}; add the file with `--as PREFIX`, or `ibid rm` the other first",
                     document.origin
                 );
             }
             if same_bytes && document.status() == DocumentStatus::Failed && !self.retry_failures {
-                return Ok((Done::FailedBefore, None));
+                return Ok(Examined::Settled(Done::FailedBefore, None));
             }
         }
-        let stored = self.client.put(&file.name, bytes, &origin, file.stamp.modified, self.readers.as_deref()).await?;
+        Ok(Examined::Changed(identity))
+    }
+
+    /// For a single file that needs no upload, which would carry the readers. If the file has failed, they are set only
+    /// if they show its old text to nobody new.
+    async fn set_own_readers(
+        &self,
+        survey: &Survey<'_>,
+        readers: &[String],
+        outcomes: &mut [(&Found, Outcome)],
+    ) -> anyhow::Result<()> {
+        for (file, outcome) in outcomes {
+            let Some(document) = survey.documents.get(&file.name).filter(|it| it.origin == file.origin) else {
+                continue;
+            };
+            let is_set = document.readers_from.as_ref() == Some(&file.name) && same_readers(&document.readers, readers);
+            let is_unchanged = matches!(outcome, Ok((Done::Unchanged, _)));
+            if !is_set && (is_unchanged || is_narrower(readers, &document.readers)) {
+                self.client.set_readers(&file.name, readers).await?;
+                if let Ok((done @ Done::Unchanged, _)) = outcome {
+                    *done = Done::Updated;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn upload(
+        &self,
+        survey: &Survey<'_>,
+        file: &Found,
+        examined: &Identity,
+        readers: Option<&[String]>,
+        progress: &Progress,
+    ) -> Outcome {
+        let (content, Identity { sha256, file_id }) =
+            file.read(&survey.bounds, self.client.settings.parse.max_megabytes).await?;
+        // The readers were worked out for the file that was here before.
+        ensure!(sha256 == examined.sha256 || file_id == examined.file_id, REPLACED);
+        let request = PutDocumentRequest {
+            name: file.name.clone(),
+            content,
+            origin: file.origin.clone(),
+            file_id,
+            modified: Some(file.stamp.modified),
+            readers: readers.map(|readers| Readers { groups: readers.to_vec() }),
+            ..PutDocumentRequest::default()
+        };
+        let existing = survey.documents.get(&file.name).filter(|document| has_text(document));
+        let is_emptied = |error: &anyhow::Error| failure(error).is_some_and(|it| EMPTIED.contains(&it.code.as_str()));
+        let stored = match self.client.put(&request).await {
+            Err(error) if existing.is_some() && is_emptied(&error) => {
+                self.delete(&file.name).await?;
+                return Err(error.context("its old text was deleted"));
+            }
+            stored => stored?,
+        };
         for warning in &stored.warnings {
             progress.note(&format!("warning: {}: {warning}", file.name));
         }
-        let done = match existing.filter(|document| document.status() != DocumentStatus::Failed) {
+        let done = match existing {
             None => Done::Added,
             Some(document) if document.version == stored.version && !was_damaged(document) => Done::Unchanged,
             Some(_) => Done::Updated,
@@ -245,35 +283,35 @@ impl<'a> Syncer<'a> {
         Ok((done, Some(sha256)))
     }
 
-    async fn read(&self, file: &Found) -> anyhow::Result<(Bytes, String)> {
-        let most = self.client.settings.parse.max_megabytes;
-        if file.stamp.size > most.saturating_mul(1 << 20) {
-            bail!(ibid_gateway::too_large(most));
+    async fn delete(&self, name: &str) -> anyhow::Result<()> {
+        match self.client.delete(name).await {
+            Err(error) if failure(&error).map(Failure::kind) != Some(FailureKind::NotFound) => Err(error),
+            _ => Ok(()),
         }
-        let path = file.path.clone();
-        let read = move || std::fs::read(path).map(|bytes| (hex::encode(Sha256::digest(&bytes)), bytes));
-        let (sha256, bytes) =
-            tokio::task::spawn_blocking(read).await?.context("cannot open it (check its permissions)")?;
-        Ok((bytes.into(), sha256))
     }
+}
+
+fn has_text(document: &Document) -> bool {
+    document.status() != DocumentStatus::Failed
 }
 
 fn was_damaged(document: &Document) -> bool {
     document.error.as_ref() == Some(&ibid_catalog::damaged(&document.name).message)
 }
 
-fn kind_of(error: &anyhow::Error) -> Option<FailureKind> {
-    error.downcast_ref::<Failure>().map(Failure::kind)
+fn failure(error: &anyhow::Error) -> Option<&Failure> {
+    error.downcast_ref()
 }
 
 /// The server or the key is at fault rather than the file, so the next file would fare no better.
 fn ends_the_run(error: &anyhow::Error) -> bool {
     use FailureKind::{Timeout, TooOften, Unauthenticated, Unavailable};
-    error.is::<reqwest::Error>() || matches!(kind_of(error), Some(Unavailable | Timeout | Unauthenticated | TooOften))
+    let kind = failure(error).map(Failure::kind);
+    error.is::<reqwest::Error>() || matches!(kind, Some(Unavailable | Timeout | Unauthenticated | TooOften))
 }
 
-fn fail(report: &mut Report, progress: &Progress, name: &str, error: &anyhow::Error) {
+fn fail(report: &mut Report, name: &str, error: &anyhow::Error) {
     let failed = Failed { name: name.to_owned(), error: format!("{error:#}") };
-    progress.note(&format!("failed: {}: {}", failed.name, failed.error));
+    note(&format!("failed: {}: {}", failed.name, failed.error));
     report.failed.push(failed);
 }

@@ -1,33 +1,21 @@
 //! Finding the files of a source on disk.
 
+use std::collections::HashMap;
 use std::fs::{File, Metadata};
 use std::io::{ErrorKind, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 
 use anyhow::bail;
-use ignore::WalkBuilder;
+use ignore::{DirEntry, WalkBuilder};
 
+use super::bounds::{Bounds, is_system_folder};
+use super::file::{Found, Stamp};
 use super::source::{Source, missing};
+use super::spelling::origin_of;
 
 /// Enough of a file to tell a PDF or an office file by.
 const SIGNATURE_BYTES: u64 = 64;
-
-/// What shows that a file has changed without reading it.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Stamp {
-    pub(super) size: u64,
-    /// Seconds since 1970.
-    pub(super) modified: i64,
-    /// Unlike `modified`, this moves with the permissions too, and no copying program can set it back.
-    touched: (i64, i64),
-}
-
-pub(super) struct Found {
-    pub(super) path: PathBuf,
-    pub(super) name: String,
-    pub(super) stamp: Stamp,
-}
 
 #[derive(Default)]
 pub(super) struct Walk {
@@ -36,55 +24,89 @@ pub(super) struct Walk {
     pub(super) skipped: Vec<String>,
     /// What could not be looked at, and why. Nothing under these counts as gone.
     pub(super) unreadable: Vec<(PathBuf, String)>,
-    /// Links to nothing, which is how a linked disk looks while it is not mounted.
-    pub(super) dead_links: Vec<PathBuf>,
+    /// Files whose name one of `files` has already.
+    pub(super) namesakes: Vec<Found>,
+    /// Links, which are not followed.
+    pub(super) links: Vec<PathBuf>,
+    /// Data directories, whose files are not read.
+    pub(super) data_dirs: Vec<PathBuf>,
 }
 
 impl Walk {
-    pub(super) fn of(source: &Source) -> anyhow::Result<Self> {
+    pub(super) fn of(source: &Source, bounds: &Bounds) -> anyhow::Result<Self> {
         if !source.root.exists() {
             bail!(missing(&source.root));
         }
+        let (links, passed_links) = mpsc::channel();
+        let inside = bounds.clone();
+        let is_wanted = move |entry: &DirEntry| {
+            let is_astray = entry.path_is_symlink() && !inside.is_in_place(entry.path());
+            if is_astray {
+                let _ = links.send(entry.path().to_owned());
+            }
+            !is_astray && !is_system_folder(entry.file_name())
+        };
         // Outside a repository, a `.gitignore` above the folder was not written with it in mind.
         let in_repository = source.root.ancestors().any(|folder| folder.join(".git").exists());
         let mut walker = WalkBuilder::new(&source.root);
-        walker.require_git(in_repository).parents(in_repository).git_global(false).follow_links(true);
-        let mut walk = Self::default();
+        walker.require_git(in_repository).parents(in_repository).git_global(false);
+        walker.follow_links(true).filter_entry(is_wanted);
+
+        let (mut walk, mut ibids) = (Self::default(), HashMap::new());
         for entry in walker.sort_by_file_path(Path::cmp).build() {
             match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-                Ok((metadata, path)) if metadata.is_file() => walk.add(source, path, &metadata),
+                Ok((metadata, path)) if metadata.is_file() => {
+                    let folder = path.parent().unwrap_or(&path).to_owned();
+                    if !*ibids.entry(folder).or_insert_with_key(|folder| bounds.is_ibids(folder)) {
+                        walk.add(source, path, &metadata);
+                    }
+                }
                 Ok(_) if !source.is_folder => {
                     bail!("{} is neither a file nor a folder; save it as a file", source.root.display())
                 }
                 Ok(_) => {}
-                Err(error) => {
-                    let path = path_of(&error).unwrap_or(&source.root).to_owned();
-                    match error.io_error().map(std::io::Error::kind) {
-                        Some(ErrorKind::NotFound) if path.is_symlink() => walk.dead_links.push(path),
-                        // A loop of links, or a file deleted during the walk.
-                        None | Some(ErrorKind::NotFound) => {}
-                        Some(cause) => walk.unreadable.push((path, cause.to_string())),
+                Err(error) => match (path_of(&error).unwrap_or(&source.root), error.io_error()) {
+                    (path, _) if path.is_symlink() && !bounds.is_in_place(path) => walk.links.push(path.to_owned()),
+                    (path, Some(cause)) if cause.kind() != ErrorKind::NotFound => {
+                        walk.unreadable.push((path.to_owned(), cause.kind().to_string()));
                     }
-                }
+                    // A file that was deleted during the walk, or a bad line in a `.gitignore`.
+                    _ => {}
+                },
             }
         }
+        walk.links.extend(passed_links.try_iter());
+        walk.data_dirs.extend(ibids.into_iter().filter(|(_, is_ibids)| *is_ibids).map(|(folder, _)| folder));
+        walk.data_dirs.sort();
+        walk.data_dirs.dedup_by(|inner, outer| inner.starts_with(outer));
+        if !source.is_folder && walk.files.is_empty() {
+            bail!("{} is in a data directory of ibid, which is never read; move it elsewhere", source.root.display());
+        }
+        walk.set_namesakes_apart();
         Ok(walk)
     }
 
     fn add(&mut self, source: &Source, path: PathBuf, metadata: &Metadata) {
-        if source.is_folder && path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("~$")) {
+        if source.is_folder && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"~$")) {
             return;
         }
-        let extension = extension(&path);
+        let (extension, origin) = (extension(&path), origin_of(&path));
         let is_document =
             |name: &String| ibid_parse::is_document_name(name) || extension.is_none() && holds_a_document(&path);
-        match source.name_of(&path).filter(|name| !source.is_folder || is_document(name)) {
-            Some(name) => {
-                let touched = (metadata.ctime(), metadata.ctime_nsec());
-                let stamp = Stamp { size: metadata.len(), modified: metadata.mtime(), touched };
-                self.files.push(Found { path, name, stamp });
-            }
+        match source.name_of(&origin).filter(|name| !source.is_folder || is_document(name)) {
+            Some(name) => self.files.push(Found { path, origin, name, stamp: Stamp::of(metadata) }),
             None => self.skipped.push(extension.unwrap_or_else(|| "no extension".to_owned())),
+        }
+    }
+
+    /// Two files can come to one name, as two spellings of `é` do. The first keeps it.
+    fn set_namesakes_apart(&mut self) {
+        let mut owners = HashMap::new();
+        for file in std::mem::take(&mut self.files) {
+            match owners.entry(file.name.clone()).or_insert_with(|| file.path.clone()) {
+                owner if *owner == file.path => self.files.push(file),
+                _ => self.namesakes.push(file),
+            }
         }
     }
 }
@@ -107,6 +129,7 @@ fn holds_a_document(path: &Path) -> bool {
 fn path_of(error: &ignore::Error) -> Option<&Path> {
     match error {
         ignore::Error::WithPath { path, .. } => Some(path),
+        ignore::Error::Loop { child, .. } => Some(child),
         ignore::Error::WithDepth { err, .. } => path_of(err),
         _ => None,
     }

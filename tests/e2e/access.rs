@@ -105,7 +105,7 @@ async fn each_right_allows_its_part_and_writes_and_refusals_are_audited() {
     assert_eq!(writer.post("/v1/keys", json!({ "user": "wes", "right": "admin" })).await.0, 403);
     assert_eq!((writer.get("/v1/keys").await.0, writer.get("/v1/audit").await.0), (403, 403));
 
-    assert_eq!(writer.post("/v1/readers", close).await, (200, json!({ "changed": 1 })));
+    assert_eq!(writer.post("/v1/readers", close).await, (200, json!({ "changed": 1, "exceptions": [] })));
     assert_eq!(writer.post("/v1/readers", json!({ "prefix": "rh/", "readers": ["hr"] })).await.0, 404);
     assert_eq!(writer.upload("hr/board.md", LEAVE).await.0, 404);
     assert_eq!(admin.get("/v1/documents/hr/board.md").await.1["readers"], json!(["board"]));
@@ -120,7 +120,7 @@ async fn each_right_allows_its_part_and_writes_and_refusals_are_audited() {
     home.run(&["readers", "hr", ""]).await.expect(2, &["--everyone"]);
     home.run(&["readers", "hr/leave.md", "--everyone"]).await.expect(0, &["1 document"]);
     assert_eq!(reader.get("/v1/documents").await.1["total"], 1);
-    home.run(&["readers", "hr", "hr,board"]).await.expect(0, &["2 documents"]);
+    home.run(&["readers", "hr", "hr,board", "--reset"]).await.expect(0, &["2 documents"]);
     assert_eq!(reader.get("/v1/documents").await.1["total"], 0);
     writer.ask_in("order", "delete leave.md").await;
     assert_eq!(writer.ask_in("order", "yes").await["documents"], json!(["hr/leave.md"]));

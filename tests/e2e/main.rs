@@ -19,6 +19,7 @@ mod llm;
 mod llm_failures;
 mod operations;
 mod overload;
+mod readers;
 mod sign_on;
 mod storage;
 mod sync;

@@ -6,7 +6,7 @@ use std::io::Write;
 
 use bytes::Bytes;
 use ibid_bus::{Bucket, Bus, Checked, Entry, Key};
-use ibid_catalog::{Restores, blobs_of, exists, or_stand_in};
+use ibid_catalog::{Restores, blobs_of, exists, is_folder, or_stand_in};
 use ibid_proto::{CatalogRecord, Failure, now_seconds};
 use prost::Message;
 use zip::write::{SimpleFileOptions, StreamWriter};
@@ -34,7 +34,11 @@ pub async fn save(bus: &Bus, output: impl Write) -> Result<Manifest, Failure> {
     // Keys go first, so that a store is never open to all while it is being restored.
     buckets.sort_by_key(|name| name != KEYS);
     for name in buckets {
+        let began = bus.bucket(&name).await?.revision().await?;
         saver.save_bucket(&name).await?;
+        if name == ibid_catalog::BUCKET {
+            check_rules_unchanged(&*bus.bucket(&name).await?, began).await?;
+        }
     }
     for store in bus.blob_stores().await?.into_iter().filter(is_kept) {
         let blobs = bus.blob_store(&store).await?;
@@ -50,6 +54,20 @@ pub async fn save(bus: &Bus, output: impl Write) -> Result<Manifest, Failure> {
     saver.write(MANIFEST, &serde_json::to_vec_pretty(&saver.manifest).map_err(Failure::internal)?)?;
     saver.zip.finish().map_err(unwritten)?.flush().map_err(unwritten)?;
     Ok(saver.manifest)
+}
+
+/// Otherwise the archive could hold a document together with a rule that never held for it, and open it to others.
+async fn check_rules_unchanged(catalog: &dyn Bucket, since: u64) -> Result<(), Failure> {
+    for (key, _) in catalog.keys(None).await?.into_iter().filter(|(_, revision)| *revision > since) {
+        let Some(entry) = catalog.get(&key).await? else { continue };
+        let name = CatalogRecord::decode(entry.value).map_err(Failure::internal)?.name;
+        if is_folder(&name) {
+            let message =
+                format!("the readers of `{name}` changed during the backup, so it was given up; run it again");
+            return Err(Failure::unavailable(message));
+        }
+    }
+    Ok(())
 }
 
 fn unwritten(cause: impl std::fmt::Display) -> Failure {

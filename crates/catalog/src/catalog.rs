@@ -1,13 +1,12 @@
 //! Reading the catalog. All text leaves it masked by the policy, so every route and every quote shows the same text.
 
 use std::borrow::Cow;
-use std::ops::Bound;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use ibid_bus::{Bucket, Bus};
 use ibid_policy::Policy;
-use ibid_proto::{Caller, CatalogRecord, Content, Document, Failure, Upload, Vectors, Version, Wait};
+use ibid_proto::{Caller, Content, Document, Failure, Upload, Vectors, Version, Wait};
 use prost::Message;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
@@ -15,10 +14,10 @@ use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::DocumentName;
 use crate::mirror::{self, Mirror};
 use crate::record::{self, exists};
 use crate::stored::Stored;
+use crate::{Access, DocumentName, Entry, own_readers};
 
 /// Bytes of recently used content to keep decoded.
 const CONTENT_CACHE: u64 = 64 << 20;
@@ -113,35 +112,60 @@ impl Catalog {
         self.0.mirror.borrow().revision
     }
 
-    /// The name's record, which may be a tombstone.
-    pub fn get(&self, name: &str) -> Option<Arc<CatalogRecord>> {
-        self.0.mirror.borrow().by_name.get(name).map(|(_, record)| record.clone())
+    /// The name's entry, which may be a tombstone.
+    pub fn get(&self, name: &str) -> Option<Arc<Entry>> {
+        self.mirror().get(name).cloned()
     }
 
     /// The documents whose names begin with the prefix, in name order.
-    pub fn list(&self, prefix: &str) -> Vec<Arc<CatalogRecord>> {
-        let mirror = self.0.mirror.borrow();
-        let from_prefix = mirror.by_name.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
-        let under_prefix = from_prefix.take_while(|(name, _)| name.starts_with(prefix));
-        under_prefix.map(|(_, (_, record))| record).filter(|record| exists(record)).cloned().collect()
+    pub fn list(&self, prefix: &str) -> Vec<Arc<Entry>> {
+        self.mirror().under(prefix).filter(|entry| exists(entry)).cloned().collect()
     }
 
     /// The document of this name, if there is one and the caller may read it.
-    pub fn readable(&self, caller: &Caller, name: &str) -> Option<Arc<CatalogRecord>> {
-        self.get(name).filter(|record| exists(record) && caller.may_read(&record.readers))
+    pub fn readable(&self, caller: &Caller, name: &str) -> Option<Arc<Entry>> {
+        self.get(name).filter(|entry| exists(entry) && caller.may_read(&entry.readers))
     }
 
     /// The part of [`Catalog::list`] that the caller may read.
-    pub fn list_for(&self, caller: &Caller, prefix: &str) -> Vec<Arc<CatalogRecord>> {
-        let mut records = self.list(prefix);
-        records.retain(|record| caller.may_read(&record.readers));
-        records
+    pub fn list_for(&self, caller: &Caller, prefix: &str) -> Vec<Arc<Entry>> {
+        let mut entries = self.list(prefix);
+        entries.retain(|entry| caller.may_read(&entry.readers));
+        entries
     }
 
-    /// The records written after a revision, tombstones included, and the revision that they bring a follower to.
-    pub fn changes(&self, after: u64) -> (Vec<Arc<CatalogRecord>>, u64) {
-        let mirror = self.0.mirror.borrow();
-        (mirror.by_revision.range(after + 1..).map(|(_, record)| record.clone()).collect(), mirror.revision)
+    /// Whether the caller may read any document whose name begins with the prefix.
+    pub fn has_any_for(&self, caller: &Caller, prefix: &str) -> bool {
+        self.mirror().under(prefix).any(|entry| exists(entry) && caller.may_read(&entry.readers))
+    }
+
+    /// The entries that changed after a revision, be it only by a folder's rule, tombstones included. Also the
+    /// revision that they bring a follower to.
+    pub fn changes(&self, after: u64) -> (Vec<Arc<Entry>>, u64) {
+        let mirror = self.mirror();
+        (mirror.changed_after(after).cloned().collect(), mirror.revision)
+    }
+
+    /// Who may read a folder, or a document whether or not it is there yet.
+    pub fn access(&self, name: &str) -> Access {
+        let mirror = self.mirror();
+        let own = mirror.rules.of(name).or_else(|| own_readers(mirror.get(name)?));
+        mirror.rules.access(name, own)
+    }
+
+    /// Who would read a document or a folder if it had no readers of its own.
+    pub fn inherited(&self, name: &str) -> Access {
+        self.mirror().rules.access(name, None)
+    }
+
+    /// A folder's own rule.
+    pub fn rule(&self, folder: &str) -> Option<Vec<String>> {
+        self.mirror().rules.of(folder).map(<[String]>::to_vec)
+    }
+
+    /// Hold it only for a moment, since no change is applied meanwhile.
+    pub(crate) fn mirror(&self) -> watch::Ref<'_, Mirror> {
+        self.0.mirror.borrow()
     }
 
     /// A version's text and structure. `None` once the version is gone, though a recent one may still be served.
@@ -178,7 +202,8 @@ impl Catalog {
         let hashed = bytes.clone();
         let hash = tokio::task::spawn_blocking(move || hex::encode(Sha256::digest(hashed)));
         let sha256 = hash.await.map_err(Failure::internal)?;
-        let upload = Upload { size: bytes.len() as u64, blob: new_blob_id("upload"), sha256, modified };
+        let upload =
+            Upload { size: bytes.len() as u64, blob: new_blob_id("upload"), sha256, modified, ..Upload::default() };
         self.0.bus.blobs().put_upload(&upload.blob, bytes).await?;
         Ok(upload)
     }

@@ -32,8 +32,8 @@ pub fn or_stand_in(checked: Checked) -> Result<Entry, Failure> {
         let message = format!("the record of `{name}` is damaged; add the file again, and set its readers");
         tracing::error!("{message}");
         let failed = Some(FailedUpload { sha256: String::new(), failure: Some(failure(message)) });
-        let readers = vec![NO_READERS.to_owned()];
-        let record = CatalogRecord { format: FORMAT, name, failed, readers, ..CatalogRecord::default() };
+        let own_readers = vec![NO_READERS.to_owned()];
+        let record = CatalogRecord { format: FORMAT, name, failed, own_readers, ..CatalogRecord::default() };
         Ok(Entry { value: record.encode_to_vec().into(), revision: damaged.revision })
     })
 }
@@ -122,7 +122,10 @@ mod tests {
             remains[place] ^= 0x41;
             let damaged = DamagedEntry { key: Some(Key::of(name)), revision: 7, remains: remains.into() };
             let record = CatalogRecord::open(or_stand_in(Err(damaged)).unwrap().value).unwrap();
-            assert_eq!((record.name.as_str(), record.live, record.readers), (name, None, vec![NO_READERS.to_owned()]));
+            assert_eq!(
+                (record.name.as_str(), record.live, record.own_readers),
+                (name, None, vec![NO_READERS.to_owned()])
+            );
         }
         let unknown = DamagedEntry { key: Some(Key::of("another")), revision: 7, remains: whole.into() };
         assert_eq!(or_stand_in(Err(unknown)).unwrap_err().code, "damaged");

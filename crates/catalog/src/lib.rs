@@ -1,28 +1,34 @@
 //! Which documents exist, in which version, and where their text and vectors are.
 //!
 //! Bytes go to a blob, are *accepted*, parsed, *committed*, and then get vectors. Each step is a compare-and-swap on
-//! the name's one record, made by a [`Writer`]. Everyone else reads through a [`Catalog`].
+//! the name's one record, made by a [`Writer`]. Everyone else reads through a [`Catalog`]. A folder's rule for
+//! readers is one more record, so a change to it is one write.
 
 mod catalog;
 mod damage;
+mod entry;
 mod mirror;
 mod name;
 mod notice;
 mod passage;
+mod readers;
 mod record;
 mod restores;
 mod stored;
 #[cfg(test)]
 mod tests;
+mod upgrade;
 mod vectors;
 mod writer;
 
 pub use catalog::Catalog;
 pub use damage::{damaged, or_stand_in};
-pub use name::DocumentName;
+pub use entry::Entry;
+pub use name::{DocumentName, FolderName, WHOLE_STORE, folders_above, is_folder};
 pub use notice::{Notice, Notices};
 pub use passage::{passage_text, title_of};
-pub use record::{blobs_of, describe, exists, is_narrower};
+pub use readers::{Access, common_readers, is_narrower, own_readers, readers_in_words, same_readers};
+pub use record::{blobs_of, describe, exists, known_by};
 pub use restores::Restores;
 pub use vectors::{push_vector, vector_key, vector_rows};
 pub use writer::Writer;

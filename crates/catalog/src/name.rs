@@ -1,4 +1,4 @@
-//! A document's name, checked once.
+//! The names of documents and folders, checked once.
 
 use std::fmt;
 
@@ -6,6 +6,9 @@ use ibid_proto::{Failure, FailureKind};
 use unicode_normalization::UnicodeNormalization;
 
 const MAX_BYTES: usize = 1024;
+
+/// The folder that holds all others.
+pub const WHOLE_STORE: &str = "/";
 
 /// Parts separated by `/`, in Unicode's composed form, so that `café.md` from macOS and from Linux are one name.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +45,7 @@ impl DocumentName {
         Failure::new(FailureKind::NotFound, "not_found", message)
     }
 
-    /// The refusal of an upload over a document that the caller may not read.
+    /// The refusal of an upload over a document, or into a folder, that the caller may not read.
     pub fn not_writable(&self) -> Failure {
         let message = format!("you cannot store a document as `{self}`; choose another name");
         Failure::new(FailureKind::NotFound, "not_found", message)
@@ -55,9 +58,66 @@ impl fmt::Display for DocumentName {
     }
 }
 
+/// A name like a document's with `/` at its end, or [`WHOLE_STORE`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FolderName(String);
+
+impl FolderName {
+    /// The last `/` may be left out.
+    pub fn new(name: &str) -> Result<Self, Failure> {
+        match name.strip_suffix('/').unwrap_or(name) {
+            "" => Ok(Self(WHOLE_STORE.to_owned())),
+            name => Ok(Self(format!("{}/", DocumentName::new(name)?))),
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// What the names in it begin with.
+    pub fn prefix(&self) -> &str {
+        prefix_of(&self.0)
+    }
+
+    /// Also the refusal of a folder that the caller may not read.
+    pub fn not_found(&self) -> Failure {
+        let message = format!("there is no folder `{self}` that you may read; list the documents to see their names");
+        Failure::new(FailureKind::NotFound, "not_found", message)
+    }
+}
+
+impl fmt::Display for FolderName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+pub fn is_folder(name: &str) -> bool {
+    name.ends_with('/')
+}
+
+pub(crate) fn prefix_of(folder: &str) -> &str {
+    if folder == WHOLE_STORE { "" } else { folder }
+}
+
+/// The folders that hold a document or a folder, from the nearest to [`WHOLE_STORE`].
+pub fn folders_above(name: &str) -> impl Iterator<Item = &str> {
+    let inner = name.strip_suffix('/').unwrap_or(name);
+    let named = inner.rmatch_indices('/').map(|(slash, _)| &inner[..=slash]);
+    named.chain((name != WHOLE_STORE).then_some(WHOLE_STORE))
+}
+
 #[cfg(test)]
 mod tests {
-    use super::DocumentName;
+    use super::*;
+
+    #[test]
+    fn the_folders_above_a_name_end_with_the_whole_store() {
+        for (name, above) in [("a/b/c.md", "a/b/ a/ /"), ("a/b/", "a/ /"), ("a.md", "/"), ("/", "")] {
+            assert_eq!(Vec::from_iter(folders_above(name)).join(" "), above);
+        }
+    }
 
     #[test]
     fn ordinary_names_pass_and_path_tricks_do_not() {

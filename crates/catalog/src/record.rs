@@ -1,9 +1,12 @@
 //! The life of one name's record, with no storage in sight.
 
 use ibid_proto::{
-    CatalogRecord, Document, DocumentStatus, FailedUpload, Failure, FailureKind, PastVersion, Readers, RecentWrite,
-    Upload, Version, Wait, now_seconds,
+    CatalogRecord, DeletedFile, Document, DocumentStatus, FailedUpload, Failure, FailureKind, PastVersion, Readers,
+    RecentWrite, Upload, Version, Wait, now_seconds,
 };
+
+use crate::Entry;
+use crate::readers::{is_narrower, own_readers, set_own_readers};
 
 /// A write is remembered for longer than any request may live, since only a live request is redelivered.
 const REMEMBER_SECONDS: i64 = 2 * 60 * 60;
@@ -17,7 +20,7 @@ pub fn exists(record: &CatalogRecord) -> bool {
 }
 
 /// The record as callers see it: the newest upload while any is pending, and otherwise the version in use.
-pub fn describe(record: &CatalogRecord) -> Document {
+pub fn describe(record: &Entry) -> Document {
     let live = record.live.clone().unwrap_or_default();
     let (status, upload) = match (record.pending.last(), &record.live) {
         (Some(pending), _) => (DocumentStatus::Pending, pending.clone()),
@@ -37,6 +40,7 @@ pub fn describe(record: &CatalogRecord) -> Document {
         embedded: live.embedded,
         warnings: live.warnings,
         readers: record.readers.clone(),
+        readers_from: record.readers_from.clone(),
         error: record.failed.as_ref().and_then(|failed| failed.failure.as_ref()).map(ToString::to_string),
         size: upload.size,
         origin: record.origin.clone(),
@@ -53,7 +57,7 @@ fn versions_to_come(record: &CatalogRecord) -> u32 {
 }
 
 /// What became of an accepted upload; `None` until it has got as far as `until`.
-pub(crate) fn outcome(record: &CatalogRecord, upload: &Upload, until: Wait) -> Option<Result<Document, Failure>> {
+pub(crate) fn outcome(record: &Entry, upload: &Upload, until: Wait) -> Option<Result<Document, Failure>> {
     if record.pending.contains(upload) {
         return (until == Wait::None).then(|| Ok(describe(record)));
     }
@@ -62,7 +66,8 @@ pub(crate) fn outcome(record: &CatalogRecord, upload: &Upload, until: Wait) -> O
         (Some(_), _) if until == Wait::None => Some(Ok(describe(record))),
         (Some(failure), _) => Some(Err(failure)),
         (None, Some(live)) if write.is_none_or(|write| write.version > 0) => {
-            let without_later_uploads = CatalogRecord { pending: Vec::new(), failed: None, ..record.clone() };
+            let settled = CatalogRecord { pending: Vec::new(), failed: None, ..CatalogRecord::clone(record) };
+            let without_later_uploads = Entry { record: settled.into(), ..record.clone() };
             (until != Wait::Ready || !live.vectors.is_empty()).then(|| Ok(describe(&without_later_uploads)))
         }
         (None, _) => {
@@ -77,6 +82,17 @@ pub fn blobs_of(record: &CatalogRecord) -> Vec<String> {
     let made = record.live.iter().flat_map(|live| [&live.content, &live.vectors, &live.reusable_vectors]);
     let uploads = record.live.iter().flat_map(|live| &live.upload).chain(&record.pending);
     made.chain(uploads.map(|upload| &upload.blob)).filter(|id| !id.is_empty()).cloned().collect()
+}
+
+/// The hash and the file id of the latest upload, even after a deletion. Either may be empty.
+pub fn known_by(record: &CatalogRecord) -> (&str, &str) {
+    let upload = record.pending.last().or(record.live.as_ref().and_then(|live| live.upload.as_ref()));
+    match (upload, &record.failed, &record.deleted) {
+        (Some(upload), ..) => (&upload.sha256, &upload.file_id),
+        (None, Some(failed), _) => (&failed.sha256, ""),
+        (None, None, Some(deleted)) => (&deleted.sha256, &deleted.file_id),
+        (None, None, None) => ("", ""),
+    }
 }
 
 pub(crate) fn has_seen(record: &CatalogRecord, write: &str) -> bool {
@@ -102,6 +118,7 @@ pub(crate) fn accept(
     record: &mut CatalogRecord,
     upload: Upload,
     readers: Option<&Readers>,
+    inherited: &[String],
     user: &str,
     now: i64,
 ) -> Result<(), Failure> {
@@ -109,12 +126,12 @@ pub(crate) fn accept(
         return Err(Failure::unavailable("too many uploads of this document are waiting; try again shortly"));
     }
     if !exists(record) {
-        (record.created, record.readers) = (now, Vec::new());
+        (record.created, record.origin, record.deleted) = (now, String::new(), None);
     }
     if let Some(readers) = readers {
         let holds_no_text = record.live.is_none() && record.pending.is_empty();
-        if holds_no_text || is_narrower(&readers.groups, &record.readers) {
-            record.readers.clone_from(&readers.groups);
+        if holds_no_text || is_narrower(&readers.groups, own_readers(record).unwrap_or(inherited)) {
+            set_own_readers(record, Some(&readers.groups));
             // Or an earlier upload would open the document again on its way through.
             record.pending_readers.retain(|_, earlier| is_narrower(&earlier.groups, &readers.groups));
         }
@@ -126,24 +143,21 @@ pub(crate) fn accept(
     Ok(())
 }
 
-/// Whether `readers` lets in nobody whom `than` keeps out.
-pub fn is_narrower(readers: &[String], than: &[String]) -> bool {
-    than.is_empty() || (!readers.is_empty() && readers.iter().all(|group| than.contains(group)))
-}
-
 /// Overrides the readers that pending uploads name, since those were accepted earlier.
-pub(crate) fn set_readers(record: &mut CatalogRecord, readers: &[String], write: &str, now: i64) {
-    record.readers = readers.to_vec();
+pub(crate) fn set_readers(record: &mut CatalogRecord, readers: Option<&[String]>, write: &str, now: i64) {
+    set_own_readers(record, readers);
     record.pending_readers.clear();
     remember(record, write, "", now);
 }
 
-/// Leaves a tombstone. Uploads accepted earlier go too, so none of them can bring the document back. The readers
-/// stay, so that deleting a document does not show its name to those who had lost it.
+/// Leaves a tombstone, at `now` in milliseconds. Uploads accepted earlier go too, so none of them can bring the
+/// document back. The readers stay, so that its name stays hidden and its file has them again if it comes back.
 pub(crate) fn delete(record: &mut CatalogRecord, write: &str, now: i64) {
-    let CatalogRecord { format, name, recent, readers, .. } = std::mem::take(record);
-    *record = CatalogRecord { format, name, recent, readers, ..CatalogRecord::default() };
-    remember(record, write, "", now);
+    let (sha256, file_id) = known_by(record);
+    let deleted = Some(DeletedFile { sha256: sha256.to_owned(), file_id: file_id.to_owned(), time: now });
+    let CatalogRecord { format, name, recent, own_readers, is_open, origin, .. } = std::mem::take(record);
+    *record = CatalogRecord { format, name, recent, own_readers, is_open, origin, deleted, ..CatalogRecord::default() };
+    remember(record, write, "", now / 1000);
 }
 
 /// Makes the oldest pending upload the live version, given what is known of its content, or notes why
@@ -197,7 +211,7 @@ fn skip_unchanged(record: &mut CatalogRecord) {
 fn finish_oldest(record: &mut CatalogRecord, failure: Option<Failure>) {
     let upload = record.pending.remove(0);
     if let Some(readers) = record.pending_readers.remove(&upload.blob).filter(|_| failure.is_none()) {
-        record.readers = readers.groups;
+        set_own_readers(record, Some(&readers.groups));
     }
     if let Some(recent) = record.recent.iter_mut().find(|recent| recent.id == upload.blob) {
         recent.version = record.live.as_ref().map_or(0, |live| live.number);

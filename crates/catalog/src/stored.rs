@@ -4,7 +4,7 @@ use bytes::Bytes;
 use ibid_proto::{CatalogRecord, Content, Failure, Vectors};
 
 /// The version of the catalog's records, content and vectors.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 pub(crate) trait Stored: prost::Message + Default {
     fn format(&self) -> u32;

@@ -4,13 +4,15 @@ use std::collections::HashSet;
 
 use ibid_bus::Key;
 use ibid_proto::{
-    Caller, CatalogRecord, Content, Failure, Readers, Upload, Vectors, Version, Written, now_millis, now_seconds,
+    Caller, CatalogRecord, Content, Failure, FailureKind, Readers, Right, Upload, Vectors, Version, Written,
+    now_millis, now_seconds,
 };
 use prost::Message;
 
 use crate::notice::{self, Notice};
+use crate::readers::{is_narrower, own_readers, set_own_readers};
 use crate::stored::{FORMAT, Stored};
-use crate::{Catalog, DocumentName, record};
+use crate::{Catalog, DocumentName, FolderName, WHOLE_STORE, record};
 
 /// Records are small, because every replica keeps them all in memory.
 const WARNINGS_KEPT: usize = 10;
@@ -34,8 +36,40 @@ impl Writer {
         Self { catalog: self.catalog.clone(), caller: Some(caller.clone()) }
     }
 
+    fn may_read(&self, readers: &[String]) -> bool {
+        self.caller.as_ref().is_none_or(|caller| caller.may_read(readers))
+    }
+
+    /// Whether the caller may not read the name: the document that has it, the folder, or a document added there.
     fn is_hidden(&self, record: &CatalogRecord) -> bool {
-        record::exists(record) && self.caller.as_ref().is_some_and(|caller| !caller.may_read(&record.readers))
+        match own_readers(record) {
+            Some(own) => !self.may_read(own),
+            None => !self.may_read(&self.catalog.inherited(&record.name).readers),
+        }
+    }
+
+    /// A slip such as `HR` for `hr` would take the document from the only person who knows of the slip.
+    fn check_not_locked_out(&self, name: &str, readers: &[String]) -> Result<(), Failure> {
+        let Some(caller) = self.caller.as_ref().filter(|caller| !caller.may_read(readers)) else { return Ok(()) };
+        let yours = [&caller.groups[..], &[caller.as_reader()]].concat().join(", ");
+        let message = format!(
+            "with the readers {} you could no longer read `{name}` yourself; add one of yours ({yours}), or ask an admin",
+            readers.join(", ")
+        );
+        Err(Failure::invalid("locked_out", message))
+    }
+
+    /// A deleted document's own readers hold for the next one of its name, unless that is plainly another.
+    fn reconsider_tombstone(&self, record: &mut CatalogRecord, upload: &Upload, origin: &str, inherited: &[String]) {
+        let Some(own) = own_readers(record) else { return };
+        let has_same_bytes = record::known_by(record).0 == upload.sha256;
+        let is_another = match self.may_read(own) {
+            true => !has_same_bytes && is_narrower(inherited, own) && !is_narrower(own, inherited),
+            false => !has_same_bytes && (origin.is_empty() || origin != record.origin),
+        };
+        if is_another {
+            set_own_readers(record, None);
+        }
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -59,12 +93,19 @@ impl Writer {
             if record::has_seen(record, &upload.blob) {
                 return Ok(false);
             }
+            let inherited = self.catalog.inherited(name.as_str()).readers;
+            if !record::exists(record) {
+                self.reconsider_tombstone(record, upload, origin, &inherited);
+            }
             if self.is_hidden(record) {
                 return Err(name.not_writable());
             }
+            if let Some(readers) = readers {
+                self.check_not_locked_out(name.as_str(), &readers.groups)?;
+            }
             let created = record.live.is_none() && record.pending.is_empty();
             let user = self.caller.as_ref().map_or("", |caller| &caller.user);
-            record::accept(record, upload.clone(), readers, user, now_millis())?;
+            record::accept(record, upload.clone(), readers, &inherited, user, now_millis())?;
             if !origin.is_empty() {
                 origin.clone_into(&mut record.origin);
             }
@@ -81,27 +122,57 @@ impl Writer {
                 if !record::exists(record) || self.is_hidden(record) {
                     return Err(name.not_found());
                 }
-                record::delete(record, write, now_seconds());
+                record::delete(record, write, now_millis());
             }
             Ok(())
         };
         Ok(Written { revision: self.update(name.as_str(), None, change).await?.1, created: false })
     }
 
-    /// Changes who may read a document, with no new version. `write` identifies the change, so that a repeat cannot
-    /// undo a later one.
-    pub async fn set_readers(&self, name: &DocumentName, readers: &[String], write: &str) -> Result<Written, Failure> {
+    /// Gives a document readers of its own or, with `None`, leaves them to its folder. There is no new version.
+    /// `write` identifies the change, so that a repeat cannot undo a later one.
+    pub async fn set_readers(
+        &self,
+        name: &DocumentName,
+        readers: Option<&[String]>,
+        write: &str,
+    ) -> Result<Written, Failure> {
+        let is_there = |record: &CatalogRecord| record::exists(record) && !self.is_hidden(record);
+        let check = |record: &CatalogRecord| if is_there(record) { Ok(()) } else { Err(name.not_found()) };
+        self.change_readers(name.as_str(), readers, write, check).await
+    }
+
+    /// Like [`Writer::set_readers`], for a folder's rule.
+    pub async fn set_rule(
+        &self,
+        folder: &FolderName,
+        readers: Option<&[String]>,
+        write: &str,
+    ) -> Result<Written, Failure> {
+        if folder.as_str() == WHOLE_STORE && self.caller.as_ref().is_some_and(|caller| !caller.has(Right::Admin)) {
+            let message = "only an admin sets readers for the whole store; name a folder, or ask an admin";
+            return Err(Failure::new(FailureKind::Forbidden, "forbidden", message));
+        }
+        let check = |record: &CatalogRecord| if self.is_hidden(record) { Err(folder.not_found()) } else { Ok(()) };
+        self.change_readers(folder.as_str(), readers, write, check).await
+    }
+
+    async fn change_readers(
+        &self,
+        name: &str,
+        readers: Option<&[String]>,
+        write: &str,
+        check: impl Fn(&CatalogRecord) -> Result<(), Failure>,
+    ) -> Result<Written, Failure> {
         let change = |record: &mut CatalogRecord| {
-            if record::has_seen(record, write) {
-                return Ok(());
+            if !record::has_seen(record, write) {
+                check(record)?;
+                self.check_not_locked_out(name, readers.unwrap_or(&self.catalog.inherited(name).readers))?;
+                record::set_readers(record, readers, write, now_seconds());
             }
-            if !record::exists(record) || self.is_hidden(record) {
-                return Err(name.not_found());
-            }
-            record::set_readers(record, readers, write, now_seconds());
             Ok(())
         };
-        Ok(Written { revision: self.update(name.as_str(), None, change).await?.1, created: false })
+        Ok(Written { revision: self.update(name, None, change).await?.1, created: false })
     }
 
     /// Ends a pending upload with what was read from it. A failure leaves the live version as it is.

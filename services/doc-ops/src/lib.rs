@@ -33,6 +33,9 @@ impl Agent for DocOps {
     const ROLE: Role = Role::DocOps;
 
     async fn handle(&self, _: &Context, message: Message) -> Result<Outcome, Failure> {
+        // A write is checked against the folders' rules as its caller could last see them.
+        self.catalog().reach(message.envelope.catalog_revision).await?;
+        self.writer.upgrade().await?;
         let writes = Writes::new(self, &message);
         let written = match &message.payload {
             Payload::Write(write) => {
@@ -43,10 +46,7 @@ impl Agent for DocOps {
                 }
             }
             Payload::ChangeReaders(change) => writes.set_readers(change).await?,
-            Payload::Order(order) => {
-                self.catalog().reach(message.envelope.catalog_revision).await?;
-                return self.carry_out(order.action(), &message, &writes).await;
-            }
+            Payload::Order(order) => return self.carry_out(order.action(), &message, &writes).await,
             _ => return Err(message.unexpected()),
         };
         Ok(message.reply(Payload::Written(written)))
@@ -55,10 +55,12 @@ impl Agent for DocOps {
 
 impl DocOps {
     pub async fn open(bus: &Bus, catalog: Catalog) -> Result<Self, Failure> {
+        let writer = Writer::new(catalog.clone());
+        writer.upgrade().await?;
         Ok(Self {
             parsing: Jobs::open(Stage::Parse, bus, &catalog).await?,
             embedding: Jobs::open(Stage::Embed, bus, &catalog).await?,
-            writer: Writer::new(catalog),
+            writer,
             audit: Audit::open(bus).await?,
         })
     }

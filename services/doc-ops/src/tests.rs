@@ -101,7 +101,7 @@ async fn a_yes_changes_nothing_once_the_right_or_the_document_is_lost() {
     fixture
         .doc_ops
         .writer
-        .set_readers(&DocumentName::new("pay.md").unwrap(), &["hr".to_owned()], "change")
+        .set_readers(&DocumentName::new("pay.md").unwrap(), Some(&["hr".to_owned()]), "change")
         .await
         .unwrap();
     let before = fixture.doc_ops.catalog().revision();

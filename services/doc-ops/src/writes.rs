@@ -3,7 +3,7 @@
 
 use ibid_actor::Message;
 use ibid_audit::Event;
-use ibid_catalog::{DocumentName, Writer};
+use ibid_catalog::{DocumentName, FolderName, Writer, is_folder};
 use ibid_proto::{Caller, ChangeReaders, Failure, FailureKind, Readers, Right, Upload, Written};
 
 use crate::DocOps;
@@ -31,7 +31,7 @@ impl<'a> Writes<'a> {
     ) -> Result<Written, Failure> {
         self.demand_right("document.put", name.as_str()).await?;
         let written = self.writer.accept(name, upload, origin, readers).await?;
-        self.audit("document.put", name, readers.map(|readers| &readers.groups[..])).await;
+        self.audit("document.put", name.as_str(), readers.map(|readers| detail(&readers.groups))).await;
         if self.doc_ops.catalog().get(name.as_str()).is_some_and(|record| record.pending.contains(upload)) {
             self.doc_ops.parsing.push(name.as_str()).await?;
         }
@@ -41,19 +41,23 @@ impl<'a> Writes<'a> {
     pub(crate) async fn delete(&self, name: &DocumentName) -> Result<Written, Failure> {
         self.demand_right("document.delete", name.as_str()).await?;
         let written = self.writer.delete(name, self.request).await?;
-        self.audit("document.delete", name, None).await;
+        self.audit("document.delete", name.as_str(), None).await;
         Ok(written)
     }
 
     pub(crate) async fn set_readers(&self, change: &ChangeReaders) -> Result<Written, Failure> {
+        let readers = (!change.inherit).then_some(&change.readers[..]);
         for name in &change.names {
             self.demand_right("document.readers", name).await?;
-            let name = DocumentName::new(name)?;
-            match self.writer.set_readers(&name, &change.readers, self.request).await {
-                Ok(_) => self.audit("document.readers", &name, Some(&change.readers)).await,
-                Err(failure) if failure.kind() == FailureKind::NotFound => {}
-                Err(failure) => return Err(failure),
+            if is_folder(name) {
+                self.writer.set_rule(&FolderName::new(name)?, readers, self.request).await?;
+            } else {
+                match self.writer.set_readers(&DocumentName::new(name)?, readers, self.request).await {
+                    Err(failure) if failure.kind() == FailureKind::NotFound => continue,
+                    written => written?,
+                };
             }
+            self.audit("document.readers", name, Some(readers.map_or("inherited".to_owned(), detail))).await;
         }
         Ok(Written { revision: self.doc_ops.catalog().revision(), created: false })
     }
@@ -68,13 +72,16 @@ impl<'a> Writes<'a> {
         Err(Failure::new(FailureKind::Forbidden, "forbidden", "this needs the write right; ask an admin for it"))
     }
 
-    async fn audit(&self, action: &str, name: &DocumentName, readers: Option<&[String]>) {
-        let event = Event::new(&self.caller.user, action, name.as_str());
-        let event = match readers {
+    async fn audit(&self, action: &str, name: &str, detail: Option<String>) {
+        let event = Event::new(&self.caller.user, action, name);
+        let event = match detail {
             None => event,
-            Some([]) => event.with_detail("open to everyone"),
-            Some(groups) => event.with_detail(&format!("readers: {}", groups.join(", "))),
+            Some(detail) => event.with_detail(&detail),
         };
         self.doc_ops.audit.add_once(self.request, event).await;
     }
+}
+
+fn detail(readers: &[String]) -> String {
+    if readers.is_empty() { "open to everyone".to_owned() } else { format!("readers: {}", readers.join(", ")) }
 }

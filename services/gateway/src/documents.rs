@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use ibid_actor::Message;
 use ibid_audit::Event;
-use ibid_catalog::{DocumentName, describe, exists};
+use ibid_catalog::{DocumentName, Entry, describe, exists};
 use ibid_proto::{
     Caller, CatalogRecord, Document, DocumentList, DocumentText, Failure, FailureKind, ListDocumentsRequest, Page,
     PageText, PastVersion, Payload, PutDocumentRequest, Readers, Right, Role, Upload, Version, Write, Written,
@@ -13,15 +13,16 @@ use ibid_proto::{
 };
 
 use crate::Gateway;
-use crate::access::checked_groups;
 use crate::progress::Listener;
 use crate::questions::check_limit;
+use crate::readers::checked_readers;
 
 const DEFAULT_LISTED: u32 = 1000;
 const MAX_LISTED: u32 = 10_000;
 
-/// Every replica keeps it in memory.
+/// Every replica keeps these in memory.
 const MAX_ORIGIN_BYTES: usize = 8 * 1024;
+const MAX_FILE_ID_BYTES: usize = 128;
 
 /// What the audit log calls each.
 const READ: &str = "document.read";
@@ -43,12 +44,16 @@ impl Gateway {
     ) -> Result<Stored, Failure> {
         self.demand(caller, Right::Write, PUT, &request.name)?;
         let (name, wait) = (DocumentName::new(&request.name)?, request.wait());
-        let groups = request.readers.map(|readers| checked_groups("readers", readers.groups)).transpose()?;
+        let groups = request.readers.map(|readers| checked_readers(readers.groups)).transpose()?;
         if request.origin.len() > MAX_ORIGIN_BYTES {
             return Err(Failure::invalid(
                 "too_long",
                 format!("`origin` may have {MAX_ORIGIN_BYTES} bytes; shorten it"),
             ));
+        }
+        if request.file_id.len() > MAX_FILE_ID_BYTES {
+            let message = format!("`file_id` may have {MAX_FILE_ID_BYTES} bytes; send a hash of it");
+            return Err(Failure::invalid("too_long", message));
         }
         // doc-ops has the last word. This spares storing bytes that it would refuse.
         self.in_time(self.catalog.catch_up()).await?;
@@ -58,6 +63,7 @@ impl Gateway {
         let content = content.await?;
         let _place = self.shares.uploads.place(&caller.user)?;
         let upload = self.stage(content, request.modified.unwrap_or_else(now_seconds)).await?;
+        let upload = Upload { file_id: request.file_id, ..upload };
         let write = Write {
             upload: Some(upload.clone()),
             name: request.name,
@@ -122,7 +128,7 @@ impl Gateway {
         let rest = &all[all.partition_point(|record| record.name <= after)..];
         let documents: Vec<Document> = rest.iter().take(limit).map(|record| describe(record)).collect();
         let documents = if request.verify() { self.verify(caller, documents).await? } else { documents };
-        let unfinished = |record: &&Arc<CatalogRecord>| {
+        let unfinished = |record: &&Arc<Entry>| {
             !record.pending.is_empty() || record.live.as_ref().is_some_and(|live| live.vectors.is_empty())
         };
         Ok(DocumentList {
@@ -162,12 +168,7 @@ impl Gateway {
     }
 
     /// A document that the caller may not read is refused in the very words of one that is not there.
-    pub(crate) async fn record(
-        &self,
-        caller: &Caller,
-        name: &str,
-        action: &str,
-    ) -> Result<Arc<CatalogRecord>, Failure> {
+    pub(crate) async fn record(&self, caller: &Caller, name: &str, action: &str) -> Result<Arc<Entry>, Failure> {
         let name = DocumentName::new(name)?;
         self.in_time(self.catalog.catch_up()).await?;
         if self.is_hidden(caller, &name, action) {

@@ -14,6 +14,7 @@ pub mod listener;
 pub mod mcp;
 mod openai;
 pub mod operations;
+mod origins;
 mod progress;
 mod questions;
 mod readers;
@@ -43,8 +44,9 @@ pub use documents::too_large;
 pub use http::{ErrorBody, ErrorDetail};
 use insights::Insights;
 use operations::Operations;
+pub use origins::{FolderRule, KnownFile, Origins, OriginsRequest, SoughtFile};
 use progress::Listener;
-pub use readers::{ReadersChanged, ReadersRequest};
+pub use readers::{EffectiveReaders, ReadersChanged, ReadersRequest};
 use shares::Shares;
 
 #[derive(Debug, Clone)]

@@ -62,7 +62,8 @@ impl Gateway {
         }
 
         let mut message = Message::new(&request.text, Payload::Classify(Classify {}));
-        message.envelope.within = prefixes(request.within.iter().chain(&request.also_within))?;
+        message.envelope.within =
+            self.within(caller, [request.within.as_slice(), &request.also_within].concat()).await?;
         message.envelope.strictness = request.strictness;
         message.envelope.read_only = request.read_only;
         let shelf = if earlier.is_some() || request.unlogged { Shelf::Unlisted } else { Shelf::Listed };
@@ -110,7 +111,7 @@ impl Gateway {
     pub(crate) async fn search(&self, caller: &Caller, request: SearchRequest) -> Result<SearchReply, Failure> {
         check_text("query", &request.query)?;
         let limit = check_limit(request.limit.unwrap_or(DEFAULT_HITS))?.min(MAX_HITS);
-        let within = prefixes(&request.within)?;
+        let within = self.within(caller, Vec::from_iter(request.within)).await?;
         let search =
             SearchRequest { query: request.query.clone(), limit: Some(limit), within: within.first().cloned() };
         let mut message = Message::new(&request.query, Payload::Search(search));
@@ -137,18 +138,26 @@ impl Gateway {
             other => Err(other.unexpected()),
         }
     }
-}
 
-fn prefixes<'a>(given: impl IntoIterator<Item = &'a String>) -> Result<Vec<String>, Failure> {
-    let prefixes: Vec<String> = given.into_iter().map(|prefix| DocumentName::prefix(prefix)).collect();
-    if prefixes.len() > MAX_PREFIXES {
-        return Err(Failure::invalid(
-            "too_many_prefixes",
-            format!("give at most {MAX_PREFIXES} prefixes to ask within"),
-        ));
+    /// The prefixes that a request is confined to. A folder's name means that folder: `hr` does not take in `hr-old/`.
+    pub(crate) async fn within(&self, caller: &Caller, given: Vec<String>) -> Result<Vec<String>, Failure> {
+        if given.len() > MAX_PREFIXES {
+            let message = format!("give at most {MAX_PREFIXES} prefixes to ask within");
+            return Err(Failure::invalid("too_many_prefixes", message));
+        }
+        check_size("within", given.iter().map(String::len).sum(), MAX_TEXT_BYTES)?;
+        let mut prefixes: Vec<String> = given.iter().map(|prefix| DocumentName::prefix(prefix)).collect();
+        let is_unsure = |prefix: &String| !prefix.is_empty() && !prefix.ends_with('/');
+        if prefixes.iter().any(is_unsure) {
+            self.in_time(self.catalog.catch_up()).await?;
+        }
+        for prefix in prefixes.iter_mut().filter(|prefix| is_unsure(prefix)) {
+            if self.catalog.has_any_for(caller, &format!("{prefix}/")) {
+                prefix.push('/');
+            }
+        }
+        Ok(prefixes)
     }
-    check_size("within", prefixes.iter().map(String::len).sum(), MAX_TEXT_BYTES)?;
-    Ok(prefixes)
 }
 
 fn check_text(field: &str, text: &str) -> Result<(), Failure> {

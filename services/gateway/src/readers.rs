@@ -1,7 +1,10 @@
-//! Changing who may read a document or a folder, with no upload.
+//! Showing and changing who may read a document or a folder, with no upload.
 
-use ibid_catalog::DocumentName;
-use ibid_proto::{Caller, ChangeReaders, Failure, FailureKind, Payload, Right};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use ibid_catalog::{DocumentName, Entry, FolderName, is_folder, is_narrower, own_readers, same_readers};
+use ibid_proto::{Caller, ChangeReaders, Failure, FailureKind, Payload, Right, USER_PREFIX};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,28 +13,68 @@ use crate::access::checked_groups;
 
 /// Few enough for doc-ops to write them to a slow disk well within the timeout.
 const NAMES_AT_ONCE: usize = 50;
+const EXCEPTIONS_LISTED: usize = 20;
 
 const ACTION: &str = "document.readers";
 
-/// Has one of `name` and `prefix`.
-#[derive(Serialize, Deserialize, JsonSchema)]
+/// Has one of `name` and `prefix`, and one of `readers` and `inherit`.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadersRequest {
+    /// A document, which gets readers of its own.
     pub name: Option<String>,
-    /// Every document whose name begins with this, such as `hr/`, and that the caller may read.
+    /// A folder such as `hr/`, which gets a rule; `""` is the whole store, for admins. Text that is no folder's name
+    /// stands for each document whose name begins with it.
     pub prefix: Option<String>,
-    /// Groups. None opens the documents to every caller.
-    pub readers: Vec<String>,
+    /// Groups, and users as `user:NAME`. An empty list is everyone.
+    pub readers: Option<Vec<String>>,
+    /// Take the own readers or the rule away, so that the rule above holds.
+    #[serde(default)]
+    pub inherit: bool,
+    /// The folder may have no documents yet.
+    #[serde(default)]
+    pub new: bool,
+    /// Also take away the own readers of the folder's documents. Deeper folders with a rule are left alone.
+    #[serde(default)]
+    pub reset: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ReadersChanged {
     /// The documents that had other readers before.
     pub changed: usize,
+    /// Up to 20 documents and folders inside that keep other readers of their own, the more open ones first.
+    pub exceptions: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct EffectiveReaders {
+    /// None is everyone.
+    pub readers: Vec<String>,
+    /// The document or folder whose own readers these are: `/` for the whole store.
+    pub readers_from: Option<String>,
+}
+
+pub(crate) fn checked_readers(readers: Vec<String>) -> Result<Vec<String>, Failure> {
+    let mut users = readers.iter().filter_map(|reader| reader.strip_prefix(USER_PREFIX));
+    if users.any(|user| user.is_empty() || user.trim() != user) {
+        return Err(Failure::invalid("invalid_group", "write a single reader as `user:NAME`, with no space"));
+    }
+    checked_groups("readers", readers)
 }
 
 impl Gateway {
-    /// Each document changes by itself. After a failure the same request does the rest.
+    pub(crate) async fn readers(&self, caller: &Caller, name: &str) -> Result<EffectiveReaders, Failure> {
+        self.demand(caller, Right::Write, ACTION, name)?;
+        let (name, hidden) = match is_folder(name) {
+            true => FolderName::new(name).map(|folder| (folder.to_string(), folder.not_found()))?,
+            false => DocumentName::new(name).map(|name| (name.to_string(), name.not_found()))?,
+        };
+        self.in_time(self.catalog.catch_up()).await?;
+        let access = Some(self.catalog.access(&name)).filter(|access| caller.may_read(&access.readers));
+        access.map(|access| EffectiveReaders { readers: access.readers, readers_from: access.from }).ok_or(hidden)
+    }
+
     pub(crate) async fn set_readers(
         &self,
         caller: &Caller,
@@ -39,26 +82,90 @@ impl Gateway {
     ) -> Result<ReadersChanged, Failure> {
         let target = request.name.as_deref().or(request.prefix.as_deref()).unwrap_or_default();
         self.demand(caller, Right::Write, ACTION, target)?;
-        let readers = checked_groups("readers", request.readers)?;
+        if request.readers.is_some() == request.inherit {
+            return Err(Failure::invalid("invalid_json", "give either `readers` or `inherit`"));
+        }
+        let readers = request.readers.clone().map(checked_readers).transpose()?;
         let _place = self.shares.writes.place(&caller.user)?;
-        let mut records = match (&request.name, &request.prefix) {
+        self.in_time(self.catalog.catch_up()).await?;
+        let documents = match (&request.name, &request.prefix) {
             (Some(name), None) => vec![self.record(caller, name, ACTION).await?],
-            (None, Some(prefix)) => {
-                self.in_time(self.catalog.catch_up()).await?;
-                self.catalog.list_for(caller, &DocumentName::prefix(prefix))
-            }
+            (None, Some(prefix)) => match FolderName::new(prefix) {
+                Ok(folder) if request.new || self.knows_folder(caller, &folder) => {
+                    return self.set_rule(caller, &folder, readers.as_deref(), request.reset).await;
+                }
+                _ => self.catalog.list_for(caller, &DocumentName::prefix(prefix)),
+            },
             _ => return Err(Failure::invalid("invalid_json", "give either `name` or `prefix`")),
         };
         // A mistyped folder must not pass for a locked one.
-        if records.is_empty() {
-            let message = format!("no document's name begins with `{target}`; list the documents to see their names");
+        if documents.is_empty() {
+            let message = format!(
+                "no document's name begins with `{target}`; list the documents to see their names or, for a folder \
+                 that is still empty, say that it is `new`"
+            );
             return Err(Failure::new(FailureKind::NotFound, "not_found", message));
         }
-        records.retain(|record| record.readers != readers || !record.pending_readers.is_empty());
-        for batch in records.chunks(NAMES_AT_ONCE) {
-            let names = batch.iter().map(|record| record.name.clone()).collect();
-            self.write(caller, Payload::ChangeReaders(ChangeReaders { names, readers: readers.clone() })).await?;
+        self.set_own_readers(caller, documents.iter(), readers.as_deref()).await?;
+        Ok(ReadersChanged { changed: self.count_changed(&documents), exceptions: Vec::new() })
+    }
+
+    fn knows_folder(&self, caller: &Caller, folder: &FolderName) -> bool {
+        folder.prefix().is_empty()
+            || self.catalog.has_any_for(caller, folder.prefix())
+            || self.catalog.rule(folder.as_str()).is_some_and(|rule| caller.may_read(&rule))
+    }
+
+    async fn set_rule(
+        &self,
+        caller: &Caller,
+        folder: &FolderName,
+        readers: Option<&[String]>,
+        reset: bool,
+    ) -> Result<ReadersChanged, Failure> {
+        let before = self.catalog.list_for(caller, folder.prefix());
+        self.change_readers(caller, vec![folder.to_string()], readers).await?;
+        let access = self.catalog.access(folder.as_str());
+        if reset {
+            let governed = before.iter().filter(|entry| self.catalog.inherited(&entry.name).from == access.from);
+            self.set_own_readers(caller, governed, None).await?;
         }
-        Ok(ReadersChanged { changed: records.len() })
+        let mut apart = self.catalog.list_for(caller, folder.prefix());
+        apart.retain(|entry| !same_readers(&entry.readers, &access.readers));
+        apart.sort_by_key(|entry| is_narrower(&entry.readers, &access.readers));
+        let mut listed = HashSet::new();
+        let sources = apart.iter().filter_map(|entry| entry.readers_from.clone());
+        let exceptions = sources.filter(|source| listed.insert(source.clone())).take(EXCEPTIONS_LISTED).collect();
+        Ok(ReadersChanged { changed: self.count_changed(&before), exceptions })
+    }
+
+    /// Each document changes by itself. After a failure the same request does the rest.
+    async fn set_own_readers(
+        &self,
+        caller: &Caller,
+        documents: impl Iterator<Item = &Arc<Entry>>,
+        readers: Option<&[String]>,
+    ) -> Result<(), Failure> {
+        let differing = documents.filter(|entry| own_readers(entry) != readers || !entry.pending_readers.is_empty());
+        let names: Vec<String> = differing.map(|entry| entry.name.clone()).collect();
+        for batch in names.chunks(NAMES_AT_ONCE) {
+            self.change_readers(caller, batch.to_vec(), readers).await?;
+        }
+        Ok(())
+    }
+
+    async fn change_readers(
+        &self,
+        caller: &Caller,
+        names: Vec<String>,
+        readers: Option<&[String]>,
+    ) -> Result<(), Failure> {
+        let change = ChangeReaders { names, inherit: readers.is_none(), readers: readers.unwrap_or_default().to_vec() };
+        let written = self.write(caller, Payload::ChangeReaders(change)).await?;
+        self.in_time(self.catalog.reach(written.revision)).await
+    }
+
+    fn count_changed(&self, before: &[Arc<Entry>]) -> usize {
+        before.iter().filter(|entry| !same_readers(&entry.readers, &self.catalog.access(&entry.name).readers)).count()
     }
 }

@@ -1,6 +1,7 @@
-//! Random users, groups and documents, changed at random: no route shows anything of a document that its caller may
+//! Random users, folders and documents, changed at random: no route shows anything of a document that its caller may
 //! not read, and each route does show the others. `LEAK_SEED` and `LEAK_ROUNDS` give other and longer runs.
 
+mod changes;
 mod world;
 
 use std::collections::BTreeSet;
@@ -13,6 +14,7 @@ use serde_json::{Value, json};
 use tonic::transport::Channel;
 
 use crate::harness::*;
+use changes::Changes;
 use world::{Document, Member, World, new_word};
 
 /// A route's name, and all that it replied.
@@ -132,18 +134,37 @@ async fn the_rest(user: &User<'_>, paths: &[String], document: &Document) -> Rep
     replies
 }
 
+fn setting(name: &str, usual: usize) -> usize {
+    std::env::var(name).map_or(usual, |given| given.parse().unwrap())
+}
+
+/// Without questions, a change is cheap enough to make many more.
+#[tokio::test]
+async fn every_kind_of_change_leaves_each_document_with_the_readers_that_it_should_have() {
+    let home = Home::new().await.with("IBID_ACCESS_ADMIN_KEY", ADMIN_KEY).with("IBID_ACCESS_RATE_LIMIT", "0");
+    let (server, mut world) = (Server::start(&home, &[]).await, World::new(setting("LEAK_SEED", 1) as u64));
+    let mut changes = Changes::begin(&home, &server, &mut world).await;
+    for _ in 0..10 * setting("LEAK_ROUNDS", 18) {
+        let index = world.random.usize(..world.documents.len());
+        changes.make_one(&mut world, index).await;
+    }
+    assert_eq!(changes.made.len(), 12, "{:?}", changes.made);
+}
+
 #[tokio::test]
 async fn no_route_shows_a_document_to_a_user_who_may_not_read_it() {
-    let number = |name, usual| std::env::var(name).map_or(usual, |given| given.parse().unwrap());
-    let (seed, rounds) = (number("LEAK_SEED", 1) as u64, number("LEAK_ROUNDS", 12));
+    let (seed, rounds) = (setting("LEAK_SEED", 1) as u64, setting("LEAK_ROUNDS", 18));
     let home = Home::new().await.with("IBID_ACCESS_ADMIN_KEY", ADMIN_KEY).with("IBID_ACCESS_RATE_LIMIT", "0");
     let server = Server::start(&home, &[]).await;
     let (admin, mut grpc) = (server.user(ADMIN_KEY), IbidClient::connect(server.url.clone()).await.unwrap());
-    let mut world = World::new(seed, &admin).await;
+    let mut world = World::new(seed);
+    let mut changes = Changes::begin(&home, &server, &mut world).await;
     let mut members = Vec::new();
     for (number, right) in ["read", "read", "write", "write"].into_iter().enumerate() {
         let groups = world.some_groups();
-        members.push(Member { user: admin.add_user(&format!("user {number}"), &groups, right).await, groups });
+        let user = admin.add_user(&format!("user {number}"), &groups, right).await;
+        members
+            .push(Member { user, names: groups.into_iter().chain((number == 0).then_some("user:user 0")).collect() });
     }
     let (_, openapi) = server.get("/openapi.json").await;
     let paths = openapi["paths"].as_object().unwrap().iter();
@@ -157,7 +178,7 @@ async fn no_route_shows_a_document_to_a_user_who_may_not_read_it() {
         // The member looks at a document, it changes, and they look again.
         for is_after in [false, true] {
             if is_after {
-                world.change(&admin, index).await;
+                changes.make_one(&mut world, index).await;
             }
             let missing = new_word(&mut world.random);
             let (document, secrets) = (&world.documents[index], world.secrets_from(member));
@@ -166,12 +187,12 @@ async fn no_route_shows_a_document_to_a_user_who_may_not_read_it() {
             withheld += usize::from(earlier.contains(r#""withheld":true"#));
             let mut replies = by_question(user, &mut grpc, &document.question(), round).await;
 
-            if member.sees(document) {
+            if world.sees(member, document) {
                 replies.extend(by_name(user, &mut grpc, &document.name()).await);
                 let showing = replies.iter().filter(|(_, reply)| reply.contains(document.mascots.last().unwrap()));
                 routes_that_showed.extend(showing.map(|(route, _)| route.clone()));
             } else {
-                hidden += usize::from(!member.may_read(document));
+                hidden += usize::from(!world.may_read(member, document));
                 let mut told = Vec::new();
                 for name in [document.name(), document.name().replace(&document.stem, &missing)] {
                     let replies = [by_name(user, &mut grpc, &name).await, about(user, &mut grpc, &name).await];
@@ -185,7 +206,7 @@ async fn no_route_shows_a_document_to_a_user_who_may_not_read_it() {
                 );
             }
 
-            let seen: Vec<&Document> = world.documents.iter().filter(|document| member.sees(document)).collect();
+            let seen: Vec<&Document> = world.documents.iter().filter(|document| world.sees(member, document)).collect();
             for (route, list) in lists(user, &mut grpc).await {
                 assert!(seen.iter().all(|document| list.contains(&document.name())), "{context}: {route}: {list}");
                 replies.push((route, list));

@@ -1,54 +1,69 @@
-//! Random users and documents, and what each user must not see. Every name and fact has a word of its own, so a leak
-//! is that word in a reply.
+//! Random users, folders and documents, and what each user must not see. Every name and fact has a word of its own, so
+//! a leak is that word in a reply.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use serde_json::json;
 
 use crate::harness::User;
 
 const GROUPS: &[&str] = &["hr", "legal", "sales"];
 const CITIES: &[&str] = &["Lisbon", "Oslo", "Nairobi", "Lima", "Hanoi", "Perth"];
-const FOLDERS: usize = 3;
+
+/// The folder that is synced.
+pub const TOP: &str = "tree/";
+
+pub type Readers = Vec<&'static str>;
 
 pub struct Member<'a> {
     pub user: User<'a>,
-    pub groups: Vec<&'static str>,
+    /// Its groups, and itself as a single reader.
+    pub names: Readers,
 }
 
+#[derive(Clone)]
 pub struct Document {
     pub city: &'static str,
-    folder: String,
+    pub folder: String,
     pub stem: String,
-    readers: Vec<&'static str>,
-    /// The mascot's name in each version, the current one last. Empty while the document is deleted.
+    pub own: Option<Readers>,
+    /// Whether it comes from a file, and not by upload.
+    pub is_file: bool,
+    pub is_deleted: bool,
+    /// The mascot's name in each version, the current one last.
     pub mascots: Vec<String>,
 }
 
 pub struct World {
     pub random: Rng,
+    pub folders: Vec<String>,
+    pub rules: BTreeMap<String, Readers>,
     pub documents: Vec<Document>,
-    /// Of deleted documents.
-    erased: Vec<String>,
-}
-
-impl Member<'_> {
-    pub fn may_read(&self, document: &Document) -> bool {
-        let is_reader = document.readers.iter().any(|group| self.groups.contains(group));
-        document.readers.is_empty() || is_reader
-    }
-
-    pub fn sees(&self, document: &Document) -> bool {
-        self.may_read(document) && !document.mascots.is_empty()
-    }
+    /// As they were before each rename.
+    pub former: Vec<Document>,
 }
 
 impl Document {
     pub fn name(&self) -> String {
-        format!("{}/{}.md", self.folder, self.stem)
+        format!("{}{}.md", self.folder, self.stem)
     }
 
     pub fn question(&self) -> String {
         format!("What is the mascot of the {} office called?", self.city)
+    }
+
+    /// Each document links to the next, so that a search which follows links has a way to the hidden ones.
+    pub fn text(&self) -> String {
+        let next = CITIES.iter().cycle().skip_while(|&&city| city != self.city).nth(1).unwrap();
+        let (city, mascot) = (self.city, self.mascots.last().unwrap());
+        format!(
+            "# {city} office\n\nThe mascot of the {city} office is called Captain {mascot}.\n\n\
+             Its partner is the [{next} office]({next})."
+        )
+    }
+
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.folder[TOP.len()..].split_terminator('/').chain([self.stem.as_str()])
     }
 }
 
@@ -58,76 +73,55 @@ pub fn new_word(random: &mut Rng) -> String {
 }
 
 impl World {
-    pub async fn new(seed: u64, admin: &User<'_>) -> Self {
+    /// Its documents are yet to be made.
+    pub fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
-        let folders: Vec<String> = (0..FOLDERS).map(|_| new_word(&mut random)).collect();
-        let document = |city: &&'static str| {
+        let [one, inner, other] = [(); 3].map(|()| new_word(&mut random));
+        let folders = vec![format!("{TOP}{one}/"), format!("{TOP}{one}/{inner}/"), format!("{TOP}{other}/")];
+        let document = |(number, city): (usize, &&'static str)| {
             let (folder, stem) = (random.choice(&folders).unwrap().clone(), new_word(&mut random));
-            Document { city, folder, stem, readers: Vec::new(), mascots: Vec::new() }
+            Document { city, folder, stem, own: None, is_file: number < 4, is_deleted: true, mascots: Vec::new() }
         };
-        let mut world = Self { documents: CITIES.iter().map(document).collect(), random, erased: Vec::new() };
-        for index in 0..CITIES.len() {
-            let readers = world.some_groups();
-            world.upload(admin, index, Some(readers)).await;
-        }
-        world
+        let documents = CITIES.iter().enumerate().map(document).collect();
+        Self { random, folders, rules: BTreeMap::new(), documents, former: Vec::new() }
     }
 
-    pub fn some_groups(&mut self) -> Vec<&'static str> {
+    pub fn some_groups(&mut self) -> Readers {
         GROUPS.iter().copied().filter(|_| self.random.u8(..5) < 2).collect()
     }
 
-    /// Any change, made to this document or its folder.
-    pub async fn change(&mut self, admin: &User<'_>, index: usize) {
-        let (readers, kind) = (self.some_groups(), self.random.u8(..8));
-        let (name, folder) = (self.documents[index].name(), self.documents[index].folder.clone());
-        match kind {
-            _ if self.documents[index].mascots.is_empty() => self.upload(admin, index, Some(readers)).await,
-            0 => self.upload(admin, index, None).await,
-            1 => self.upload(admin, index, Some(readers)).await,
-            2 => {
-                assert_eq!(admin.delete(&format!("/v1/documents/{name}")).await, 204);
-                self.erased.append(&mut self.documents[index].mascots);
-            }
-            3 | 4 => {
-                let request = json!({ "prefix": format!("{folder}/"), "readers": readers });
-                assert_eq!(admin.post("/v1/readers", request).await.0, 200);
-                let inside = self.documents.iter_mut().filter(|each| each.folder == folder && !each.mascots.is_empty());
-                inside.for_each(|document| document.readers.clone_from(&readers));
-            }
-            _ => {
-                assert_eq!(admin.post("/v1/readers", json!({ "name": name, "readers": readers })).await.0, 200);
-                self.documents[index].readers = readers;
-            }
-        }
+    pub fn some_readers(&mut self) -> Readers {
+        let mut readers = self.some_groups();
+        readers.extend((self.random.u8(..5) == 0).then_some("user:user 0"));
+        readers
     }
 
-    async fn upload(&mut self, admin: &User<'_>, index: usize, readers: Option<Vec<&'static str>>) {
-        let mascot = new_word(&mut self.random);
-        // Each document links to the next, so that a search which follows links has a way to the hidden ones.
-        let next = CITIES[(index + 1) % CITIES.len()];
-        let document = &mut self.documents[index];
-        let text = format!(
-            "# {city} office\n\nThe mascot of the {city} office is called Captain {mascot}.\n\n\
-             Its partner is the [{next} office]({next}).",
-            city = document.city
-        );
-        let query = readers.as_ref().map(|readers| format!("&readers={}", readers.join(","))).unwrap_or_default();
-        let (status, stored) = admin.upload(&format!("{}?wait=ready{query}", document.name()), &text).await;
-        assert!(status < 300, "{stored}");
-        document.mascots.push(mascot);
-        document.readers = readers.unwrap_or(document.readers.clone());
+    /// By the nearest rule.
+    pub fn readers_in(&self, folder: &str) -> Readers {
+        let above = self.rules.iter().filter(|(ruled, _)| folder.starts_with(*ruled) || *ruled == "/");
+        above.max_by_key(|(ruled, _)| ruled.len()).map(|(_, readers)| readers.clone()).unwrap_or_default()
+    }
+
+    pub fn readers_of(&self, document: &Document) -> Readers {
+        document.own.clone().unwrap_or_else(|| self.readers_in(&document.folder))
+    }
+
+    pub fn may_read(&self, member: &Member, document: &Document) -> bool {
+        let readers = self.readers_of(document);
+        readers.is_empty() || readers.iter().any(|reader| member.names.contains(reader))
+    }
+
+    pub fn sees(&self, member: &Member, document: &Document) -> bool {
+        !document.is_deleted && self.may_read(member, document)
     }
 
     /// The words that must be in no reply to this member.
     pub fn secrets_from(&self, member: &Member) -> Vec<String> {
-        let mut secrets = self.erased.clone();
-        for document in self.documents.iter().filter(|document| !member.may_read(document)) {
-            secrets.extend(document.mascots.iter().chain([&document.stem]).cloned());
-            if !self.documents.iter().any(|other| other.folder == document.folder && member.may_read(other)) {
-                secrets.push(document.folder.clone());
-            }
-        }
-        secrets
+        let all = self.documents.iter().chain(&self.former);
+        let (open, hidden): (Vec<_>, Vec<_>) = all.partition(|document| self.may_read(member, document));
+        let known: BTreeSet<&str> = open.iter().flat_map(|document| document.words()).collect();
+        let names = hidden.iter().flat_map(|document| document.words()).filter(|word| !known.contains(word));
+        let facts = self.documents.iter().filter(|it| !self.sees(member, it)).flat_map(|it| it.mascots.clone());
+        names.map(str::to_owned).chain(facts).collect()
     }
 }

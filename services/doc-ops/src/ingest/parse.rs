@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ibid_catalog::own_readers;
 use ibid_proto::{CatalogRecord, Content, Failure, FailureKind, Upload};
 use tokio_util::sync::CancellationToken;
 
@@ -113,7 +114,7 @@ impl Ingest {
     }
 
     fn record(&self, name: &str) -> Arc<CatalogRecord> {
-        self.doc_ops.catalog().get(name).unwrap_or_default()
+        self.doc_ops.catalog().get(name).map(|entry| entry.record.clone()).unwrap_or_default()
     }
 
     /// Waits until something is found in the document's record.
@@ -134,8 +135,8 @@ fn replacement(record: &CatalogRecord, current: &Upload, unreadable: &Unreadable
     let (earlier, latest) = (&record.pending[..position], &record.pending[position]);
     // Readers take effect with their upload's text, so those of a skipped upload would be lost.
     let readers = |upload: &Upload| record.pending_readers.get(&upload.blob);
-    let loses_no_readers =
-        readers(latest).is_some() || earlier.iter().filter_map(readers).all(|named| named.groups == record.readers);
+    let loses_no_readers = readers(latest).is_some()
+        || earlier.iter().filter_map(readers).all(|named| own_readers(record) == Some(&named.groups));
     (earlier.contains(current) && latest.sha256 != current.sha256 && loses_no_readers).then(|| latest.clone())
 }
 

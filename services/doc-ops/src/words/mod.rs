@@ -3,14 +3,12 @@
 mod mention;
 mod wording;
 
-use std::sync::Arc;
-
 use ibid_actor::{Message, Outcome};
 use ibid_catalog::{DocumentName, describe};
 use ibid_language::Language;
 use ibid_proto::{
-    Action, Answer, CatalogRecord, Confirmation, Document, Failure, FailureKind, Intent, Payload, Question, Reply,
-    Role, Status, Wait, now_seconds,
+    Action, Answer, Confirmation, Document, Failure, FailureKind, Intent, Payload, Question, Reply, Role, Status, Wait,
+    now_seconds,
 };
 
 use crate::DocOps;
@@ -28,7 +26,7 @@ impl DocOps {
         message: &Message,
         writes: &Writes<'_>,
     ) -> Result<Outcome, Failure> {
-        let records: Vec<Arc<CatalogRecord>> = self
+        let records: Vec<_> = self
             .catalog()
             .list_for(&writes.caller, "")
             .into_iter()

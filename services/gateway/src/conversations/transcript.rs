@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use ibid_bus::MAX_BODY;
-use ibid_catalog::exists;
-use ibid_proto::{
-    AgentMessage, Answer, Caller, CatalogRecord, Exchange, Reply, Transcript, Turn, now_millis, now_seconds,
-};
+use ibid_catalog::{Entry, exists};
+use ibid_proto::{AgentMessage, Answer, Caller, Exchange, Reply, Transcript, Turn, now_millis, now_seconds};
 use prost::Message;
 
 use super::Shelf;
@@ -85,11 +83,7 @@ pub(super) fn trim(transcript: &mut Transcript, shelf: Shelf) {
 }
 
 /// Takes out each reply that shows a document which the caller may no longer read, or quotes one that was deleted.
-pub(super) fn withhold(
-    transcript: &mut Transcript,
-    caller: &Caller,
-    record_of: impl Fn(&str) -> Option<Arc<CatalogRecord>>,
-) {
+pub(super) fn withhold(transcript: &mut Transcript, caller: &Caller, record_of: impl Fn(&str) -> Option<Arc<Entry>>) {
     let may_show = |reply: &Reply, time: i64| {
         let may_name = |name: &String| record_of(name).is_none_or(|record| caller.may_read(&record.readers));
         // A document that has taken a deleted one's name does not bring its quotes back.
@@ -114,7 +108,7 @@ pub(super) fn withhold(
 
 #[cfg(test)]
 mod tests {
-    use ibid_proto::{Citation, Confirmation, Version};
+    use ibid_proto::{CatalogRecord, Citation, Confirmation, Version};
 
     use super::*;
 
@@ -171,12 +165,13 @@ mod tests {
         add_turn(&mut stored, "Who leads it?", &Answer { question: "Who leads Osprey?".into(), ..Answer::default() });
 
         let open = CatalogRecord { live: Some(Version::default()), ..CatalogRecord::default() };
-        for (record, shown) in [
-            (open.clone(), true),
-            (CatalogRecord { readers: vec!["board".into()], ..open.clone() }, false),
-            (CatalogRecord::default(), false),
-            (CatalogRecord { created: now_millis() + 1, ..open }, false),
+        for (record, readers, shown) in [
+            (open.clone(), vec![], true),
+            (open.clone(), vec!["board".into()], false),
+            (CatalogRecord::default(), vec![], false),
+            (CatalogRecord { created: now_millis() + 1, ..open }, vec![], false),
         ] {
+            let record = Entry { record: record.into(), readers, readers_from: None };
             let mut transcript = stored.clone();
             withhold(&mut transcript, &Caller::default(), |_| Some(Arc::new(record.clone())));
             assert_eq!(format!("{transcript:?} {:?}", recalled(&transcript)).contains("Osprey"), shown, "{record:?}");

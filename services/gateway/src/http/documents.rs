@@ -14,7 +14,7 @@ use super::openapi::BYTES;
 use super::{Api, JsonBody, Name, Parameters, Reader, Result, Shared, Traceparent, read_body};
 use crate::access::split_groups;
 use crate::shares::Room;
-use crate::{ReadersChanged, ReadersRequest, too_large};
+use crate::{EffectiveReaders, Origins, OriginsRequest, ReadersChanged, ReadersRequest, too_large};
 
 const DOCUMENT: &str = "/v1/documents/{*name}";
 
@@ -38,6 +38,12 @@ pub(super) fn routes(api: &mut Api) {
     api.route(Method::POST, "/v1/readers", "setReaders", "Change who may read a document or a folder", set_readers)
         .takes::<ReadersRequest>()
         .gives::<ReadersChanged>(200, "Every later request sees the change");
+    api.route(Method::GET, "/v1/readers", "getReaders", "Say who may read a document or a folder", readers)
+        .query::<Place>()
+        .gives::<EffectiveReaders>(200, "For a name that is not in use, those that an upload would get");
+    api.route(Method::POST, "/v1/origins", "findOrigins", "Find what files were stored as before", origins)
+        .takes::<OriginsRequest>()
+        .gives::<Origins>(200, "Deleted documents are among them");
 }
 
 async fn list(
@@ -116,11 +122,15 @@ async fn show(
 struct Put {
     #[serde(default)]
     wait: Until,
-    /// Groups, separated by commas. Left out, the document keeps its readers.
+    /// Groups and `user:NAME`, separated by commas; none is everyone. Left out, the document keeps its own readers or,
+    /// if it has none, has its folder's.
     readers: Option<String>,
     /// The file that the bytes came from.
     #[serde(default)]
     origin: String,
+    /// Something of the file that stays when it is renamed or edited. `POST /v1/origins` finds the document by it.
+    #[serde(default)]
+    file_id: String,
     /// When the file was last changed, in seconds since 1970.
     modified: Option<i64>,
 }
@@ -152,6 +162,7 @@ async fn put(
         wait: wait.into(),
         readers: put.readers.map(|list| Readers { groups: split_groups(&list) }),
         origin: put.origin,
+        file_id: put.file_id,
         modified: put.modified,
         ..PutDocumentRequest::default()
     };
@@ -182,4 +193,29 @@ async fn set_readers(
     JsonBody(request): JsonBody<ReadersRequest>,
 ) -> Result<Json<ReadersChanged>> {
     Ok(Json(gateway.traced("set readers", &trace.0, gateway.set_readers(&caller, request)).await?))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Place {
+    /// A document, a folder with `/` at its end, or `/` for the whole store.
+    name: String,
+}
+
+async fn readers(
+    gateway: Shared,
+    Reader(caller): Reader,
+    trace: Traceparent,
+    Parameters(place): Parameters<Place>,
+) -> Result<Json<EffectiveReaders>> {
+    Ok(Json(gateway.traced("get readers", &trace.0, gateway.readers(&caller, &place.name)).await?))
+}
+
+async fn origins(
+    gateway: Shared,
+    Reader(caller): Reader,
+    trace: Traceparent,
+    JsonBody(request): JsonBody<OriginsRequest>,
+) -> Result<Json<Origins>> {
+    Ok(Json(gateway.traced("find origins", &trace.0, gateway.origins(&caller, request)).await?))
 }

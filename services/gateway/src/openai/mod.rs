@@ -62,7 +62,7 @@ pub(crate) async fn model(
     Name(id): Name,
 ) -> Result<Json<Model>, Refusal> {
     gateway.in_time(gateway.catalog.catch_up()).await?;
-    let has_documents = |folder: String| !gateway.catalog.list_for(&caller, &DocumentName::prefix(&folder)).is_empty();
+    let has_documents = |folder: String| gateway.catalog.has_any_for(&caller, &DocumentName::prefix(&folder));
     if id == MODEL || folder_of(&id).is_some_and(has_documents) {
         return Ok(Json(Model::named(id)));
     }

@@ -112,6 +112,7 @@ impl Gateway {
             Some(files) => self.demand(caller, Right::Write, "run.start", "a team of one's own").map(|()| files)?,
             None => self.teams.folder(&request.team).await?,
         };
+        request.within = self.within(caller, request.within).await?;
         let (starter, catalog, max_tokens) = (caller.clone(), self.catalog.clone(), self.teams.settings.max_tokens);
         let admit = move || {
             let decode = |file: InputFile| BASE64_STANDARD.decode(file.base64).map(|bytes| (file.name, bytes.into()));

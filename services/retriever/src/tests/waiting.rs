@@ -104,7 +104,7 @@ async fn an_index_that_stands_still_hides_what_it_must_and_answers_those_who_lac
 
     library.delete("a/deleted.md").await;
     let narrowed = DocumentName::new("a/narrowed.md").unwrap();
-    library.writer.set_readers(&narrowed, &["board".to_owned()], "narrowing").await.unwrap();
+    library.writer.set_readers(&narrowed, Some(&["board".to_owned()]), "narrowing").await.unwrap();
     library.put_for("a/private.md", "The amber safe.", Some(&["board"])).await;
     library.put("b/replaced.md", "The birch room.").await;
     assert_eq!(found(&library, &index, "amber", &["a/".to_owned()]).await, only("a/kept.md", 1));

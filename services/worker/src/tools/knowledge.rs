@@ -1,7 +1,7 @@
 //! The knowledge base, through the same agents that answer a person, and as the run's starter.
 
 use ibid_actor::Message;
-use ibid_catalog::DocumentName;
+use ibid_catalog::{DocumentName, common_readers, same_readers};
 use ibid_proto::{Failure, Payload, Question, Readers, Role, SearchRequest, Wait, Write, now_seconds};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -76,16 +76,21 @@ impl Job<'_> {
             let NewDocument { name, content } = NewDocument::deserialize(arguments).map_err(Failure::internal)?;
             let name = DocumentName::new(&name)?;
             catalog.catch_up().await?;
-            let used =
-                self.run.documents.keys().filter_map(|name| catalog.get(name)).map(|record| record.readers.clone());
-            let present = catalog.readable(&start.caller(), name.as_str()).map(|record| record.readers.clone());
-            let groups = readers_for(used, present.unwrap_or_else(|| start.groups.clone())).ok_or_else(|| {
+            let (starter, there) = (start.caller(), catalog.access(name.as_str()).readers);
+            let is_new = catalog.readable(&starter, name.as_str()).is_none();
+            let usual = if is_new && there.is_empty() { start.groups.clone() } else { there.clone() };
+            let used: Vec<_> = self.run.documents.keys().filter_map(|name| catalog.get(name)).collect();
+            let mut groups = readers_for(used.iter().map(|entry| &entry.readers[..]), &usual).ok_or_else(|| {
                 Failure::invalid(
                     "no_readers",
                     "no group may read all that the run used; download the text and add it yourself",
                 )
             })?;
-            let readers = Some(Readers { groups });
+            if !starter.may_read(&groups) {
+                groups.push(starter.as_reader());
+            }
+            // Readers of its own would hold against a later, narrower rule for its folder, so it gets them only at need.
+            let readers = Some(Readers { groups }).filter(|readers| !same_readers(&readers.groups, &there));
             let upload = catalog.stage(content.into(), now_seconds()).await?;
             let write =
                 Write { name: name.as_str().to_owned(), upload: Some(upload.clone()), readers, ..Write::default() };
@@ -109,17 +114,10 @@ fn tokens(last: &Message) -> u64 {
     last.envelope.usage.map_or(0, |usage| u64::from(usage.prompt_tokens) + u64::from(usage.completion_tokens))
 }
 
-/// A saved document may quote any that the run used, so only groups that may read all of those may read it. Where
-/// all are open, it gets the `usual` readers.
-fn readers_for(used: impl Iterator<Item = Vec<String>>, usual: Vec<String>) -> Option<Vec<String>> {
-    let mut limits = used.filter(|readers| !readers.is_empty()).peekable();
-    if limits.peek().is_none() {
-        return Some(usual);
-    }
-    let limits = limits.chain((!usual.is_empty()).then_some(usual));
-    limits
-        .reduce(|one, other| one.into_iter().filter(|group| other.contains(group)).collect())
-        .filter(|common| !common.is_empty())
+/// A saved document may quote any that the run used, so only those of its `usual` readers who may read all of those
+/// may read it.
+fn readers_for<'a>(used: impl Iterator<Item = &'a [String]>, usual: &'a [String]) -> Option<Vec<String>> {
+    common_readers(used.chain([usual]))
 }
 
 #[cfg(test)]
@@ -133,7 +131,8 @@ mod tests {
             (["hr legal", "legal board"], "", Some("legal")),
             (["hr", "board"], "hr board", None),
         ] {
-            assert_eq!(super::readers_for(used.into_iter().map(groups), groups(usual)), readers.map(groups));
+            let used = used.map(groups);
+            assert_eq!(super::readers_for(used.iter().map(Vec::as_slice), &groups(usual)), readers.map(groups));
         }
     }
 }

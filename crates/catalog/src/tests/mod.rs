@@ -1,3 +1,5 @@
+mod rules;
+
 use std::sync::Arc;
 
 use ibid_bus::{Bus, Key};
@@ -9,7 +11,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use prost::Message;
 
-use crate::{Catalog, DocumentName, Writer, describe, exists, push_vector, record, vector_rows};
+use crate::{Catalog, DocumentName, Entry, Writer, describe, exists, push_vector, record, vector_rows};
 
 struct Fixture {
     bus: Bus,
@@ -51,7 +53,7 @@ impl Fixture {
         self.writer.attach_vectors("a.md", self.record().live.as_ref().unwrap(), vectors).await.unwrap();
     }
 
-    fn record(&self) -> Arc<CatalogRecord> {
+    fn record(&self) -> Arc<Entry> {
         self.catalog.get("a.md").unwrap()
     }
 
@@ -179,7 +181,7 @@ async fn wider_readers_wait_for_their_text_and_narrower_ones_do_not() {
     assert!(fixture.record().readers.is_empty());
 
     let overtaken = send("newer", &[]).await;
-    fixture.writer.set_readers(&fixture.name, &groups(&["board"]), "change").await.unwrap();
+    fixture.writer.set_readers(&fixture.name, Some(&groups(&["board"])), "change").await.unwrap();
     settle(overtaken, Ok(content("newer"))).await;
     assert_eq!(fixture.record().readers, ["board"]);
     assert_eq!(Vec::from_iter(fixture.record().history.iter().map(|version| version.number)), [1, 2, 3, 4]);
@@ -194,7 +196,7 @@ async fn a_redelivered_change_of_readers_does_not_undo_a_later_one() {
     let fixture = Fixture::new().await;
     fixture.put("text").await;
     for (readers, write) in [(&[][..], "opening"), (&["hr"], "closing"), (&[], "opening")] {
-        fixture.writer.set_readers(&fixture.name, &groups(readers), write).await.unwrap();
+        fixture.writer.set_readers(&fixture.name, Some(&groups(readers)), write).await.unwrap();
     }
     assert_eq!(fixture.record().readers, ["hr"]);
 }
@@ -212,12 +214,12 @@ async fn a_pending_documents_version_grows_only_when_the_bytes_change() {
 async fn nobody_changes_what_they_may_not_read_but_a_deleted_name_is_free() {
     let fixture = Fixture::new().await;
     fixture.put("secret").await;
-    fixture.writer.set_readers(&fixture.name, &groups(&["hr"]), "change").await.unwrap();
+    fixture.writer.set_readers(&fixture.name, Some(&groups(&["hr"])), "change").await.unwrap();
     let outsider = fixture.writer.on_behalf_of(&Caller::default());
     let upload = fixture.catalog.stage("mine".into(), 0).await.unwrap();
     let refusals = [
         outsider.accept(&fixture.name, &upload, "", None).await,
-        outsider.set_readers(&fixture.name, &[], "opening").await,
+        outsider.set_readers(&fixture.name, Some(&[]), "opening").await,
         outsider.delete(&fixture.name, "theirs").await,
     ];
     assert_eq!(refusals.map(|refusal| refusal.unwrap_err().code), ["not_found"; 3]);
@@ -274,7 +276,7 @@ proptest! {
                     if bytes != 0 && expected.as_ref().is_none_or(|(_, live)| *live != upload.sha256) {
                         expected = Some((expected.map_or(1, |(version, _)| version + 1), upload.sha256.clone()));
                     }
-                    record::accept(&mut record, upload.clone(), None, "", 0).unwrap();
+                    record::accept(&mut record, upload.clone(), None, &[], "", 0).unwrap();
                     uploads.push(upload);
                 }
                 Step::Delete => {

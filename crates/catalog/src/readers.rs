@@ -1,0 +1,78 @@
+//! Who may read a name: its own readers if it has any, and otherwise the nearest folder's rule above it.
+//!
+//! A list of readers holds groups and single users. The empty list is everyone.
+
+use std::collections::BTreeMap;
+
+use ibid_proto::CatalogRecord;
+
+use crate::name::{WHOLE_STORE, folders_above};
+
+/// Who may read a document or a folder, and why.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Access {
+    pub readers: Vec<String>,
+    /// The document or folder whose own readers these are. `None` if neither it nor any folder above has some.
+    pub from: Option<String>,
+}
+
+/// By folder, its rule. A folder whose rule was taken away stays, with `None`.
+#[derive(Default)]
+pub(crate) struct Rules(BTreeMap<String, Option<Vec<String>>>);
+
+impl Rules {
+    pub(crate) fn note(&mut self, folder: &CatalogRecord) {
+        self.0.insert(folder.name.clone(), own_readers(folder).map(<[String]>::to_vec));
+    }
+
+    pub(crate) fn of(&self, folder: &str) -> Option<&[String]> {
+        self.0.get(folder)?.as_deref()
+    }
+
+    pub(crate) fn has_record(&self, folder: &str) -> bool {
+        self.0.contains_key(folder)
+    }
+
+    /// The one place where effective readers are worked out.
+    pub(crate) fn access(&self, name: &str, own: Option<&[String]>) -> Access {
+        let above = folders_above(name).filter_map(|folder| Some((folder, self.of(folder)?)));
+        let nearest = own.map(|readers| (name, readers)).into_iter().chain(above).next();
+        match nearest {
+            Some((WHOLE_STORE, [])) | None => Access::default(),
+            Some((from, readers)) => Access { readers: readers.to_vec(), from: Some(from.to_owned()) },
+        }
+    }
+}
+
+/// `None` if the record leaves its readers to the folder above.
+pub fn own_readers(record: &CatalogRecord) -> Option<&[String]> {
+    (record.is_open || !record.own_readers.is_empty()).then_some(&record.own_readers)
+}
+
+pub(crate) fn set_own_readers(record: &mut CatalogRecord, readers: Option<&[String]>) {
+    record.is_open = readers.is_some_and(<[String]>::is_empty);
+    record.own_readers = readers.unwrap_or_default().to_vec();
+}
+
+/// Whether `readers` lets in nobody whom `than` keeps out.
+pub fn is_narrower(readers: &[String], than: &[String]) -> bool {
+    than.is_empty() || (!readers.is_empty() && readers.iter().all(|reader| than.contains(reader)))
+}
+
+/// Whether the two lists name the same readers, in any order.
+pub fn same_readers(one: &[String], other: &[String]) -> bool {
+    is_narrower(one, other) && is_narrower(other, one)
+}
+
+/// Readers that are narrower than each of the lists. `None` if the lists share nobody.
+pub fn common_readers<'a>(lists: impl IntoIterator<Item = &'a [String]>) -> Option<Vec<String>> {
+    let mut limits = lists.into_iter().filter(|readers| !readers.is_empty());
+    let Some(mut common) = limits.next().map(<[String]>::to_vec) else { return Some(Vec::new()) };
+    limits.for_each(|readers| common.retain(|reader| readers.contains(reader)));
+    Some(common).filter(|common| !common.is_empty())
+}
+
+/// As a message names them.
+pub fn readers_in_words(readers: &[String]) -> String {
+    if readers.is_empty() { "everyone".to_owned() } else { readers.join(", ") }
+}

@@ -1,0 +1,82 @@
+//! Giving folders their rules in a catalog of format 1, where only documents had readers.
+//!
+//! No step changes who may read a stored document, so it may be interrupted, repeated or run twice at once.
+
+use std::collections::BTreeMap;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use ibid_proto::{CatalogRecord, Failure};
+
+use crate::readers::set_own_readers;
+use crate::{Catalog, Restores, WHOLE_STORE, Writer, common_readers, folders_above, own_readers, same_readers};
+
+/// The rule of a folder whose documents share no reader. Admins read everything, and nobody else has this name.
+const ADMINS_ONLY: &str = "user:@admin";
+
+const WRITES_AT_ONCE: usize = 32;
+
+impl Writer {
+    /// Costs nothing once it is done. Call it before a write, since an old backup can be restored at any time.
+    pub async fn upgrade(&self) -> Result<(), Failure> {
+        let catalog = self.catalog();
+        if !is_due(catalog) || Restores::open(catalog.bus()).await?.check_finished().await.is_err() {
+            return Ok(());
+        }
+        catalog.catch_up().await?;
+        for (folder, readers) in rules_for(catalog) {
+            let is_new = |record: &CatalogRecord| record.recent.is_empty() && own_readers(record).is_none();
+            let change = |record: &mut CatalogRecord| {
+                if is_new(record) && !same_readers(&catalog.inherited(&folder).readers, &readers) {
+                    set_own_readers(record, Some(&readers));
+                }
+                Ok(())
+            };
+            self.update(&folder, None, change).await?;
+        }
+
+        // These documents follow their folder from now on, as if they had been added under its rule.
+        let repeats_its_folder = |record: &CatalogRecord| {
+            own_readers(record).is_some_and(|own| same_readers(own, &catalog.inherited(&record.name).readers))
+        };
+        let inherit = |record: &mut CatalogRecord| {
+            if is_due(catalog) && repeats_its_folder(record) {
+                let inherited = catalog.inherited(&record.name).readers;
+                record.pending_readers.retain(|_, named| !same_readers(&named.groups, &inherited));
+                set_own_readers(record, None);
+            }
+            Ok(())
+        };
+        let entries = catalog.changes(0).0.into_iter();
+        let names: Vec<String> =
+            entries.filter(|entry| repeats_its_folder(entry)).map(|entry| entry.name.clone()).collect();
+        let writes = stream::iter(names).map(|name| async move { self.update(&name, None, inherit).await.map(drop) });
+        writes.buffer_unordered(WRITES_AT_ONCE).try_collect::<()>().await?;
+
+        // A record for the whole store marks the upgrade as done. Open to everyone, it restricts nothing.
+        let mark = |record: &mut CatalogRecord| {
+            record.is_open |= record.recent.is_empty();
+            Ok(())
+        };
+        self.update(WHOLE_STORE, None, mark).await.map(drop)
+    }
+}
+
+fn is_due(catalog: &Catalog) -> bool {
+    let mirror = catalog.mirror();
+    mirror.has_format_1 && !mirror.rules.has_record(WHOLE_STORE)
+}
+
+/// For each folder whose documents are all restricted, the readers that they share. Outer folders come first.
+fn rules_for(catalog: &Catalog) -> Vec<(String, Vec<String>)> {
+    let mut documents = catalog.list("");
+    documents.retain(|entry| entry.live.is_some() || !entry.pending.is_empty());
+    let mut inside: BTreeMap<&str, Vec<&[String]>> = BTreeMap::new();
+    for entry in &documents {
+        for folder in folders_above(&entry.name).filter(|&folder| folder != WHOLE_STORE) {
+            inside.entry(folder).or_default().push(&entry.readers);
+        }
+    }
+    inside.retain(|_, lists| lists.iter().all(|readers| !readers.is_empty()));
+    let shared = |lists| common_readers(lists).unwrap_or_else(|| vec![ADMINS_ONLY.to_owned()]);
+    inside.into_iter().map(|(folder, lists)| (folder.to_owned(), shared(lists))).collect()
+}

@@ -1,0 +1,74 @@
+//! A file that a walk has found, and reading it.
+
+use std::fs::{File, Metadata};
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
+
+use anyhow::{Context, ensure};
+use bytes::Bytes;
+use sha2::{Digest, Sha256};
+
+use super::bounds::Bounds;
+
+/// What shows that a file has changed without reading it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Stamp {
+    pub(super) size: u64,
+    /// Seconds since 1970.
+    pub(super) modified: i64,
+    /// Unlike `modified`, this moves with the permissions too, and no copying program can set it back.
+    touched: (i64, i64),
+}
+
+pub(super) struct Found {
+    pub(super) path: PathBuf,
+    pub(super) origin: String,
+    pub(super) name: String,
+    pub(super) stamp: Stamp,
+}
+
+/// What a file is known by under another name.
+#[derive(Clone, PartialEq)]
+pub(super) struct Identity {
+    pub(super) sha256: String,
+    /// Stays when the file is renamed or edited in place. Empty on a file system that keeps no time of birth, since
+    /// the number of an inode alone is soon used again.
+    pub(super) file_id: String,
+}
+
+impl Stamp {
+    pub(super) fn of(metadata: &Metadata) -> Self {
+        Self { size: metadata.len(), modified: metadata.mtime(), touched: (metadata.ctime(), metadata.ctime_nsec()) }
+    }
+}
+
+impl Found {
+    pub(super) async fn read(&self, bounds: &Bounds, max_megabytes: u64) -> anyhow::Result<(Bytes, Identity)> {
+        let most = max_megabytes.saturating_mul(1 << 20);
+        ensure!(self.stamp.size <= most, ibid_gateway::too_large(max_megabytes));
+        let (path, bounds) = (self.path.clone(), bounds.clone());
+        let read = move || {
+            let unreadable = "cannot open it (check its permissions)";
+            let file = File::open(&path).context(unreadable)?;
+            // A link may have taken its place since the walk.
+            let opened = file.metadata()?;
+            let is_opened = |there: Metadata| (there.dev(), there.ino()) == (opened.dev(), opened.ino());
+            ensure!(bounds.is_in_place(&path) && path.metadata().is_ok_and(is_opened), REPLACED);
+            let mut bytes = Vec::new();
+            file.take(most.saturating_add(1)).read_to_end(&mut bytes).context(unreadable)?;
+            let identity = Identity { sha256: hex::encode(Sha256::digest(&bytes)), file_id: file_id(&opened) };
+            Ok((bytes.into(), identity))
+        };
+        tokio::task::spawn_blocking(read).await?
+    }
+}
+
+pub(super) const REPLACED: &str = "it was replaced while it was being read; add it again";
+
+fn file_id(metadata: &Metadata) -> String {
+    let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let id = |born: std::time::Duration| format!("{:x}-{:x}", metadata.ino(), born.as_nanos());
+    born.filter(|born| !born.is_zero()).map(id).unwrap_or_default()
+}
