@@ -120,6 +120,7 @@ sync:
   schedule: "*/15 * * * *"
   # The documents' names begin with this.
   prefix: shared
+  # The folder's rule: groups, and `user:NAME`. The key must be among them.
   readers: []
   # The entry of the Secret that holds an ibid key with the write right.
   secretKey: sync-key

@@ -50,7 +50,7 @@ roles:
   doc-ops:
     takes: [agent.doc-ops, work.parse, work.embed]
     sends: [agent.retriever, work.parse, work.embed]
-    buckets: {catalog: [read, write], audit: [write]}
+    buckets: {catalog: [read, write], audit: [write], restoring: [read]}
     blobs: {documents: [read, write, remove]}
     publishes: [index-notice]
     hears: [index-answer]
