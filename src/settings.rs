@@ -46,6 +46,9 @@ pub struct Settings {
     pub max_attempts: u32,
     pub max_requests: usize,
     pub concurrency: usize,
+    /// Whom a refusal names, unless a folder has a contact of its own.
+    pub contact: Option<String>,
+    pub contacts: Vec<ibid_gateway::FolderContact>,
     pub access: ibid_gateway::access::Settings,
     pub llm: ibid_llm::Settings,
     pub models: ibid_inference::Settings,
@@ -88,6 +91,8 @@ impl Default for Settings {
             max_attempts: 3,
             max_requests: 128,
             concurrency: 8,
+            contact: None,
+            contacts: Vec::new(),
             access: Default::default(),
             llm: Default::default(),
             models: Default::default(),
@@ -161,7 +166,12 @@ impl Settings {
         settings.check().map(|()| settings)
     }
 
+    pub fn contacts(&self) -> Result<ibid_gateway::Contacts, Usage> {
+        ibid_gateway::Contacts::new(self.contact.as_deref(), &self.contacts).map_err(Usage)
+    }
+
     fn check(&self) -> Result<(), Usage> {
+        self.contacts()?;
         self.access.check().map_err(Usage)?;
         self.teams.check().map_err(Usage)?;
         let is_timeout = |timeout: Duration| !timeout.is_zero() && timeout <= MAX_TIMEOUT;

@@ -1,14 +1,25 @@
 //! Wording that every front end shares.
 
-use crate::{Citation, DocumentText};
+use crate::{Citation, DocumentText, Lead};
 
 impl Citation {
     /// Where in its document the quote stands, such as "page 3 · Leave > Sickness".
     pub fn place(&self) -> Option<String> {
-        let mut parts = vec![self.location.clone(), self.headings.join(" > ")];
-        parts.retain(|part| !part.is_empty());
-        (!parts.is_empty()).then(|| parts.join(" · "))
+        place(&self.location, &self.headings)
     }
+}
+
+impl Lead {
+    /// See [`Citation::place`].
+    pub fn place(&self) -> Option<String> {
+        place(&self.location, &self.headings)
+    }
+}
+
+fn place(location: &str, headings: &[String]) -> Option<String> {
+    let mut parts = vec![location.to_owned(), headings.join(" > ")];
+    parts.retain(|part| !part.is_empty());
+    (!parts.is_empty()).then(|| parts.join(" · "))
 }
 
 impl DocumentText {

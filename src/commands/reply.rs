@@ -1,17 +1,32 @@
-//! A reply for a terminal: the answer, then its sources.
+//! A reply for a terminal: the answer and its sources, or a refusal and what may help instead.
 
-use ibid_language::Language;
+use ibid_gateway::Captions;
 use ibid_proto::Reply;
 
 pub fn readable(reply: &Reply) -> String {
-    let mut text = without_escapes(&reply.text);
+    let (mut text, captions) = (without_escapes(&reply.text), Captions::of(reply));
+    let heading = |caption: &str| format!("\n\n{caption}{}", captions.colon.trim_end());
+    let named = |document: &str, place: Option<String>| {
+        format!("{document}{}", place.map(|place| format!(" · {place}")).unwrap_or_default())
+    };
     if !reply.citations.is_empty() {
-        text += if Language::of(&reply.text) == Language::Chinese { "\n\n来源：" } else { "\n\nSources:" };
+        text += &heading(captions.sources);
     }
     for (citation, number) in reply.citations.iter().zip(1..) {
-        let place = citation.place().map(|place| format!(" · {place}")).unwrap_or_default();
-        text += &format!("\n  [{number}] {}{place}", citation.document);
+        text += &format!("\n  [{number}] {}", named(&citation.document, citation.place()));
     }
+    if !reply.leads.is_empty() {
+        text += &heading(captions.leads);
+    }
+    for lead in &reply.leads {
+        text += &format!("\n\n  {}", named(&lead.document, lead.place()));
+        text.extend(lead.quote.lines().filter(|line| !line.trim().is_empty()).map(|line| format!("\n  | {line}")));
+    }
+    if let Some(contact) = &reply.contact {
+        text += &format!("\n\n{}{}{contact}", captions.contact, captions.colon);
+    }
+    // A document's text must not command the terminal.
+    text.retain(|character| !character.is_control() || matches!(character, '\n' | '\t'));
     text
 }
 
@@ -44,7 +59,7 @@ fn without_escapes(markdown: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use ibid_proto::Citation;
+    use ibid_proto::{Citation, Lead};
 
     use super::*;
 
@@ -58,6 +73,16 @@ mod tests {
         };
         let reply = Reply { text: "Ten days. [1]".to_owned(), citations: vec![citation], ..Reply::default() };
         assert_eq!(readable(&reply), "Ten days. [1]\n\nSources:\n  [1] a.pdf · page 3 · Leave > Sickness");
+    }
+
+    #[test]
+    fn a_refusal_is_followed_by_its_leads_and_its_contact_in_its_own_language() {
+        let leads =
+            vec![Lead { document: "假期.md".into(), quote: "年假\n\n十天\u{1b}".into(), ..Lead::default() }];
+        let reply =
+            Reply { text: "没有找到。".into(), leads, contact: Some("人事部".into()), ..Reply::default() };
+        let shown = "没有找到。\n\n以下不是答案，但可能值得一读：\n\n  假期.md\n  | 年假\n  | 十天\n\n可以咨询：人事部";
+        assert_eq!(readable(&reply), shown);
     }
 
     #[test]

@@ -223,6 +223,7 @@ async fn gateway(surroundings: &Surroundings, stop: CancellationToken) -> anyhow
         max_attempts: settings.max_attempts,
         max_upload_megabytes: settings.parse.max_megabytes,
         max_requests: settings.max_requests,
+        contacts: settings.contacts()?,
         insights: settings.insights.clone(),
         teams: settings.teams.clone(),
         web: settings.web.clone(),

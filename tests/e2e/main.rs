@@ -20,6 +20,7 @@ mod llm_failures;
 mod operations;
 mod overload;
 mod readers;
+mod refusals;
 mod sign_on;
 mod storage;
 mod sync;

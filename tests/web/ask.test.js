@@ -9,7 +9,7 @@ import { pdf } from "./harness/pdf.js";
 import { startBystander } from "./harness/servers.js";
 
 const jaeger = await startBystander();
-const ibid = await startIbid({ IBID_WEB_JAEGER_URL: `${jaeger.url}/` });
+const ibid = await startIbid({ IBID_WEB_JAEGER_URL: `${jaeger.url}/`, IBID_CONTACT: "The <b>help</b> desk" });
 
 test("upload, ask, open the citation, delete, and ask again", async (t) => {
   const page = await visit(t, ibid.url);
@@ -89,10 +89,15 @@ test("progress is shown, and afterwards each agent's searches, passages and time
   assert.equal(await link(how, "Open in Jaeger").getAttribute("href"), `${jaeger.url}/trace/${trace}`);
 });
 
-test("a refusal shows the closest documents and the reviewer's findings", async (t) => {
+test("a refusal shows leads that open their document, whom to ask, and the reviewer's findings", async (t) => {
   const page = await visit(t, ibid.url);
   const turn = await ask(page, "How long is adoption leave?");
-  await assertText(turn.getByRole("list", { name: "Closest documents" }), /handbook\/leave\.md/);
+  await assertText(turn.locator(".contact"), /^Whom to ask: The <b>help<\/b> desk$/);
+  const leads = turn.getByRole("list", { name: "Not an answer, but worth reading" });
+  await assertUsable(page, "leads");
+  await leads.getByRole("button", { name: /handbook\/leave\.md/ }).first().click();
+  await assertText(page.locator("mark").first(), /leave/i);
+  await page.keyboard.press("Escape");
   await button(turn, "How it was answered").click();
   await assertText(page.locator(".finding").first(), /\w+ \w+/);
   assert.equal(await page.getByText("Approved", { exact: true }).count(), 0);

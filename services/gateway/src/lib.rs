@@ -4,6 +4,8 @@
 
 pub mod access;
 mod admission;
+mod captions;
+mod contacts;
 mod conversations;
 mod damage;
 mod documents;
@@ -39,6 +41,8 @@ use tracing::{Instrument, Span, field};
 
 use access::Access;
 use admission::Admission;
+pub use captions::Captions;
+pub use contacts::{Contacts, FolderContact};
 use conversations::Conversations;
 pub use documents::too_large;
 pub use http::{ErrorBody, ErrorDetail};
@@ -61,6 +65,7 @@ pub struct Limits {
     pub max_upload_megabytes: u64,
     /// Questions that are with the agents or wait for them, and as many uploads. A caller with more is told to try again.
     pub max_requests: usize,
+    pub contacts: Contacts,
     pub insights: insights::Settings,
     pub teams: ibid_team::Settings,
     pub web: web::Settings,

@@ -62,8 +62,8 @@ impl Gateway {
         }
 
         let mut message = Message::new(&request.text, Payload::Classify(Classify {}));
-        message.envelope.within =
-            self.within(caller, [request.within.as_slice(), &request.also_within].concat()).await?;
+        let within = self.within(caller, [request.within.as_slice(), &request.also_within].concat()).await?;
+        message.envelope.within.clone_from(&within);
         message.envelope.strictness = request.strictness;
         message.envelope.read_only = request.read_only;
         let shelf = if earlier.is_some() || request.unlogged { Shelf::Unlisted } else { Shelf::Listed };
@@ -83,6 +83,7 @@ impl Gateway {
             trace_id: last.envelope.trace_id.clone(),
             ..answer.reply.clone().unwrap_or_default()
         };
+        reply.contact = self.contact_for(caller, &reply, &within);
         let millis = u32::try_from(began.elapsed().as_millis()).unwrap_or(u32::MAX);
         let (request_id, vector) = (&last.envelope.request_id, &last.envelope.question_vector);
         let understood = if answer.question.is_empty() { &request.text } else { &answer.question };

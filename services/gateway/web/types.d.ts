@@ -53,7 +53,9 @@ interface Reply {
   text: string;
   citations: Source[];
   conflict: boolean;
-  closest: string[];
+  /** With no answer, passages worth reading. */
+  leads: Source[];
+  contact: string | null;
   confidence: number | null;
   route: string[];
   trace_id: string;

@@ -6,13 +6,13 @@ use std::time::Duration;
 use axum::response::sse::{Event, KeepAlive};
 use axum::response::{IntoResponse, Sse};
 use futures::{Stream, StreamExt, stream};
-use ibid_language::{Language, code_span, escape_markdown};
+use ibid_language::{code_span, escape_markdown};
 use ibid_proto::{Failure, Reply, now_seconds};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::ErrorBody;
+use crate::{Captions, ErrorBody};
 
 const HEARTBEAT: Duration = Duration::from_secs(5);
 
@@ -39,7 +39,7 @@ struct Choice {
 #[derive(Serialize, JsonSchema)]
 struct Said {
     role: &'static str,
-    /// Markdown: the answer, then its sources.
+    /// Markdown: the answer and its sources, or a refusal and its leads.
     content: String,
 }
 
@@ -75,15 +75,28 @@ fn tokens(reply: &Reply) -> Tokens {
     Tokens { prompt_tokens, completion_tokens, total_tokens: prompt_tokens.saturating_add(completion_tokens) }
 }
 
-/// Front ends show only the message's text, so the sources go into it.
+/// Front ends show only the message's text, so the sources go into it, as do a refusal's leads and contact.
 fn with_sources(reply: &Reply) -> String {
-    let mut text = reply.text.clone();
+    let (mut text, captions) = (reply.text.clone(), Captions::of(reply));
+    let named = |document: &str, place: Option<String>| {
+        code_span(document) + &place.map(|place| format!(" · {}", escape_markdown(&place))).unwrap_or_default()
+    };
     if !reply.citations.is_empty() {
-        text += if Language::of(&reply.text) == Language::Chinese { "\n\n**来源**\n" } else { "\n\n**Sources**\n" };
+        text += &format!("\n\n**{}**\n", captions.sources);
     }
     for (citation, number) in reply.citations.iter().zip(1..) {
-        let place = citation.place().map(|place| format!(" · {}", escape_markdown(&place))).unwrap_or_default();
-        text += &format!("\n- [{number}] {}{place}", code_span(&citation.document));
+        text += &format!("\n- [{number}] {}", named(&citation.document, citation.place()));
+    }
+    if !reply.leads.is_empty() {
+        text += &format!("\n\n**{}**", captions.leads);
+    }
+    for lead in &reply.leads {
+        let lines = lead.quote.lines().map(str::trim).filter(|line| !line.is_empty());
+        let quote: Vec<String> = lines.map(|line| format!("> {}", escape_markdown(line))).collect();
+        text += &format!("\n\n{}\n{}", named(&lead.document, lead.place()), quote.join("  \n"));
+    }
+    if let Some(contact) = &reply.contact {
+        text += &format!("\n\n**{}**{}{}", captions.contact, captions.colon, escape_markdown(contact));
     }
     text
 }
@@ -119,4 +132,21 @@ pub(super) fn streamed(
     let data = stream::iter([opening]).chain(closing).chain(stream::iter(["[DONE]".to_owned()]));
     Sse::new(data.map(|data| Ok::<_, Infallible>(Event::default().data(data))))
         .keep_alive(KeepAlive::new().interval(HEARTBEAT))
+}
+
+#[cfg(test)]
+mod tests {
+    use ibid_proto::Lead;
+
+    use super::*;
+
+    #[test]
+    fn a_lead_is_a_quotation_that_is_marked_as_no_answer_and_holds_no_markup() {
+        let quote = "See ![a](http://example.com/a.png) <b>now</b>\n\n# Leave".to_owned();
+        let leads = vec![Lead { document: "a.md".into(), quote, ..Lead::default() }];
+        let text = with_sources(&Reply { text: "No.".into(), leads, contact: Some("HR".into()), ..Reply::default() });
+        assert!(text.starts_with("No.\n\n**Not an answer, but worth reading**\n\n`a.md`\n> See"), "{text}");
+        assert!(text.ends_with("Leave\n\n**Whom to ask**: HR"), "{text}");
+        assert!(["![a]", " <b>", "> # "].iter().all(|markup| !text.contains(markup)), "{text}");
+    }
 }

@@ -19,21 +19,18 @@ export function answer(reply, given) {
     const label = t.ask.sourceNumber(number, source.document);
     return button(String(number), () => openDocument(source), { class: "marker", title: label, "aria-label": label });
   };
-  const closest = status === "no_answer" ? reply.closest : [];
-  // A paragraph that lists the closest documents would repeat the cards.
-  const blocks = markdown(reply.text, cite).filter((block, index) => !index || !closest.includes(nameIn(block)));
+  const blocks = markdown(reply.text, cite);
   const sides = reply.conflict ? sideBySide(blocks, citations) : null;
   const cards = citations.map((source, index) => sourceCard(source, index + 1, reply.conflict && !sides));
+  const leads = reply.leads.map((lead) => sourceCard(lead, undefined, true));
   const { votes, comment } = feedback(reply.id, given);
   const how = button(t.how.title, () => openExplanation(reply), { class: "bare" });
   return [
     h("div", { class: `prose ${status}` }, sides ?? blocks),
     reply.fallback ? h("p", { class: "quiet", title: reply.fallback }, t.ask.fallback) : null,
     sourceList(t.ask.sources, cards),
-    sourceList(
-      t.ask.closest,
-      closest.map((document) => sourceCard({ document })),
-    ),
+    sourceList(t.ask.leads, leads, "leads"),
+    reply.contact ? h("p", { class: "contact" }, t.ask.contact, h("b", {}, reply.contact)) : null,
     reply.intent === "kb_query" && h("div", { class: "tools" }, votes, copyButton(reply), how),
     comment,
   ];
@@ -91,11 +88,10 @@ function sourceCard(source, number, withQuote) {
   return h("li", {}, h("button", { type: "button", onclick: () => openDocument(source) }, lead, about));
 }
 
-/** @param {string} title @param {HTMLElement[]} cards */
-function sourceList(title, cards) {
-  return (
-    cards.length > 0 && h("div", { class: "sources" }, h("h3", {}, title), h("ul", { "aria-label": title }, cards))
-  );
+/** @param {string} title @param {HTMLElement[]} cards @param {string} [kind] */
+function sourceList(title, cards, kind = "cited") {
+  const list = h("ul", { "aria-label": title }, cards);
+  return cards.length > 0 && h("div", { class: `sources ${kind}` }, h("h3", {}, title), list);
 }
 
 /** The clipboard is open only to pages served over HTTPS or from loopback. @param {Reply} reply */

@@ -93,7 +93,8 @@ export const english = {
     sources: "Sources",
     /** @type {(number: number, name: string) => string} */
     sourceNumber: (number, name) => `Source ${number}: ${name}`,
-    closest: "Closest documents",
+    leads: "Not an answer, but worth reading",
+    contact: "Whom to ask: ",
     table: "Table",
     code: "Code",
     copy: "Copy the answer",

@@ -1,0 +1,30 @@
+//! The words around a reply, for front ends that show it as one text.
+
+use ibid_language::Language;
+use ibid_proto::Reply;
+
+pub struct Captions {
+    pub sources: &'static str,
+    pub leads: &'static str,
+    pub contact: &'static str,
+    pub colon: &'static str,
+}
+
+impl Captions {
+    /// In the reply's language.
+    pub fn of(reply: &Reply) -> Self {
+        match Language::of(&reply.text) {
+            Language::Chinese => {
+                Self {
+                    sources: "来源", leads: "以下不是答案，但可能值得一读", contact: "可以咨询", colon: "："
+                }
+            }
+            _ => Self {
+                sources: "Sources",
+                leads: "Not an answer, but worth reading",
+                contact: "Whom to ask",
+                colon: ": ",
+            },
+        }
+    }
+}

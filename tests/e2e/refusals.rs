@@ -1,0 +1,55 @@
+//! A refusal helps: every front end shows its leads and whom to ask, and none passes them off as an answer.
+
+use reqwest::Method;
+use serde_json::json;
+
+use crate::harness::*;
+
+const CONTACTS: &str = r#"
+contact = "the help desk"
+[[contacts]]
+folder = "HR"
+contact = "the people team"
+[[contacts]]
+folder = "board"
+contact = "the company secretary"
+"#;
+
+#[tokio::test]
+async fn a_refusal_has_leads_and_the_contact_of_their_folder_on_every_front_end() {
+    // No answer is ever sure enough, so the refusal does not hang on a threshold.
+    let home = Home::new().await.with("IBID_CONFIG", "ibid.toml").with("IBID_REVIEWER_STRICTNESS", "1");
+    home.write("ibid.toml", CONTACTS);
+    let server = Server::start(&home, &[]).await;
+    server.put("HR/leave.md", LEAVE).await;
+
+    let reply = server.ask(LEAVE_QUESTION).await;
+    assert_eq!((&reply["status"], &reply["contact"]), (&json!("no_answer"), &json!("the people team")), "{reply}");
+    assert!(reply["leads"][0]["quote"].as_str().unwrap().contains("25 days"), "{reply}");
+    assert!(!reply["text"].as_str().unwrap().contains("25") && reply["citations"] == json!([]), "{reply}");
+
+    let shown = ["Not an answer", "HR/leave.md", "25 days", "the people team"];
+    home.run(&["ask", LEAVE_QUESTION]).await.expect(3, &shown);
+    let chat = json!({ "messages": [{ "role": "user", "content": LEAVE_QUESTION }] });
+    let content = server.post("/v1/chat/completions", chat).await.1["choices"][0]["message"]["content"].to_string();
+    assert!(shown.iter().all(|part| content.contains(part)), "{content}");
+    let params = json!({ "name": "ask", "arguments": { "text": LEAVE_QUESTION } });
+    let call = server.request(Method::POST, "/mcp").header("accept", "application/json, text/event-stream");
+    let call = call.json(&json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }));
+    let result = call.send().await.unwrap().text().await.unwrap();
+    assert!(["leads", "25 days", "the people team"].iter().all(|part| result.contains(part)), "{result}");
+}
+
+#[tokio::test]
+async fn a_hidden_folder_gives_neither_leads_nor_its_contact() {
+    let home = Home::new().await.with("IBID_CONFIG", "ibid.toml").with("IBID_ACCESS_ADMIN_KEY", ADMIN_KEY);
+    home.write("ibid.toml", CONTACTS);
+    let server = Server::start(&home, &[]).await;
+    let admin = server.user(ADMIN_KEY);
+    assert_eq!(admin.upload("board/leave.md?readers=board", LEAVE).await.0, 201);
+    let ann = admin.add_user("ann", &[], "read").await;
+    let question = json!({ "text": LEAVE_QUESTION, "within": "board", "strictness": 1 });
+    assert_eq!(admin.post("/v1/ask", question.clone()).await.1["contact"], "the company secretary");
+    let (_, reply) = ann.post("/v1/ask", question).await;
+    assert_eq!((&reply["leads"], &reply["contact"]), (&json!([]), &json!("the help desk")), "{reply}");
+}
