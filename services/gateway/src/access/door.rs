@@ -52,7 +52,7 @@ pub(crate) async fn door(State(gateway): State<Arc<Gateway>>, request: Request, 
         true => gateway.admit(&parts).await.map(Some),
         false => gateway.check_origin(&parts).await.map(|()| None).map_err(Shut::from),
     };
-    let user = admitted.as_ref().ok().and_then(Option::as_ref).map(|caller| caller.user.as_str());
+    let user = admitted.as_ref().ok().and_then(Option::as_ref).map(|(caller, _)| caller.user.as_str());
     let arrival = gateway.shares.receive(user, &mut parts, body);
     let outcome = match admitted {
         Ok(caller) => {
