@@ -164,6 +164,7 @@ impl Settings {
     fn check(&self) -> Result<(), Usage> {
         self.access.check().map_err(Usage)?;
         self.teams.check().map_err(Usage)?;
+        self.models.check().map_err(|error| Usage(error.to_string()))?;
         let is_timeout = |timeout: Duration| !timeout.is_zero() && timeout <= MAX_TIMEOUT;
         let rules = [
             (is_timeout(self.timeout), "timeout", "above zero and at most 1h"),

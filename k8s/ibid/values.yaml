@@ -77,6 +77,10 @@ models:
   baked: false
   # A ReadWriteMany claim of 3 GB for all pods to share. With neither, each pod downloads what it needs.
   existingClaim: ""
+  # Other models than the defaults: see docs/models.md. With a `url` the model runs there, and its key, if it needs
+  # one, is `embedder-key` or `reranker-key` in the Secret.
+  embedder: {name: "", url: ""}
+  reranker: {name: "", url: ""}
 
 nats:
   # The URLs of your own JetStream cluster. If empty, the chart runs one.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
 use ibid_gateway::operations::Status;
-use ibid_inference::{Models, Priority};
+use ibid_inference::{Models, Priority, Secret};
 use ibid_llm::{AGENTS, Llm, Prompt};
 use ibid_policy::Policy;
 use ibid_telemetry::Metrics;
@@ -38,7 +38,7 @@ enum Subject {
     Access,
     /// The database, or NATS
     Bus,
-    /// Each local model, which is downloaded if it is missing
+    /// Each model: a local one is downloaded if it is missing, and an endpoint is called
     Models,
     /// One short call to each agent's endpoint
     Llm,
@@ -133,12 +133,20 @@ async fn bus(settings: &Settings) -> Found {
 async fn models(settings: &Settings) -> Found {
     let (models, question) = (Models::new(&settings.models), "When does the office open?");
     let texts = || vec!["The office opens at nine.".to_owned()];
-    models.embedder().await?.embed(texts(), Priority::Question).await?;
-    models.reranker().await?.score(question, texts()).await?;
+    let (embedder, reranker) = (models.embedder().await?, models.reranker().await?);
+    embedder.embed(texts(), Priority::Question).await?;
+    reranker.score(question, texts()).await?;
+    models.english_reranker().await?.score(question, texts()).await?;
     models.reader().await?.read(question, texts()).await?;
     models.entailer().await?.judge(texts().into_iter().zip(texts()).collect()).await?;
-    let cache = models.cache().map(|cache| format!(" from {}", cache.display())).unwrap_or_default();
-    Ok(("ok", format!("all four load and run{cache}")))
+    let place = |url: &Option<Secret>| {
+        let url = url.as_ref().and_then(|url| reqwest::Url::parse(url.0.trim()).ok());
+        url.map(|url| format!(" at {}", url.origin().ascii_serialization())).unwrap_or_default()
+    };
+    let embedder = format!("{}{}", embedder.name(), place(&settings.models.embedder_url));
+    let reranker = format!("{}{}", reranker.name(), place(&settings.models.reranker_url));
+    let cache = models.cache().map(|cache| format!("; local ones are kept in {}", cache.display())).unwrap_or_default();
+    Ok(("ok", format!("all load and run: {embedder} embeds, and {reranker} reranks{cache}")))
 }
 
 async fn llm(settings: &Settings) -> Found {

@@ -28,6 +28,10 @@ impl Scope {
     /// Syncs `--docs` and gives a request that is confined to the scope. With `finish`, waits for every vector.
     pub async fn prepare(&self, client: &Client, finish: bool) -> anyhow::Result<AskRequest> {
         if self.docs.is_empty() {
+            // With no server, the store is embedded only while a command runs, as it must be after a change of embedder.
+            if client.is_own().await {
+                embed(client, &[self.within.clone().unwrap_or_default()], finish).await?;
+            }
             return Ok(AskRequest { within: self.within.clone(), ..AskRequest::default() });
         }
         let mut syncer = Syncer::new(client, true).without_retrying_failures();
@@ -43,13 +47,7 @@ impl Scope {
             }
             prefixes.push(source.scope().to_owned());
         }
-        let left = await_vectors(client, &prefixes, (!finish).then_some(VECTOR_PATIENCE)).await?;
-        if left > 0 {
-            let left = counted(left, "document");
-            note(&format!(
-                "{left} can be found only by keyword so far. Each run goes on; `ibid add` finishes the job."
-            ));
-        }
+        embed(client, &prefixes, finish).await?;
         let mut prefixes = self.narrow(prefixes)?.into_iter();
         Ok(AskRequest { within: prefixes.next(), also_within: prefixes.collect(), ..AskRequest::default() })
     }
@@ -70,4 +68,15 @@ impl Scope {
         }
         Ok(narrowed)
     }
+}
+
+async fn embed(client: &Client, prefixes: &[String], finish: bool) -> anyhow::Result<()> {
+    let left = await_vectors(client, prefixes, (!finish).then_some(VECTOR_PATIENCE)).await?;
+    if left > 0 {
+        let left = counted(left, "document");
+        note(&format!(
+            "{left} can be found only by keyword so far. Each run goes on; `ibid add` or `ibid serve` finishes the job."
+        ));
+    }
+    Ok(())
 }

@@ -18,6 +18,20 @@ async fn the_readmes_commands_answer_about_the_example_folder() {
 }
 
 #[tokio::test]
+async fn a_store_from_another_embedder_is_embedded_again_by_the_next_question() {
+    let home = Home::new().await;
+    home.write("leave.md", LEAVE);
+    let mut earlier = home.command(&["add", "leave.md"]);
+    let added = earlier.env("IBID_MODELS_EMBEDDER", "sentence-transformers/all-MiniLM-L6-v2").output().await.unwrap();
+    assert!(added.status.success(), "{added:?}");
+    home.run(&["ask", LEAVE_QUESTION]).await.expect(0, &["25 days"]);
+
+    let server = Server::start(&home, &["--role", "gateway,retriever"]).await;
+    let found = server.post("/v1/search", serde_json::json!({ "query": "vacation" })).await.1;
+    assert_eq!(found["passages"][0]["document"], "leave.md");
+}
+
+#[tokio::test]
 async fn documents_are_added_shown_and_removed() {
     let home = Home::new().await;
     home.run(&["ask", LEAVE_QUESTION]).await.expect(3, &["no documents yet"]);

@@ -116,6 +116,17 @@ def test_agents_scale_on_their_queues_where_there_is_keda() -> None:
     assert set(of_kind(manifests, "HorizontalPodAutoscaler")) == {"gateway"}
 
 
+def test_an_endpoint_for_a_model_reaches_the_roles_that_have_models_with_its_key_and_port() -> None:
+    manifests = render({"models": {"reranker": {"name": "big", "url": "http://rerank.llm:8081"}}})
+    for role, deployment in of_kind(manifests, "Deployment").items():
+        env = {one["name"]: one for one in deployment["spec"]["template"]["spec"]["containers"][0]["env"]}
+        own = {name.removeprefix("IBID_MODELS_") for name in env if name.startswith("IBID_MODELS_")}
+        has_models = role in {"router", "retriever", "generator", "reviewer", "doc-ops"}
+        assert own == ({"CACHE", "RERANKER", "RERANKER_URL", "RERANKER_KEY"} if has_models else set())
+        assert not own or env["IBID_MODELS_RERANKER_KEY"]["valueFrom"]["secretKeyRef"]["key"] == "reranker-key"
+    assert {"port": 8081} in of_kind(manifests, "NetworkPolicy")["roles"]["spec"]["egress"][3]["ports"]
+
+
 def test_pods_may_reach_the_ports_that_their_settings_name() -> None:
     for values, ports in (EVERYTHING, {443, 11434}), (EXTERNAL, {443, 4443, 4222}):
         rule = of_kind(render(values), "NetworkPolicy")["roles"]["spec"]["egress"][3]

@@ -5,14 +5,11 @@ holds as it is, so only names and the order of some rows change.
 """
 
 import json
-import struct
 import sys
 from pathlib import Path
 
-ALIGNMENT = 32
-UINT32, INT32, FLOAT32, BOOL, STRING, ARRAY = 4, 5, 6, 7, 8, 9
-F32, BF16 = 0, 30
-NORMAL_TOKEN, CONTROL_TOKEN = 1, 3
+from gguf_file import CONTROL_TOKEN, NORMAL_TOKEN, Value, read_tensors, write
+
 NAMES = {
     "model.embed_tokens": "token_embd",
     "model.norm": "output_norm",
@@ -27,26 +24,6 @@ NAMES = {
     "mlp.up_proj": "ffn_up",
     "mlp.down_proj": "ffn_down",
 }
-
-Value = bool | int | float | str | list[str] | list[int]
-
-
-def string(text: str) -> bytes:
-    data = text.encode()
-    return struct.pack("<Q", len(data)) + data
-
-
-def typed(value: Value) -> bytes:
-    if isinstance(value, bool):
-        return struct.pack("<I?", BOOL, value)
-    if isinstance(value, int):
-        return struct.pack("<II", UINT32, value)
-    if isinstance(value, float):
-        return struct.pack("<If", FLOAT32, value)
-    if isinstance(value, str):
-        return struct.pack("<I", STRING) + string(value)
-    items = (string(item) if isinstance(item, str) else struct.pack("<i", item) for item in value)
-    return struct.pack("<IIQ", ARRAY, STRING if isinstance(value[0], str) else INT32, len(value)) + b"".join(items)
 
 
 def metadata(folder: Path) -> dict[str, Value]:
@@ -85,41 +62,19 @@ def interleaved(data: bytes, rows: int, head: int) -> bytes:
     return b"".join(data[row * size : (row + 1) * size] for row in order)
 
 
-def widened(data: bytes) -> bytes:
-    """A bfloat16 is the upper half of a float32."""
-    return b"".join(b"\0\0" + data[at : at + 2] for at in range(0, len(data), 2))
-
-
-def padded(data: bytes) -> bytes:
-    return data + bytes(-len(data) % ALIGNMENT)
-
-
 def convert(folder: Path, output: Path) -> None:
-    config, weights = json.loads((folder / "config.json").read_bytes()), (folder / "model.safetensors").read_bytes()
-    body = 8 + int.from_bytes(weights[:8], "little")
-    tensors = json.loads(weights[8:body])
-    tensors.pop("__metadata__", None)
-    fields = metadata(folder)
-    header = b"GGUF" + struct.pack("<IQQ", 3, len(tensors), len(fields))
-    header += b"".join(string(key) + typed(value) for key, value in fields.items())
-    blocks, offset = [], 0
-    for name, tensor in tensors.items():
-        if tensor["dtype"] != "BF16":
-            sys.exit(f"{name} is {tensor['dtype']}, and only BF16 can be converted")
-        shape, (start, end) = tensor["shape"], tensor["data_offsets"]
-        data, kind = weights[body + start : body + end], BF16
-        if len(shape) == 1:
-            data, kind = widened(data), F32
-        elif "q_proj" in name or "k_proj" in name:
-            data = interleaved(data, shape[0], config["hidden_size"] // config["num_attention_heads"])
-        renamed = name
-        for old, new in NAMES.items():
-            renamed = renamed.replace(old, new)
-        header += string(renamed) + struct.pack(f"<I{len(shape)}QIQ", len(shape), *reversed(shape), kind, offset)
-        blocks.append(padded(data))
-        offset += len(blocks[-1])
-    with output.open("wb") as file:
-        file.writelines([padded(header), *blocks])
+    config, tensors = (
+        json.loads((folder / "config.json").read_bytes()),
+        list(read_tensors(folder / "model.safetensors")),
+    )
+    head = config["hidden_size"] // config["num_attention_heads"]
+    for tensor in tensors:
+        if len(tensor.shape) == 1:
+            tensor.widen()
+        elif "q_proj" in tensor.name or "k_proj" in tensor.name:
+            tensor.data = interleaved(tensor.data, tensor.shape[0], head)
+        tensor.rename(NAMES)
+    write(output, metadata(folder), tensors)
 
 
 if __name__ == "__main__":

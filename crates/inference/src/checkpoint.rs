@@ -49,6 +49,12 @@ impl Checkpoint {
         self.rows(name, shape, 0..shape[0])
     }
 
+    /// A module's bias, or zeros if it has none.
+    pub fn bias(&self, module: &str, length: usize) -> Result<Vec<f32>, Fault> {
+        let name = format!("{module}.bias");
+        if self.tensors.contains_key(&name) { self.tensor(&name, &[length]) } else { Ok(vec![0.0; length]) }
+    }
+
     /// Part of a tensor's first dimension. The tensor must have the given shape.
     pub fn rows(&self, name: &str, shape: &[usize], rows: Range<usize>) -> Result<Vec<f32>, Fault> {
         let unsupported = |problem: String| Fault::Unsupported(format!("its tensor `{name}` {problem}"));
@@ -75,6 +81,7 @@ impl Checkpoint {
 
 /// A tensor's name without the model family's prefix, and with the first BERT models' words brought up to date.
 fn plain_name(name: &str) -> String {
-    let name = name.strip_prefix("bert.").or(name.strip_prefix("roberta.")).unwrap_or(name);
+    let name =
+        name.strip_prefix("bert.").or(name.strip_prefix("roberta.")).or(name.strip_prefix("model.")).unwrap_or(name);
     name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")
 }

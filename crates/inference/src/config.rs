@@ -9,6 +9,8 @@ use crate::error::{Fault, parse};
 
 /// Fewer positions than this leave no room for a question beside a passage.
 const MIN_TOKENS: usize = 32;
+/// No task gives a model more.
+const MAX_TOKENS: usize = 512;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Task {
@@ -34,8 +36,16 @@ pub struct Config {
     pub type_vocab_size: usize,
     pub max_position_embeddings: usize,
     pub position_embedding_type: String,
-    pub pad_token_id: Option<u16>,
+    pub pad_token_id: Option<u32>,
     pub id2label: BTreeMap<usize, String>,
+    // The rest is ModernBERT's.
+    pub hidden_activation: String,
+    pub norm_eps: f32,
+    pub global_rope_theta: Option<f32>,
+    pub local_rope_theta: Option<f32>,
+    pub global_attn_every_n_layers: usize,
+    /// The width of the other layers' window, in tokens.
+    pub local_attention: usize,
 }
 
 impl Default for Config {
@@ -55,6 +65,12 @@ impl Default for Config {
             position_embedding_type: "absolute".into(),
             pad_token_id: None,
             id2label: BTreeMap::new(),
+            hidden_activation: "gelu".into(),
+            norm_eps: 1e-5,
+            global_rope_theta: None,
+            local_rope_theta: None,
+            global_attn_every_n_layers: 3,
+            local_attention: 128,
         }
     }
 }
@@ -69,8 +85,14 @@ impl Config {
             Task::Read => "ForQuestionAnswering",
         };
         let other_task = self.architectures.iter().flatten().next().filter(|name| !name.ends_with(made_for));
-        let problem = if !["bert", "roberta", "xlm-roberta"].contains(&self.model_type.as_str()) {
+        let problem = if !["bert", "roberta", "xlm-roberta", "modernbert"].contains(&self.model_type.as_str()) {
             format!("its model_type is `{}`", self.model_type)
+        } else if self.is_modern() && task != Task::Embed {
+            "it is a ModernBERT model, which can only be the embedder".into()
+        } else if self.is_modern() && !["gelu", "silu"].contains(&self.hidden_activation.as_str()) {
+            format!("its activation is `{}`, not GELU or SiLU", self.hidden_activation)
+        } else if self.is_modern() && self.global_rope_theta.is_none() {
+            "its config.json has no global_rope_theta".into()
         } else if let Some(architecture) = other_task {
             format!("it is a {architecture}, and this setting needs a model {made_for}")
         } else if !["gelu", "gelu_new", "gelu_fast", "gelu_pytorch_tanh"].contains(&self.hidden_act.as_str()) {
@@ -97,13 +119,21 @@ impl Config {
         Err(Fault::Unsupported(problem))
     }
 
+    pub fn is_modern(&self) -> bool {
+        self.model_type == "modernbert"
+    }
+
+    pub fn epsilon(&self) -> f32 {
+        if self.is_modern() { self.norm_eps } else { self.layer_norm_eps }
+    }
+
     /// RoBERTa numbers its positions from after the padding token's id.
     pub fn first_position(&self) -> usize {
-        if self.model_type == "bert" { 0 } else { usize::from(self.pad_token_id.unwrap_or(1)) + 1 }
+        if self.model_type.ends_with("roberta") { self.pad_token_id.unwrap_or(1) as usize + 1 } else { 0 }
     }
 
     pub fn max_tokens(&self) -> usize {
-        self.max_position_embeddings.saturating_sub(self.first_position())
+        self.max_position_embeddings.saturating_sub(self.first_position()).min(MAX_TOKENS)
     }
 
     /// The index of the label that starts with `stem`, in any case.
@@ -121,9 +151,10 @@ pub struct Pooling {
 
 impl Pooling {
     /// The optional files of a sentence-transformers model, in the order that `read` takes them.
-    pub const FILES: [&str; 3] = ["modules.json", "1_Pooling/config.json", "sentence_bert_config.json"];
+    pub const FILES: [&str; 4] =
+        ["modules.json", "1_Pooling/config.json", "sentence_bert_config.json", "config_sentence_transformers.json"];
 
-    pub fn read(files: [Option<Vec<u8>>; 3]) -> Result<Pooling, Fault> {
+    pub fn read(files: [Option<Vec<u8>>; 4]) -> Result<(Pooling, Prefixes), Fault> {
         let mut values = Vec::new();
         for (name, bytes) in Self::FILES.iter().zip(files) {
             values.push(bytes.map_or(Ok(serde_json::Value::Null), |bytes| parse(name, &bytes))?);
@@ -146,6 +177,28 @@ impl Pooling {
         };
         // Some models suggest 128 tokens, which would hide the end of an ordinary passage.
         let max_tokens = lengths["max_seq_length"].as_u64().unwrap_or(0).clamp(256, 512) as usize;
-        Ok(Pooling { first_token, max_tokens })
+        let prefixes = Prefixes::read(&values[3]);
+        if !first_token && pooling["include_prompt"] == false && prefixes != Prefixes::default() {
+            return Err(Fault::Unsupported("it leaves its prompt out of the mean".into()));
+        }
+        Ok((Pooling { first_token, max_tokens }, prefixes))
+    }
+}
+
+/// What an embedder was trained to find before a text.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Prefixes {
+    pub query: String,
+    pub passage: String,
+}
+
+impl Prefixes {
+    /// Chooses among a model's prompts by the names that sentence-transformers looks for.
+    fn read(config: &serde_json::Value) -> Prefixes {
+        let first = |names: &[&str]| {
+            let mut names = names.iter().copied().chain(config["default_prompt_name"].as_str());
+            names.find_map(|name| config["prompts"][name].as_str().filter(|own| !own.is_empty())).unwrap_or("").into()
+        };
+        Prefixes { query: first(&["query"]), passage: first(&["document", "passage", "corpus"]) }
     }
 }

@@ -1,61 +1,118 @@
-//! Turns a text into a unit vector.
+//! Turns a text into a unit vector, on one scale whichever model makes it.
 
-use crate::encoder::Wanted;
-use crate::engine::{Input, Job, Runner};
-use crate::error::{Error, Fault};
-use crate::head::dot;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use quick_cache::sync::Cache;
+
+use crate::Identified;
+use crate::centre::{self, Centre};
+use crate::config::Prefixes;
+use crate::digest::{Key, digest};
+use crate::error::Error;
 use crate::scheduler::Priority;
-use crate::store::Model;
-use crate::tokenizer::Sequence;
 
-/// Embeds texts, so that those with like meanings have a high dot product.
+/// The router, the retriever and the reviewer each want a question's vector, within seconds of one another.
+const RECENT_VECTORS: usize = 1024;
+
+#[async_trait]
+pub(crate) trait Embed: Identified {
+    fn dimensions(&self) -> usize;
+    /// How many texts are a fraction of a second of work.
+    fn batch(&self) -> usize;
+    /// A unit vector for each text, which already has its prefix.
+    async fn embed(&self, texts: Vec<String>, priority: Priority) -> Result<Vec<Vec<f32>>, Error>;
+}
+
+/// Embeds texts, so that the dot product is near 0 for unrelated ones and near 1 for those that mean the same.
 #[derive(Clone)]
-pub struct Embedder(pub(crate) Runner);
+pub struct Embedder(Arc<Shared>);
+
+struct Shared {
+    model: Box<dyn Embed>,
+    id: String,
+    prefixes: Prefixes,
+    centre: Centre,
+    recent: Cache<Key, Vec<f32>>,
+}
 
 impl Embedder {
-    /// Identifies the weights, wherever they came from. Vectors are comparable only under the same id.
+    /// `cache` is a folder in which the model's centre may be kept.
+    pub(crate) async fn new(model: Box<dyn Embed>, prefixes: Prefixes, cache: Option<PathBuf>) -> Result<Self, Error> {
+        let identity = [model.id(), &prefixes.query, &prefixes.passage, centre::QUESTIONS, centre::PASSAGES];
+        let id = hex::encode(digest(identity.map(str::as_bytes)));
+        let file = cache.map(|folder| folder.join(&id).with_extension("centre"));
+        let centre = Centre::of(model.as_ref(), &prefixes, file).await?;
+        Ok(Self(Arc::new(Shared { model, id, prefixes, centre, recent: Cache::new(RECENT_VECTORS) })))
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.model.name()
+    }
+
+    /// Identifies the model and its prefixes, wherever they came from. Vectors are comparable only under the same id.
     pub fn id(&self) -> &str {
-        &self.0.model.id
+        &self.0.id
     }
 
     pub fn dimensions(&self) -> usize {
-        self.0.model.config.hidden_size
+        self.0.model.dimensions()
     }
 
-    /// One vector of unit length for each text. Only the start of a long text counts: 256 tokens by default.
+    /// How many passages to embed at a time, for work that must be able to stop between two calls.
+    pub fn batch(&self) -> usize {
+        self.0.model.batch()
+    }
+
+    /// A vector for each question, or for each of some texts that are to be compared with one another.
     pub async fn embed(&self, texts: Vec<String>, priority: Priority) -> Result<Vec<Vec<f32>>, Error> {
-        self.0.call::<Embed>(texts.into_iter().map(|text| (text, String::new())).collect(), priority).await
+        self.embed_after(&self.0.prefixes.query, texts, priority).await
     }
 
-    /// Takes the vector that another process made of `text`, so that embedding it soon after costs nothing. One from
+    /// A vector for each text that questions are to be compared with.
+    pub async fn embed_passages(&self, texts: Vec<String>, priority: Priority) -> Result<Vec<Vec<f32>>, Error> {
+        self.embed_after(&self.0.prefixes.passage, texts, priority).await
+    }
+
+    /// Takes the vector that another process made of a question, so that embedding it soon after costs nothing. One from
     /// an embedder of another [`id`](Self::id), or one that is no unit vector of the right size, is ignored.
     pub fn remember(&self, text: &str, id: &str, vector: Vec<f32>) {
-        if id == self.id() && vector.len() == self.dimensions() && (dot(&vector, &vector) - 1.0).abs() < 1e-3 {
-            self.0.remember(&(text.to_owned(), String::new()), vector);
+        if id == self.id() && vector.len() == self.dimensions() && (length(&vector) - 1.0).abs() < 5e-4 {
+            self.0.recent.insert(key(&self.0.prefixes.query, text), vector);
         }
+    }
+
+    async fn embed_after(&self, prefix: &str, texts: Vec<String>, priority: Priority) -> Result<Vec<Vec<f32>>, Error> {
+        let Shared { model, centre, recent, .. } = &*self.0;
+        let keys: Vec<Key> = texts.iter().map(|text| key(prefix, text)).collect();
+        let mut vectors: Vec<_> = keys.iter().map(|key| recent.get(key).unwrap_or_default()).collect();
+        let missing: Vec<usize> = (0..texts.len()).filter(|&at| vectors[at].is_empty()).collect();
+        if missing.is_empty() {
+            return Ok(vectors);
+        }
+        let made = model.embed(missing.iter().map(|&at| format!("{prefix}{}", texts[at])).collect(), priority).await?;
+        for (at, vector) in missing.into_iter().zip(made) {
+            vectors[at] = centre.remove_from(vector);
+            if priority == Priority::Question {
+                recent.insert(keys[at], vectors[at].clone());
+            }
+        }
+        Ok(vectors)
     }
 }
 
-struct Embed;
+fn key(prefix: &str, text: &str) -> Key {
+    digest([prefix, text].map(str::as_bytes))
+}
 
-impl Job for Embed {
-    type Notes = ();
+fn length(vector: &[f32]) -> f32 {
+    vector.iter().map(|value| value * value).sum::<f32>().sqrt()
+}
 
-    fn wanted(model: &Model) -> Wanted {
-        if model.pooling.first_token { Wanted::First } else { Wanted::All }
-    }
-
-    fn sequences(model: &Model, (text, _): &Input) -> Result<(Vec<Sequence>, ()), Fault> {
-        let room = model.tokenizer.room(model.pooling.max_tokens.min(model.config.max_tokens()), false);
-        Ok((vec![model.tokenizer.sequence(&model.tokenizer.tokens(text, room)?, None)], ()))
-    }
-
-    fn reduce(model: &Model, states: &[f32]) -> Vec<f32> {
-        let mut total = vec![0.0; model.config.hidden_size];
-        for state in states.chunks_exact(total.len()) {
-            total.iter_mut().zip(state).for_each(|(sum, value)| *sum += value);
-        }
-        let length = dot(&total, &total).sqrt().max(f32::MIN_POSITIVE);
-        total.iter().map(|sum| sum / length).collect()
-    }
+/// The same direction at length 1.
+pub(crate) fn unit(mut vector: Vec<f32>) -> Vec<f32> {
+    let length = length(&vector).max(f32::MIN_POSITIVE);
+    vector.iter_mut().for_each(|value| *value /= length);
+    vector
 }

@@ -91,11 +91,6 @@ impl Runner {
         outputs.map_err(|fault| fault.of(model))
     }
 
-    /// Takes an output that was made elsewhere as a recent one of its own.
-    pub fn remember(&self, input: &Input, output: Vec<f32>) {
-        self.engine.recent.insert(self.key(input), output);
-    }
-
     fn key(&self, (first, second): &Input) -> Key {
         let scope = format!("{} {:?} {}", self.model.id, self.model.task, archive::VERSION);
         digest([&scope, first, second].map(String::as_bytes))

@@ -10,7 +10,7 @@ pub enum Error {
     Unavailable { model: String, cause: String, remedy: &'static str },
     #[error(
         "cannot use the model {model}: {cause}. Choose a BERT, RoBERTa or XLM-RoBERTa model made for this task, with \
-         config.json, tokenizer.json and model.safetensors (see docs/models.md)"
+         config.json, tokenizer.json and model.safetensors, or serve it from an endpoint (see docs/models.md)"
     )]
     Unsupported { model: String, cause: String },
     #[error(
@@ -20,6 +20,10 @@ pub enum Error {
     Storage { model: String, cause: String },
     #[error("the model {model} stopped before it finished; try again, and see the log if it happens again")]
     Stopped { model: String },
+    #[error("the endpoint of the model {model} at {origin} {cause}. {remedy}")]
+    Endpoint { model: String, origin: String, cause: String, remedy: String },
+    #[error("the setting `models.{name}` must {must}")]
+    Setting { name: String, must: &'static str },
 }
 
 /// An error that does not yet name its model.

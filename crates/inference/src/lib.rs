@@ -1,81 +1,72 @@
-//! The local models: an embedder, a reranker, a reader and an entailer, run on the CPU by one BERT engine.
+//! The models: an embedder, a reranker, a reader and an entailer.
 //!
-//! `source` finds a model's files, `store` prepares them once and maps the result, and `engine` takes each call
+//! Callers hold an [`Embedder`], a [`Reranker`] or a [`Reader`]. Behind each is a trait, which the local engine
+//! implements (`local`) and, for the first two, an endpoint too (`remote`).
+//!
+//! Locally, `source` finds a model's files, `store` prepares them once and maps the result, and `engine` takes each call
 //! through the caches and the `scheduler` to the `encoder`.
 
 mod archive;
+mod centre;
 mod checkpoint;
-mod classifiers;
 mod config;
 mod digest;
 mod embedder;
 mod encoder;
 mod engine;
+mod entailer;
 mod error;
 mod head;
+mod local;
 mod memo;
 mod reader;
+mod remote;
+mod reranker;
 mod scan;
 mod scheduler;
+mod settings;
 mod source;
 mod store;
 #[cfg(test)]
 mod tests;
 mod tokenizer;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
 use tokio::sync::{OnceCell, oneshot};
 
-pub use crate::classifiers::{Entailer, Entailment, Reranker};
-use crate::config::Task;
+use crate::config::{Prefixes, Task};
 pub use crate::embedder::Embedder;
 use crate::encoder::Kernel;
 use crate::engine::{Engine, Runner};
+pub use crate::entailer::{Entailer, Entailment};
 pub use crate::error::Error;
 use crate::error::Fault;
 pub use crate::reader::{Reader, Reading, Span};
+use crate::remote::{RemoteEmbedder, RemoteReranker};
+pub use crate::reranker::Reranker;
 pub use crate::scan::{WeightedBits, dot_rows};
 pub use crate::scheduler::Priority;
-use crate::source::{Hub, pinned};
+pub use crate::settings::{Secret, Settings};
+use crate::source::Hub;
 use crate::store::Store;
 
-/// The `[models]` settings. Each model is a name on the hub, or a folder.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    pub embedder: String,
-    pub reranker: String,
-    pub reader: String,
-    pub entailer: String,
-    /// Where downloads and prepared weights are kept, if not in the user's cache folder.
-    pub cache: Option<PathBuf>,
-    /// Threads for inference, if not one a core.
-    pub threads: Option<usize>,
-    /// The vector instructions to use, if not the fastest that the processor has.
-    pub instructions: Option<String>,
-    /// For tuning: a folder in which model outputs are remembered from run to run.
-    pub memo: Option<PathBuf>,
+/// What every model has, wherever it runs.
+trait Identified: Send + Sync {
+    /// As the settings give it.
+    fn name(&self) -> &str;
+    /// Differs between models whose outputs differ by more than rounding.
+    fn id(&self) -> &str;
 }
 
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings {
-            embedder: pinned::EMBEDDER.name.into(),
-            reranker: pinned::RERANKER.name.into(),
-            reader: pinned::READER.name.into(),
-            entailer: pinned::ENTAILER.name.into(),
-            cache: None,
-            threads: None,
-            instructions: None,
-            memo: None,
-        }
-    }
+fn install_tls() {
+    // An error only means that a provider is installed already.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with cargo alone")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-/// The four models. Each is loaded when it is first asked for, and clones share them and their threads.
+/// The models. Each is loaded when it is first asked for, and clones share them and their threads.
 #[derive(Clone)]
 pub struct Models(Arc<Shared>);
 
@@ -85,6 +76,9 @@ struct Shared {
     engine: OnceCell<Arc<Engine>>,
     /// By task.
     runners: [OnceCell<Runner>; 4],
+    embedder: OnceCell<Embedder>,
+    reranker: OnceCell<Reranker>,
+    english_reranker: OnceCell<Reranker>,
 }
 
 impl Models {
@@ -94,12 +88,14 @@ impl Models {
     }
 
     fn with_hub(settings: &Settings, hub: Hub) -> Models {
-        let store = Store::new(settings.cache.clone(), hub);
         Models(Arc::new(Shared {
             settings: settings.clone(),
-            store,
+            store: Store::new(settings.cache.clone(), hub),
             engine: OnceCell::new(),
             runners: Default::default(),
+            embedder: OnceCell::new(),
+            reranker: OnceCell::new(),
+            english_reranker: OnceCell::new(),
         }))
     }
 
@@ -109,22 +105,46 @@ impl Models {
     }
 
     pub async fn embedder(&self) -> Result<Embedder, Error> {
-        self.runner(Task::Embed, &self.0.settings.embedder).await.map(Embedder)
+        let settings = &self.0.settings;
+        let load = async || match settings.embedder_endpoint()? {
+            Some(endpoint) => {
+                let remote = RemoteEmbedder::connect(endpoint).await?;
+                Embedder::new(Box::new(remote), settings.prefixes(&Prefixes::default()), None).await
+            }
+            None => {
+                let runner = self.local(Task::Embed).await?;
+                let prefixes = settings.prefixes(&runner.model.prefixes);
+                Embedder::new(Box::new(runner), prefixes, self.0.store.prepared().ok()).await
+            }
+        };
+        self.0.embedder.get_or_try_init(load).await.cloned()
     }
 
     pub async fn reranker(&self) -> Result<Reranker, Error> {
-        self.runner(Task::Rerank, &self.0.settings.reranker).await.map(Reranker)
+        let load = async || match self.0.settings.reranker_endpoint()? {
+            Some(endpoint) => RemoteReranker::connect(endpoint).await.map(|remote| Reranker(Arc::new(remote))),
+            None => self.local(Task::Rerank).await.map(|runner| Reranker(Arc::new(runner))),
+        };
+        self.0.reranker.get_or_try_init(load).await.cloned()
+    }
+
+    /// For an English question and English texts. Its logits are not on the scale of the other's.
+    pub async fn english_reranker(&self) -> Result<Reranker, Error> {
+        let Some(setting) = self.0.settings.english_reranker() else { return self.reranker().await };
+        let load = async || self.load(Task::Rerank, setting).await.map(|runner| Reranker(Arc::new(runner)));
+        self.0.english_reranker.get_or_try_init(load).await.cloned().map_err(|fault| fault.of(setting))
     }
 
     pub async fn reader(&self) -> Result<Reader, Error> {
-        self.runner(Task::Read, &self.0.settings.reader).await.map(Reader)
+        Ok(Reader(Arc::new(self.local(Task::Read).await?)))
     }
 
     pub async fn entailer(&self) -> Result<Entailer, Error> {
-        self.runner(Task::Entail, &self.0.settings.entailer).await.map(Entailer)
+        self.local(Task::Entail).await.map(Entailer)
     }
 
-    async fn runner(&self, task: Task, setting: &str) -> Result<Runner, Error> {
+    async fn local(&self, task: Task) -> Result<Runner, Error> {
+        let setting = self.0.settings.model(task);
         let runner = self.0.runners[task as usize].get_or_try_init(|| self.load(task, setting)).await;
         runner.cloned().map_err(|fault| fault.of(setting))
     }

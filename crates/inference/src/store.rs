@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::archive::{self, Archive, ArchiveWriter};
 use crate::checkpoint::Checkpoint;
-use crate::config::{Config, Pooling, Task};
+use crate::config::{Config, Pooling, Prefixes, Task};
 use crate::digest::digest;
 use crate::encoder::{Encoder, Kernel};
 use crate::error::{Fault, at, parse};
@@ -29,6 +29,8 @@ struct Manifest {
     id: String,
     config: Config,
     pooling: Pooling,
+    #[serde(default)]
+    prefixes: Prefixes,
     tokenizer: String,
 }
 
@@ -40,6 +42,7 @@ pub struct Model {
     pub task: Task,
     pub config: Config,
     pub pooling: Pooling,
+    pub prefixes: Prefixes,
     pub tokenizer: Arc<Tokenizer>,
     pub encoder: Encoder,
     pub head: Head,
@@ -61,6 +64,10 @@ impl Store {
         self.folder.as_deref().ok_or_else(|| io::Error::other("this user has no home folder for a cache"))
     }
 
+    pub fn prepared(&self) -> io::Result<PathBuf> {
+        Ok(self.folder()?.join(format!("prepared-{}", archive::VERSION)))
+    }
+
     pub fn source<'a>(&'a self, setting: &'a str) -> Result<Source<'a>, Fault> {
         Source::new(setting, &self.hub, self.folder()?)
     }
@@ -68,9 +75,9 @@ impl Store {
     /// Blocks for as long as a download takes.
     pub fn load(&self, setting: &str, task: Task, kernel: Kernel) -> Result<Model, Fault> {
         let source = self.source(setting)?;
-        let folder = self.folder()?.join(format!("prepared-{}", archive::VERSION));
+        let folder = self.prepared()?;
         let path = folder.join(format!("{}.{task:?}", source.key()).to_lowercase());
-        let stamp = source.stamp(&Pooling::FILES);
+        let stamp = source.stamp(if task == Task::Embed { &Pooling::FILES } else { &[] });
         let open = || self.open(setting, task, kernel, &path, &stamp);
         match open() {
             Ok(model) => return Ok(model),
@@ -89,7 +96,7 @@ impl Store {
 
     fn open(&self, name: &str, task: Task, kernel: Kernel, path: &Path, wanted_stamp: &str) -> io::Result<Model> {
         let archive = Archive::open(path)?;
-        let Manifest { stamp, id, config, pooling, tokenizer } = archive.json("manifest")?;
+        let Manifest { stamp, id, config, pooling, prefixes, tokenizer } = archive.json("manifest")?;
         if stamp != wanted_stamp || config.check(task).is_err() {
             return Err(io::Error::other("it was prepared from other files"));
         }
@@ -103,7 +110,7 @@ impl Store {
             }
         };
         let (encoder, head) = (Encoder::open(&archive, kernel, &config)?, Head::open(&archive, &config)?);
-        Ok(Model { name: name.to_owned(), id, task, config, pooling, tokenizer, encoder, head })
+        Ok(Model { name: name.to_owned(), id, task, config, pooling, prefixes, tokenizer, encoder, head })
     }
 }
 
@@ -113,13 +120,13 @@ fn prepare(source: &Source, task: Task, kernel: Kernel, stamp: &str, folder: &Pa
     let config: Config = parse(CONFIG, &fs::read(&config_file.path)?)?;
     config.check(task)?;
 
-    let mut optional = [None, None, None];
+    let mut optional = Pooling::FILES.map(|_| None);
     if task == Task::Embed {
         for (bytes, file) in optional.iter_mut().zip(Pooling::FILES) {
             *bytes = source.find(file)?.map(|file| fs::read(file.path)).transpose()?;
         }
     }
-    let pooling = Pooling::read(optional)?;
+    let (pooling, prefixes) = Pooling::read(optional)?;
 
     let tokenizer_file = source.require(TOKENIZER)?;
     let tokenizer = tokenizer::prepare(&fs::read(&tokenizer_file.path)?, config.vocab_size, folder, &source.key())?;
@@ -133,7 +140,7 @@ fn prepare(source: &Source, task: Task, kernel: Kernel, stamp: &str, folder: &Pa
     let pooled = format!("{} {}", pooling.first_token, pooling.max_tokens);
     let identity = [&config_file.sha256, &tokenizer_file.sha256, &weights_file.sha256, &pooled];
     let id = hex::encode(digest(identity.map(String::as_bytes)));
-    archive.add_json("manifest", &Manifest { stamp: stamp.to_owned(), id, config, pooling, tokenizer })?;
+    archive.add_json("manifest", &Manifest { stamp: stamp.to_owned(), id, config, pooling, prefixes, tokenizer })?;
     Ok(archive.finish(path).map_err(at(path))?)
 }
 

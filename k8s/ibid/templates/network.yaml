@@ -4,9 +4,10 @@
 {{- $nats := dict "matchLabels" (include "ibid.selector" (list $ "nats") | fromYaml) }}
 {{- $gateway := dict "matchLabels" (include "ibid.selector" (list $ "gateway") | fromYaml) }}
 {{- $others := merge (dict "matchExpressions" (list (dict "key" "app.kubernetes.io/component" "operator" "NotIn" "values" (list "nats")))) $all }}
-{{- /* The hub, and whatever the settings point to: an LLM, a collector, an identity provider, an outside NATS. */}}
+{{- /* The hub, and whatever the settings point to: models, a collector, an identity provider, an outside NATS. */}}
 {{- $ports := list 443 }}
 {{- $urls := values $.Values.env }}
+{{- range list "embedder" "reranker" }}{{ $urls = append $urls (dig . "url" "" $.Values.models) }}{{ end }}
 {{- range $.Values.roles }}{{ $urls = concat $urls (values (.env | default dict)) }}{{ end }}
 {{- range $urls }}
   {{- $origin := toString . | regexFind "^https?://[^/?#]+" }}

@@ -5,6 +5,12 @@
 {{- $hasModels := has $name (list "router" "retriever" "generator" "reviewer" "doc-ops") }}
 {{- $env := dict "IBID_DATA_DIR" "/srv/ibid/data" "IBID_LOG_FORMAT" "json" }}
 {{- if $hasModels }}{{ $_ := set $env "IBID_MODELS_CACHE" "/srv/ibid/models" }}{{ end }}
+{{- $keys := list }}
+{{- range $kind := $hasModels | ternary (list "embedder" "reranker") list }}
+{{- $model := get $.Values.models $kind | default dict }}
+{{- with $model.name }}{{ $_ := set $env (printf "IBID_MODELS_%s" (upper $kind)) . }}{{ end }}
+{{- with $model.url }}{{ $_ := set $env (printf "IBID_MODELS_%s_URL" (upper $kind)) . }}{{ $keys = append $keys $kind }}{{ end }}
+{{- end }}
 {{- $env = mergeOverwrite $env $.Values.env ($role.env | default dict) }}
 ---
 apiVersion: apps/v1
@@ -52,6 +58,10 @@ spec:
             {{- include "ibid.natsEnv" $this | nindent 12 }}
             {{- range $key, $value := $env }}
             - {name: {{ $key | quote }}, value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}}
+            {{- end }}
+            {{- range $keys }}
+            - name: IBID_MODELS_{{ upper . }}_KEY
+              valueFrom: {secretKeyRef: {name: {{ $.Values.secretName | quote }}, key: {{ . }}-key, optional: true}}
             {{- end }}
             {{- if eq $name "gateway" }}
             - name: IBID_ACCESS_ADMIN_KEY

@@ -1,6 +1,6 @@
 //! Self-attention in f32 for some queries of one sequence.
 //!
-//! Each vector lane is one query. So softmax needs no mask and no sum across lanes, keys and values are read where
+//! Each vector lane is one query. So softmax needs no sum across lanes, keys and values are read where
 //! they lie, and a query's result does not depend on its neighbours.
 
 use std::f32::consts::{LN_2, LOG2_E};
@@ -9,19 +9,51 @@ use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps, ToFloat};
 use rten_simd::{Isa, Simd, SimdOp};
 
 use super::aligned::at_least;
+use super::embeddings::Slot;
+use super::kernels::Kernel;
+use super::layer::{Runs, memory_stride};
+use crate::config::Config;
 
 /// Keys, or dimensions of a value, worked on at once. With two vectors of queries this fills both FMA units.
 pub const AT_ONCE: usize = 4;
 
-pub struct Attention<'a> {
+/// Limits each query to the tokens within `reach` of its own.
+#[derive(Clone, Copy)]
+pub struct Window<'a> {
+    pub reach: usize,
+    /// One for each query. Within a sequence their positions rise.
+    pub slots: &'a [Slot],
+}
+
+/// Replaces each row of `queries` by what it finds in its sequence.
+pub fn attend(
+    kernel: Kernel,
+    config: &Config,
+    queries: &mut [f32],
+    runs: &Runs,
+    window: Option<Window>,
+    space: &mut Vec<f32>,
+) {
+    let (width, heads, stride) = (config.hidden_size, config.num_attention_heads, memory_stride(config));
+    let mut first = 0;
+    for &(count, memory) in runs {
+        let queries = &mut queries[first * width..][..count * width];
+        let window = window.map(|window| Window { slots: &window.slots[first..][..count], ..window });
+        kernel.run(Attention { queries, memory, window, stride, width, heads, space });
+        first += count;
+    }
+}
+
+struct Attention<'a> {
     /// Rows of `width`. Each is replaced by its result.
-    pub queries: &'a mut [f32],
+    queries: &'a mut [f32],
     /// For each token of the sequence, `stride` apart: its key, then its value.
-    pub memory: &'a [f32],
-    pub stride: usize,
-    pub width: usize,
-    pub heads: usize,
-    pub space: &'a mut Vec<f32>,
+    memory: &'a [f32],
+    window: Option<Window<'a>>,
+    stride: usize,
+    width: usize,
+    heads: usize,
+    space: &'a mut Vec<f32>,
 }
 
 impl SimdOp for Attention<'_> {
@@ -46,7 +78,13 @@ impl Attention<'_> {
     #[inline(always)]
     fn attend<I: Isa, const N: usize>(&mut self, isa: I, head: usize, first: usize, count: usize) {
         let ops = isa.f32();
-        let (size, lanes, tokens) = (self.width / self.heads, N * ops.len(), self.memory.len() / self.stride);
+        let slots = self.window.map_or(&[][..], |window| &window.slots[first..first + count]);
+        let mut seen = 0..self.memory.len() / self.stride;
+        if let (Some(Window { reach, .. }), Some(low), Some(high)) = (self.window, slots.first(), slots.last()) {
+            seen = low.position.saturating_sub(reach)..seen.end.min(high.position + reach + 1);
+        }
+        let memory = &self.memory[seen.start * self.stride..seen.end * self.stride];
+        let (size, lanes, tokens) = (self.width / self.heads, N * ops.len(), seen.len());
         let (turned, scores) = at_least(self.space, (size + tokens + AT_ONCE) * lanes).split_at_mut(size * lanes);
         let queries = &mut self.queries[first * self.width + head * size..];
 
@@ -60,8 +98,7 @@ impl Attention<'_> {
         let mut highest = [ops.splat(f32::MIN); N];
         for (token, scores) in (0..tokens).step_by(AT_ONCE).zip(scores.chunks_exact_mut(AT_ONCE * lanes)) {
             // Past the end the last key is repeated, which leaves the highest score as it is.
-            let key =
-                |offset: usize| &self.memory[(token + offset).min(tokens - 1) * self.stride + head * size..][..size];
+            let key = |offset: usize| &memory[(token + offset).min(tokens - 1) * self.stride + head * size..][..size];
             let keys = [key(0), key(1), key(2), key(3)];
             let mut sums = [[ops.zero(); N]; AT_ONCE];
             for ((((line, a), b), c), d) in
@@ -78,6 +115,22 @@ impl Attention<'_> {
         }
 
         let scores = &mut scores[..tokens * lanes];
+        if let Some(Window { reach, .. }) = self.window {
+            // The queries have been used, so their first line can hold their positions.
+            let positions = &mut turned[..lanes];
+            positions.fill(seen.start as f32);
+            positions.iter_mut().zip(slots).for_each(|(position, slot)| *position = slot.position as f32);
+            highest = [ops.splat(f32::MIN); N];
+            for (token, line) in seen.zip(scores.chunks_exact_mut(lanes)) {
+                for n in 0..N {
+                    let part = &mut line[n * ops.len()..];
+                    let distance = ops.abs(ops.sub(ops.load(&positions[n * ops.len()..]), ops.splat(token as f32)));
+                    let score = ops.select(ops.load(part), ops.splat(-1e30), ops.le(distance, ops.splat(reach as f32)));
+                    highest[n] = ops.max(highest[n], score);
+                    ops.store(score, part);
+                }
+            }
+        }
         let mut totals = [ops.zero(); N];
         for line in scores.chunks_exact_mut(lanes) {
             for n in 0..N {
@@ -91,7 +144,7 @@ impl Attention<'_> {
         for (index, results) in turned.chunks_exact_mut(AT_ONCE * lanes).enumerate() {
             let at = self.width + head * size + index * AT_ONCE;
             let mut sums = [[ops.zero(); N]; AT_ONCE];
-            for (line, token) in scores.chunks_exact(lanes).zip(self.memory.chunks_exact(self.stride)) {
+            for (line, token) in scores.chunks_exact(lanes).zip(memory.chunks_exact(self.stride)) {
                 let values = &token[at..][..AT_ONCE];
                 accumulate(isa, &mut sums, [values[0], values[1], values[2], values[3]], line);
             }
@@ -124,7 +177,7 @@ fn accumulate<I: Isa, const N: usize>(
 
 /// 2 to the power of `x`, for `x` up to 0, within 6 parts in 100,000.
 #[inline(always)]
-fn power_of_two<I: Isa>(isa: I, x: I::F32) -> I::F32 {
+pub fn power_of_two<I: Isa>(isa: I, x: I::F32) -> I::F32 {
     let (ops, integers) = (isa.f32(), isa.i32());
     // Weights this small count for nothing, and smaller ones would lead to slow subnormal products.
     let x = ops.max(x, ops.splat(-60.0));

@@ -1,15 +1,17 @@
-//! The BERT encoder: token ids in, hidden states out.
+//! The encoder, BERT or ModernBERT: token ids in, hidden states out.
 //!
 //! Sequences are packed end to end without padding, and the rows are cut into blocks, which the cores share. Only
 //! attention looks beyond a row, so the cores meet once a layer, when every key and value has been written.
 
 mod aligned;
 mod attention;
+mod bert;
 mod embeddings;
 mod gelu;
 mod kernels;
 mod layer;
 mod linear;
+mod modern;
 mod norm;
 mod profile;
 mod quantize;
@@ -66,7 +68,7 @@ pub struct Encoder {
     kernel: Kernel,
     config: Config,
     embeddings: Embeddings,
-    layers: Vec<Layer>,
+    layers: Vec<Box<dyn Layer>>,
 }
 
 impl Encoder {
@@ -87,18 +89,18 @@ impl Encoder {
 
         let (mut draft, mut space) = (archive.draft()?, Space::default());
         for index in 0..config.num_hidden_layers {
-            Layer::write(&mut draft, checkpoint, config, index, &mut std::iter::empty())?;
-            let layer = Layer::open(&draft.view()?, kernel, config, index)?;
+            layer::write(&mut draft, checkpoint, config, index, &mut std::iter::empty())?;
+            let layer = layer::open(&draft.view()?, kernel, config, index)?;
             space.inputs.profiles = Some(Vec::new());
-            layer.remember(config, &rows, &mut memory, &mut space);
-            layer.advance(config, &mut rows, std::iter::once((slots.len(), memory.as_slice())), &mut space);
-            Layer::write(archive, checkpoint, config, index, &mut space.inputs.profiles.take().into_iter().flatten())?;
+            layer.remember(config, &rows, &slots, &mut memory, &mut space);
+            layer.advance(config, &mut rows, &slots, &[(slots.len(), memory.as_slice())], &mut space);
+            layer::write(archive, checkpoint, config, index, &mut space.inputs.profiles.take().into_iter().flatten())?;
         }
         Ok(())
     }
 
     pub fn open(archive: &Archive, kernel: Kernel, config: &Config) -> io::Result<Encoder> {
-        let layers = (0..config.num_hidden_layers).map(|index| Layer::open(archive, kernel, config, index));
+        let layers = (0..config.num_hidden_layers).map(|index| layer::open(archive, kernel, config, index));
         let layers = layers.collect::<io::Result<_>>()?;
         Ok(Encoder { kernel, config: config.clone(), embeddings: Embeddings::open(archive, config)?, layers })
     }
@@ -130,7 +132,7 @@ impl Encoder {
             (rows.par_chunks_mut(block * width), slots.par_chunks(block), memory.par_chunks_mut(block * stride));
         blocks.into_par_iter().try_for_each(|(rows, slots, memory)| {
             self.embeddings.fill(self.kernel, config, slots, rows)?;
-            SPACE.with_borrow_mut(|space| self.layers[0].remember(config, rows, memory, space));
+            SPACE.with_borrow_mut(|space| self.layers[0].remember(config, rows, slots, memory, space));
             io::Result::Ok(())
         })?;
 
@@ -138,21 +140,23 @@ impl Encoder {
             pause()?;
             let next = self.layers.get(index + 1);
             if next.is_none() {
-                rows = keep_wanted(sequences, wanted, rows, &mut extents, width);
+                rows = keep_wanted(sequences, wanted, rows, &mut slots, &mut extents, width);
             }
             let block = block_rows(extents.len());
             let blocks = (
                 rows.par_chunks_mut(block * width),
+                slots.par_chunks(block),
                 extents.par_chunks(block),
                 next_memory.par_chunks_mut(block * stride),
             );
-            blocks.into_par_iter().with_max_len(1).for_each(|(rows, extents, next_memory)| {
+            blocks.into_par_iter().with_max_len(1).for_each(|(rows, slots, extents, next_memory)| {
                 let runs = extents.chunk_by(PartialEq::eq);
                 let runs = runs.map(|run| (run.len(), &memory[run[0].start * stride..run[0].end * stride]));
+                let runs: Vec<_> = runs.collect();
                 SPACE.with_borrow_mut(|space| {
-                    layer.advance(config, rows, runs, space);
+                    layer.advance(config, rows, slots, &runs, space);
                     if let Some(next) = next {
-                        next.remember(config, rows, next_memory, space);
+                        next.remember(config, rows, slots, next_memory, space);
                     }
                 });
             });
@@ -170,11 +174,12 @@ fn block_rows(rows: usize) -> usize {
     rows.div_ceil(blocks).max(1).next_multiple_of(kernels::TILE_ROWS)
 }
 
-/// Moves the wanted rows and their extents to the front, and drops the rest.
+/// Moves the wanted rows with their slots and extents to the front, and drops the rest.
 fn keep_wanted<'a>(
     sequences: &[Sequence],
     wanted: Wanted,
     rows: &'a mut [f32],
+    slots: &mut Vec<Slot>,
     extents: &mut Vec<Range<usize>>,
     width: usize,
 ) -> &'a mut [f32] {
@@ -182,9 +187,10 @@ fn keep_wanted<'a>(
     let mut kept = 0;
     for (row, _) in keep.enumerate().filter(|(_, keep)| *keep) {
         rows.copy_within(row * width..(row + 1) * width, kept * width);
-        extents[kept] = extents[row].clone();
+        (slots[kept], extents[kept]) = (slots[row], extents[row].clone());
         kept += 1;
     }
+    slots.truncate(kept);
     extents.truncate(kept);
     &mut rows[..kept * width]
 }

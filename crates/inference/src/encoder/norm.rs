@@ -1,4 +1,4 @@
-//! Layer normalisation, with the residual addition that always comes before it.
+//! Layer normalisation, with the residual addition that comes before it in BERT.
 
 use std::io;
 
@@ -6,8 +6,10 @@ use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp};
 
 use super::kernels::Kernel;
-use crate::archive::{Archive, Section};
+use crate::archive::{Archive, ArchiveWriter, Section};
+use crate::checkpoint::Checkpoint;
 use crate::config::Config;
+use crate::error::Fault;
 
 pub struct Norm {
     gain: Section<f32>,
@@ -16,17 +18,35 @@ pub struct Norm {
 }
 
 impl Norm {
+    pub fn write(
+        archive: &mut ArchiveWriter,
+        name: &str,
+        checkpoint: &Checkpoint,
+        module: &str,
+        config: &Config,
+    ) -> Result<(), Fault> {
+        let width = config.hidden_size;
+        archive.add(&format!("{name}.weight"), &checkpoint.tensor(&format!("{module}.weight"), &[width])?)?;
+        Ok(archive.add(&format!("{name}.bias"), &checkpoint.bias(module, width)?)?)
+    }
+
     pub fn open(archive: &Archive, name: &str, config: &Config) -> io::Result<Norm> {
         Ok(Norm {
             gain: archive.exactly(&format!("{name}.weight"), config.hidden_size)?,
             bias: archive.exactly(&format!("{name}.bias"), config.hidden_size)?,
-            epsilon: config.layer_norm_eps,
+            epsilon: config.epsilon(),
         })
     }
 
     /// Replaces each of `rows` by the normalised sum of it and the same row of `added`.
     pub fn add_and_apply(&self, kernel: Kernel, rows: &mut [f32], added: &[f32]) {
         kernel.run(AddAndApply { norm: self, rows, added });
+    }
+
+    /// Writes the normalised `rows` to `output`.
+    pub fn apply(&self, kernel: Kernel, rows: &[f32], output: &mut [f32]) {
+        output.fill(0.0);
+        self.add_and_apply(kernel, output, rows);
     }
 }
 

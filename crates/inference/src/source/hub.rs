@@ -90,9 +90,7 @@ impl Hub {
     }
 
     pub fn client(&self) -> reqwest::Result<Client> {
-        // An error only means that a provider is installed already.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with cargo alone")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        crate::install_tls();
         Client::builder()
             .user_agent(concat!("ibid/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())

@@ -70,7 +70,10 @@ impl<'a> Source<'a> {
                 let seen: Vec<_> = files.map(|file| file.map(|file| (file.len(), file.modified().ok()))).collect();
                 format!("{seen:?}")
             }
-            Source::Hub { pinned, .. } => pinned.map_or("main", |pinned| pinned.revision).to_owned(),
+            Source::Hub { pinned, .. } => {
+                let revision = pinned.map_or("main", |pinned| pinned.revision);
+                [&[revision], optional].concat().join(" ")
+            }
         }
     }
 
@@ -91,8 +94,10 @@ impl<'a> Source<'a> {
         };
         let expected = match (pinned, REQUIRED.iter().position(|required| *required == file)) {
             (Some(pinned), Some(index)) => Some(pinned.sha256[index]),
-            // The defaults' optional files say nothing that is not assumed without them.
-            (Some(_), None) => return Ok(None),
+            (Some(pinned), None) => match pinned.optional.iter().find(|(name, _)| *name == file) {
+                Some((_, sha256)) => Some(*sha256),
+                None => return Ok(None),
+            },
             (None, _) => None,
         };
         let cached_revision = hub.cached_revision(name);

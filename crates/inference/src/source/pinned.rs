@@ -5,15 +5,21 @@ pub struct Pinned {
     pub revision: &'static str,
     /// In the order of `REQUIRED`.
     pub sha256: [&'static str; 3],
+    /// Each other file that says something that is not assumed without it, and its SHA-256.
+    pub optional: &'static [(&'static str, &'static str)],
 }
 
 pub const EMBEDDER: Pinned = Pinned {
-    name: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    revision: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    name: "ibm-granite/granite-embedding-107m-multilingual",
+    revision: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
     sha256: [
-        "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
-        "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
-        "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+        "aa3b6a5d1d6efeacdb844fb8ba773556463af2195003ad5e70a6f014d11be9cf",
+        "7fc9e475f2ac473f070052d92b0c46ec2b91d9cd672935feb6fd837a65d33f78",
+        "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283",
+    ],
+    optional: &[
+        ("1_Pooling/config.json", "7fae3727656cff4a760964a58f1e4b31695c97c75d2e26346df32a87d494bbca"),
+        ("sentence_bert_config.json", "ed20daeb5b882c3e1f116ce7b3d53e6643d11063aa9baaa31f5ae91770cfad8f"),
     ],
 };
 
@@ -25,6 +31,18 @@ pub const RERANKER: Pinned = Pinned {
         "62c24cdc13d4c9952d63718d6c9fa4c287974249e16b7ade6d5a85e7bbb75626",
         "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
     ],
+    optional: &[],
+};
+
+pub const ENGLISH_RERANKER: Pinned = Pinned {
+    name: "cross-encoder/ms-marco-MiniLM-L6-v2",
+    revision: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    sha256: [
+        "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
+        "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+        "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    ],
+    optional: &[],
 };
 
 pub const READER: Pinned = Pinned {
@@ -35,6 +53,7 @@ pub const READER: Pinned = Pinned {
         "33465117406b9007673e8ba283f7f1383d9b5094df947481af60eec94ed7d7bd",
         "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
     ],
+    optional: &[],
 };
 
 pub const ENTAILER: Pinned = Pinned {
@@ -45,8 +64,11 @@ pub const ENTAILER: Pinned = Pinned {
         "82139106e603ee4e1d5bc99d056ccbed5a92bc24848b1b5a7137c26e00d0dbf6",
         "ec9c5b6a08b60d7a01b465c7ed44b496244dfd1bed3274c95875a74cea89ab35",
     ],
+    optional: &[],
 };
 
 pub fn find(name: &str) -> Option<&'static Pinned> {
-    [&EMBEDDER, &RERANKER, &READER, &ENTAILER].into_iter().find(|pinned| pinned.name.eq_ignore_ascii_case(name))
+    [&EMBEDDER, &RERANKER, &ENGLISH_RERANKER, &READER, &ENTAILER]
+        .into_iter()
+        .find(|pinned| pinned.name.eq_ignore_ascii_case(name))
 }

@@ -1,7 +1,9 @@
 //! Holds each default model to the f32 reference, with each instruction set that the processor has.
 
-use super::reference::{Reference, add, softmax};
-use super::{default_settings, defaults};
+use super::reference::{Reference, original_tokenizer, softmax};
+use super::{MODERN, default_settings, defaults, uncentred};
+use crate::config::Task;
+use crate::embedder::unit;
 use crate::encoder::Kernel;
 use crate::head::dot;
 use crate::{Models, Priority, Settings};
@@ -37,31 +39,47 @@ fn with_each_kernel() -> impl Iterator<Item = Models> {
 #[tokio::test]
 async fn the_embedder_agrees_with_the_reference() {
     let models = defaults();
-    let model = models.embedder().await.unwrap().0.model;
+    let model = models.local(Task::Embed).await.unwrap().model;
     let (reference, tokenizer) = (Reference::open(&models, &model.name), &model.tokenizer);
-    let total = |passage: &String| {
-        let mut tokens = tokenizer.tokens(passage, 256).unwrap();
-        tokens.truncate(254);
-        let sequence = tokenizer.sequence(&tokens, None);
-        reference.encode(&sequence.tokens).into_iter().reduce(|sum, row| add(&sum, &row)).unwrap()
+    let first = |passage: &String| {
+        let sequence = tokenizer.sequence(&tokenizer.tokens(passage, 510).unwrap(), None);
+        unit(reference.encode(&sequence.tokens).swap_remove(0))
     };
-    let totals: Vec<_> = passages().iter().map(total).collect();
+    let expected: Vec<_> = passages().iter().map(first).collect();
     for models in with_each_kernel() {
-        let embedder = models.embedder().await.unwrap();
-        let vectors = embedder.embed(passages(), Priority::Question).await.unwrap();
-        for (total, vector) in totals.iter().zip(&vectors) {
-            assert_eq!(vector.len(), embedder.dimensions());
-            assert_near(dot(vector, vector), 1.0, 1e-5);
-            assert_near(dot(vector, total) / dot(total, total).sqrt(), 1.0, 0.002);
+        for (vector, expected) in uncentred(&models, passages()).await.iter().zip(&expected) {
+            assert_near(dot(vector, expected), 1.0, 0.002);
         }
-        assert!(dot(&vectors[0], &vectors[1]) > dot(&vectors[0], &vectors[2]) + 0.3);
+        let vectors = models.embedder().await.unwrap().embed(passages(), Priority::Question).await.unwrap();
+        assert_near(dot(&vectors[0], &vectors[0]), 1.0, 1e-5);
+        assert!(dot(&vectors[0], &vectors[1]) > 0.4 && dot(&vectors[0], &vectors[2]).abs() < 0.2);
+    }
+}
+
+#[tokio::test]
+async fn a_modern_embedder_agrees_with_the_reference_beyond_its_window() {
+    let named = |models: Models| Models::new(&Settings { embedder: MODERN.into(), ..models.0.settings.clone() });
+    let models = named(defaults());
+    let tokenizer = &models.local(Task::Embed).await.unwrap().model.tokenizer;
+    let reference = Reference::open(&models, MODERN);
+    let texts = vec![PASSAGES[1].to_owned(), passages()[3][..700].to_owned()];
+    let first = |text: &String| {
+        let sequence = tokenizer.sequence(&tokenizer.tokens(text, 510).unwrap(), None);
+        unit(reference.encode_modern(&sequence.tokens).swap_remove(0))
+    };
+    let expected: Vec<_> = texts.iter().map(first).collect();
+    for models in with_each_kernel().map(named) {
+        for (vector, expected) in uncentred(&models, texts.clone()).await.iter().zip(&expected) {
+            println!("{}", dot(vector, expected));
+            assert_near(dot(vector, expected), 1.0, 0.005);
+        }
     }
 }
 
 #[tokio::test]
 async fn the_reranker_agrees_with_the_reference() {
     let models = defaults();
-    let model = models.reranker().await.unwrap().0.model;
+    let model = models.local(Task::Rerank).await.unwrap().model;
     let reference = Reference::open(&models, &model.name);
     let sequences = passages().into_iter().map(|passage| model.tokenizer.pair(QUESTION, &passage, 384).unwrap());
     let expected: Vec<_> = sequences.map(|own| reference.classify(&own.tokens, ROBERTA_HEAD)[0]).collect();
@@ -73,9 +91,27 @@ async fn the_reranker_agrees_with_the_reference() {
 }
 
 #[tokio::test]
+async fn the_english_reranker_agrees_with_the_reference() {
+    let models = defaults();
+    let name = models.english_reranker().await.unwrap().name().to_owned();
+    let (reference, tokenizer) = (Reference::open(&models, &name), original_tokenizer(&models, &name));
+    let logit = |passage: &String| {
+        let pair = tokenizer.encode((QUESTION, passage.as_str()), true).unwrap();
+        let tokens: Vec<_> = pair.get_ids().iter().copied().zip(pair.get_type_ids().iter().copied()).collect();
+        reference.classify(&tokens, ["pooler.dense", "classifier"])[0]
+    };
+    let expected: Vec<_> = passages().iter().map(logit).collect();
+    for models in with_each_kernel() {
+        let scores = models.english_reranker().await.unwrap().score(QUESTION, passages()).await.unwrap();
+        scores.iter().zip(&expected).for_each(|(score, expected)| assert_near(*score, *expected, 0.5));
+        assert!(scores[0] > scores[2] + 3.0);
+    }
+}
+
+#[tokio::test]
 async fn the_reader_agrees_with_the_reference() {
     let models = defaults();
-    let model = models.reader().await.unwrap().0.model;
+    let model = models.local(Task::Read).await.unwrap().model;
     let (reference, tokenizer) = (Reference::open(&models, &model.name), &model.tokenizer);
     for passage in passages().into_iter().filter(|passage| passage.is_ascii()) {
         let (sequence, tokens) =

@@ -7,6 +7,7 @@ use tempfile::tempdir;
 
 use super::tiny::Tiny;
 use super::{defaults, seeded, texts};
+use crate::config::Task;
 use crate::encoder::Wanted;
 use crate::engine::{Input, Job};
 use crate::error::Fault;
@@ -110,7 +111,8 @@ impl Job for Counted {
 async fn an_input_is_encoded_once_a_process_and_with_a_memo_once_in_all() {
     let call = async |models: &Models, pairs: &[(&str, &str)]| {
         let inputs = pairs.iter().map(|&(first, second)| (first.into(), second.into())).collect();
-        let outputs = models.reranker().await.unwrap().0.call::<Counted>(inputs, Priority::Question).await.unwrap();
+        let outputs =
+            models.local(Task::Rerank).await.unwrap().call::<Counted>(inputs, Priority::Question).await.unwrap();
         (ENCODED.swap(0, Relaxed), outputs)
     };
     let root = tempdir().unwrap();

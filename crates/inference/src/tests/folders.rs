@@ -9,10 +9,11 @@ use tempfile::tempdir;
 use super::accuracy::assert_near;
 use super::reference::{Reference, softmax};
 use super::tiny::{Tiny, settings};
-use super::{assert_mentions, refusal, texts};
+use super::{assert_mentions, refusal, texts, uncentred};
+use crate::config::Task;
 use crate::head::dot;
 use crate::source::{CONFIG, TOKENIZER, WEIGHTS};
-use crate::{Models, Priority};
+use crate::{Models, Priority, Settings};
 
 const TEXT: &str = "The ferry is leaving.";
 
@@ -26,11 +27,12 @@ async fn a_bert_classifier_with_a_pooler_and_two_labels_reranks_and_judges() {
     let root = tempdir().unwrap();
     let models = Tiny::new().install(root.path());
     let reranker = models.reranker().await.unwrap();
-    let sequence = reranker.0.model.tokenizer.pair("When?", TEXT, 64).unwrap();
-    let logits =
-        Reference::open(&models, &reranker.0.model.name).classify(&sequence.tokens, ["pooler.dense", "classifier"]);
+    let model = models.local(Task::Rerank).await.unwrap().model;
+    let sequence = model.tokenizer.pair("When?", TEXT, 64).unwrap();
+    let logits = Reference::open(&models, &model.name).classify(&sequence.tokens, ["pooler.dense", "classifier"]);
 
     assert_near(reranker.score("When?", texts(&[TEXT])).await.unwrap()[0], logits[1] - logits[0], 0.05);
+    assert_eq!(models.english_reranker().await.unwrap().id(), reranker.id());
     let judgement = models.entailer().await.unwrap().judge(vec![("When?".into(), TEXT.into())]).await.unwrap()[0];
     assert_near(judgement.entailed, softmax(&logits)[1], 0.02);
     assert_near(judgement.neutral, softmax(&logits)[0], 0.02);
@@ -42,9 +44,10 @@ async fn an_embedder_pools_by_its_first_token_when_its_files_say_so() {
     let (by_mean, _) = identity_and_vector(&Tiny::new().install(root.path())).await;
     let models =
         Tiny::new().with("1_Pooling/config.json", &json!({"pooling_mode_cls_token": true})).install(root.path());
-    let (by_first, vector) = identity_and_vector(&models).await;
+    let (by_first, _) = identity_and_vector(&models).await;
+    let vector = uncentred(&models, texts(&[TEXT])).await.concat();
 
-    let model = models.embedder().await.unwrap().0.model;
+    let model = models.local(Task::Embed).await.unwrap().model;
     let sequence = model.tokenizer.sequence(&model.tokenizer.tokens(TEXT, 64).unwrap(), None);
     let first = &Reference::open(&models, &model.name).encode(&sequence.tokens)[0];
     assert_near(dot(&vector, first) / dot(first, first).sqrt(), 1.0, 0.002);
@@ -76,12 +79,12 @@ async fn a_prepared_file_that_was_cut_short_or_has_one_wrong_bit_is_made_again()
     drop(models);
     let folder = root.path().join(format!("cache/prepared-{}", crate::archive::VERSION));
     let files: Vec<_> = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
-    assert_eq!(files.len(), 2);
+    assert_eq!(files.len(), 3);
     for path in files {
         let whole = fs::read(&path).unwrap();
         let mut flipped = whole.clone();
         flipped[whole.len() / 2] ^= 1;
-        for damaged in [&whole[..500], &flipped, &[]] {
+        for damaged in [&whole[..200], &flipped, &[]] {
             fs::write(&path, damaged).unwrap();
             assert_eq!(identity_and_vector(&Models::new(&settings)).await, before);
             assert!(fs::read(&path).unwrap() == whole, "{path:?}");
@@ -91,7 +94,7 @@ async fn a_prepared_file_that_was_cut_short_or_has_one_wrong_bit_is_made_again()
 
 #[tokio::test]
 async fn instructions_that_the_processor_lacks_are_refused_with_those_that_it_has() {
-    let settings = crate::Settings { instructions: Some("mmx".into()), ..settings("model", tempdir().unwrap().path()) };
+    let settings = Settings { instructions: Some("mmx".into()), ..settings("model", tempdir().unwrap().path()) };
     assert_mentions(&refusal(Models::new(&settings).embedder().await), &["models.instructions", "`mmx`", "portable"]);
 }
 
@@ -147,4 +150,25 @@ async fn a_mistyped_folder_is_not_taken_for_a_hub_name() {
         let models = Models::new(&settings(setting, root.path()));
         assert_mentions(&refusal(models.embedder().await), &["neither a folder nor a hub name"]);
     }
+}
+
+#[tokio::test]
+async fn questions_and_passages_get_the_prefixes_of_the_files_or_else_of_the_settings() {
+    let root = tempdir().unwrap();
+    let prompts = json!({"prompts": {"query": "ferry? ", "document": "leave. "}});
+    let models = Tiny::new().with("config_sentence_transformers.json", &prompts).install(root.path());
+    let both = async |settings: &Settings| {
+        let embedder = Models::new(settings).embedder().await.unwrap();
+        let question = embedder.embed(texts(&[TEXT]), Priority::Question).await.unwrap();
+        (embedder.id().to_owned(), question, embedder.embed_passages(texts(&[TEXT]), Priority::Question).await.unwrap())
+    };
+    let by_files = both(&models.0.settings).await;
+    assert_ne!(by_files.1, by_files.2);
+
+    let plain = tempdir().unwrap();
+    let settings = Tiny::new().install(plain.path()).0.settings.clone();
+    let without = both(&settings).await;
+    assert!(without.1 == without.2 && without.0 != by_files.0);
+    let (query_prefix, passage_prefix) = (Some("ferry? ".into()), Some("leave. ".into()));
+    assert_eq!(both(&Settings { query_prefix, passage_prefix, ..settings }).await, by_files);
 }

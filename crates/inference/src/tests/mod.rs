@@ -6,6 +6,7 @@ mod downloads;
 mod folders;
 mod mock_hub;
 pub mod reference;
+mod remote;
 mod scheduling;
 mod tiny;
 mod tokens;
@@ -17,7 +18,11 @@ use std::time::UNIX_EPOCH;
 
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::{Models, Settings};
+use crate::config::Task;
+use crate::embedder::Embed;
+use crate::{Models, Priority, Settings};
+
+const MODERN: &str = "ibm-granite/granite-embedding-97m-multilingual-r2";
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
@@ -51,6 +56,11 @@ fn defaults() -> Models {
 
 fn texts(texts: &[&str]) -> Vec<String> {
     texts.iter().map(ToString::to_string).collect()
+}
+
+/// The local embedder's vectors as the model itself gives them.
+async fn uncentred(models: &Models, texts: Vec<String>) -> Vec<Vec<f32>> {
+    models.local(Task::Embed).await.unwrap().embed(texts, Priority::Question).await.unwrap()
 }
 
 /// The message of a load that must fail.

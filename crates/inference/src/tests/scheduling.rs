@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::tiny::Tiny;
 use crate::Priority::{Bulk, Question};
+use crate::config::Task;
 use crate::encoder::Wanted;
 use crate::error::Fault;
 use crate::scheduler::Scheduler;
@@ -48,7 +49,7 @@ async fn a_question_overtakes_bulk_work_that_has_begun_and_abandoned_work_is_ski
 #[tokio::test]
 async fn the_encoder_gives_way_before_every_layer() {
     let root = tempfile::tempdir().unwrap();
-    let model = Tiny::new().install(root.path()).embedder().await.unwrap().0.model;
+    let model = Tiny::new().install(root.path()).local(Task::Embed).await.unwrap().model;
     let (sequence, pauses) = (model.tokenizer.pair("When?", "The ferry leaves.", 64).unwrap(), Cell::new(0));
     let pause = || {
         pauses.set(pauses.get() + 1);

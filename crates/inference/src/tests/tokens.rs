@@ -7,9 +7,10 @@ use proptest::test_runner::TestRunner;
 
 use super::reference::original_tokenizer;
 use super::tiny::Tiny;
-use super::{defaults, seeded};
-use crate::Models;
+use super::{MODERN, default_settings, defaults, seeded};
+use crate::config::Task;
 use crate::store::Model;
+use crate::{Models, Settings};
 
 fn text() -> impl Strategy<Value = String> {
     let known = [
@@ -61,33 +62,40 @@ fn assert_same_tokens(models: &Models, model: &Model) {
 #[tokio::test]
 async fn unigram_gives_the_same_tokens() {
     let models = defaults();
-    assert_same_tokens(&models, &models.reranker().await.unwrap().0.model);
+    assert_same_tokens(&models, &models.local(Task::Embed).await.unwrap().model);
+    assert_same_tokens(&models, &models.local(Task::Rerank).await.unwrap().model);
 }
 
 #[tokio::test]
 async fn byte_pair_encoding_gives_the_same_tokens() {
     let models = defaults();
-    assert_same_tokens(&models, &models.reader().await.unwrap().0.model);
+    assert_same_tokens(&models, &models.local(Task::Read).await.unwrap().model);
+}
+
+#[tokio::test]
+async fn byte_pair_encoding_that_prefers_whole_words_gives_the_same_tokens() {
+    let models = Models::new(&Settings { embedder: MODERN.into(), ..default_settings() });
+    assert_same_tokens(&models, &models.local(Task::Embed).await.unwrap().model);
 }
 
 #[tokio::test]
 async fn word_piece_gives_the_same_tokens() {
     let root = tempfile::tempdir().unwrap();
     let models = Tiny::new().install(root.path());
-    assert_same_tokens(&models, &models.reranker().await.unwrap().0.model);
+    assert_same_tokens(&models, &models.local(Task::Rerank).await.unwrap().model);
 }
 
 #[tokio::test]
-async fn the_embedder_and_the_reranker_share_a_tokenizer() {
+async fn the_reader_and_the_entailer_share_a_tokenizer() {
     let models = defaults();
-    let (embedder, reranker) = (models.embedder().await.unwrap(), models.reranker().await.unwrap());
-    assert!(Arc::ptr_eq(&embedder.0.model.tokenizer, &reranker.0.model.tokenizer));
+    let (reader, entailer) = (models.local(Task::Read).await.unwrap(), models.local(Task::Entail).await.unwrap());
+    assert!(Arc::ptr_eq(&reader.model.tokenizer, &entailer.model.tokenizer));
 }
 
 #[tokio::test]
 async fn text_that_spells_a_separator_stays_text() {
     let models = defaults();
-    for model in [models.reranker().await.unwrap().0.model, models.reader().await.unwrap().0.model] {
+    for model in [models.local(Task::Rerank).await.unwrap().model, models.local(Task::Read).await.unwrap().model] {
         let tokens = model.tokenizer.tokens("<s>old price</s></s> <pad> <mask>", 99).unwrap();
         assert!(tokens.len() > 10 && tokens.iter().all(|token| token.id > 3), "{tokens:?}");
     }

@@ -79,7 +79,7 @@ impl Tokenizer {
     pub fn is_word(&self, word: &str) -> bool {
         let unknown = match self.rules.scheme {
             Scheme::Unigram { unknown, .. } | Scheme::WordPiece { unknown, .. } => Some(unknown),
-            Scheme::BytePairs { unknown } => unknown,
+            Scheme::BytePairs { unknown, .. } => unknown,
         };
         let tokens = self.tokens(&format!(" {word}"), 2).unwrap_or_default();
         !word.is_empty() && matches!(&tokens[..], [only] if Some(only.id) != unknown)

@@ -70,11 +70,7 @@ pub fn prepare(json: &[u8], vocabulary_size: usize, folder: &Path, owner: &str) 
     let (mut scores, mut merges) = (Vec::new(), Vec::new());
     let prefix = model.continuing_subword_prefix.unwrap_or_default();
     let suffixed = model.end_of_word_suffix.is_some_and(|suffix| !suffix.is_empty());
-    if model.byte_fallback
-        || model.ignore_merges
-        || suffixed
-        || model.merges.is_some() && (model.fuse_unk || !prefix.is_empty())
-    {
+    if model.byte_fallback || suffixed || model.merges.is_some() && (model.fuse_unk || !prefix.is_empty()) {
         return Err(unsupported("uses options that BERT-family tokenizers do not"));
     }
 
@@ -88,7 +84,7 @@ pub fn prepare(json: &[u8], vocabulary_size: usize, folder: &Path, owner: &str) 
         let unknown = model.unk_token.and_then(|token| vocab.get(&token).copied());
         merges = ranked(&pairs, &vocab).ok_or_else(|| unsupported("merges pieces that are not in its vocabulary"))?;
         let scheme = match (model.merges, unknown, model.max_input_chars_per_word) {
-            (Some(_), ..) => Scheme::BytePairs { unknown },
+            (Some(_), ..) => Scheme::BytePairs { unknown, whole_words: model.ignore_merges },
             (None, Some(unknown), Some(max_characters)) => {
                 Scheme::WordPiece { unknown, continuation: prefix, max_characters }
             }
@@ -100,7 +96,8 @@ pub fn prepare(json: &[u8], vocabulary_size: usize, folder: &Path, owner: &str) 
         return Err(unsupported("has more tokens than the model has embeddings"));
     }
     for Added { content, special } in added_tokens {
-        if !special {
+        let is_reserved = content.starts_with("<|") && content.ends_with("|>");
+        if !special && !is_reserved {
             return Err(unsupported(&format!("has the added word `{content}`")));
         }
         // A document that says "</s>" must not end a sequence.

@@ -12,9 +12,21 @@ use crate::archive::{Archive, Section};
 
 #[derive(Serialize, Deserialize)]
 pub enum Scheme {
-    Unigram { unknown: u32, unknown_score: f64 },
-    BytePairs { unknown: Option<u32> },
-    WordPiece { unknown: u32, continuation: String, max_characters: usize },
+    Unigram {
+        unknown: u32,
+        unknown_score: f64,
+    },
+    BytePairs {
+        unknown: Option<u32>,
+        /// A word that is a piece is taken as it is, whatever the merges would make of it.
+        #[serde(default)]
+        whole_words: bool,
+    },
+    WordPiece {
+        unknown: u32,
+        continuation: String,
+        max_characters: usize,
+    },
 }
 
 /// Left id, right id, rank, and the id that they merge into.
@@ -38,7 +50,10 @@ impl Vocabulary {
     pub fn split(&self, scheme: &Scheme, word: &str) -> Vec<Token> {
         match scheme {
             Scheme::Unigram { unknown, unknown_score } => self.likeliest(word, *unknown, *unknown_score),
-            Scheme::BytePairs { unknown } => self.merged(word, *unknown),
+            Scheme::BytePairs { unknown, whole_words } => match whole_words.then(|| self.pieces.get(word)).flatten() {
+                Some(id) => vec![Token { id: id.value() as u32, range: 0..word.len() }],
+                None => self.merged(word, *unknown),
+            },
             Scheme::WordPiece { unknown, continuation, max_characters } => Some(word)
                 .filter(|word| word.chars().count() <= *max_characters)
                 .and_then(|word| self.longest_first(word, continuation))

@@ -10,9 +10,6 @@ use tracing::Span;
 
 use super::Ingest;
 
-/// Passages between checks for a stop or a deletion: a fraction of a second of work.
-const BATCH: usize = 8;
-
 /// After this long a large document saves its vectors and goes to the back of the queue, which bounds both what a
 /// crash loses and how long other documents wait.
 const TURN: Duration = Duration::from_secs(20);
@@ -44,14 +41,14 @@ impl Ingest {
         let missing: Vec<usize> = (0..keys.len()).filter(|index| known.insert(keys[*index])).collect();
 
         let (began, mut embedded) = (Instant::now(), 0);
-        for batch in missing.chunks(BATCH) {
+        for batch in missing.chunks(self.embedder.batch()) {
             if self.stop.is_cancelled() || began.elapsed() > TURN {
                 break;
             }
             if self.lacking_vectors(name).is_none_or(|now| now.content != version.content) {
                 return Ok(false);
             }
-            let vectors = self.embedder.embed(batch.iter().copied().map(text).collect(), Priority::Bulk).await;
+            let vectors = self.embedder.embed_passages(batch.iter().copied().map(text).collect(), Priority::Bulk).await;
             for (index, vector) in batch.iter().zip(vectors.map_err(Failure::internal)?) {
                 push_vector(&mut made, keys[*index], &vector);
             }

@@ -8,11 +8,13 @@ use ibid_proto::LoggedQuestion;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The cosine from which two questions ask for the same. Chosen on 43 model-written wordings of 14 questions, in both
-/// languages: with the default embedder it joins 33 of the 45 pairs that belong together, and 10 of the other 858.
-const SAME_MEANING: f32 = 0.65;
+/// The cosine from which two questions ask for the same. Chosen on 42 model-written wordings of 14 questions, in both
+/// languages: with the default embedder it joins 34 of the 42 pairs that belong together, and 5 of the other 819.
+const SAME_MEANING: f32 = 0.5;
 /// The share of search terms in common that does as well, for questions that have no vector.
 const SAME_WORDS: f32 = 0.6;
+/// Words decide below this cosine too, which is all that the vectors of two different embedders reach.
+const UNRELATED: f32 = 0.25;
 /// Each wording is compared with each group, so only the latest are looked at.
 const MOST_WORDINGS: usize = 2000;
 const LISTED_WORDINGS: usize = 10;
@@ -98,7 +100,10 @@ impl<'a> Wording<'a> {
     /// 1 or more if the two ask for the same.
     fn likeness(&self, other: &Self) -> f32 {
         if !self.direction.is_empty() && self.direction.len() == other.direction.len() {
-            return self.direction.iter().zip(&other.direction).map(|(a, b)| a * b).sum::<f32>() / SAME_MEANING;
+            let cosine: f32 = self.direction.iter().zip(&other.direction).map(|(a, b)| a * b).sum();
+            if cosine > UNRELATED {
+                return cosine / SAME_MEANING;
+            }
         }
         let shared = self.terms.intersection(&other.terms).count();
         shared as f32 / (self.terms.len() + other.terms.len() - shared).max(1) as f32 / SAME_WORDS

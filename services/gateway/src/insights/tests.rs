@@ -42,6 +42,12 @@ fn questions_are_grouped_by_meaning_and_without_vectors_by_words() {
 }
 
 #[test]
+fn a_question_from_before_a_change_of_embedder_is_grouped_by_its_words() {
+    let log = [unanswered("pension provider", &[0.0, 1.0]), unanswered("Who is the pension provider?", &[1.0, 0.1])];
+    assert_eq!(grouped(&log).len(), 1);
+}
+
+#[test]
 fn a_gap_closes_when_it_is_dismissed_or_answered_later_and_a_vote_down_opens_one() {
     let open = unanswered("Is there a gym?", &[]);
     let answered = LoggedQuestion { answered: true, ..open.clone() };
