@@ -1,7 +1,6 @@
 //! The retriever: finds the passages that bear on a question. It writes no answers.
 
 mod evidence;
-pub mod index;
 mod passage;
 mod question;
 mod ranking;
@@ -17,10 +16,11 @@ use ibid_catalog::Catalog;
 use ibid_inference::{Embedder, Models, Reranker};
 use ibid_llm::Llm;
 use ibid_proto::{AgentMessage, Embedding, Failure, FailureKind, Order, Payload, Role, now_millis};
+use ibid_search as index;
 use serde::Deserialize;
 use tracing::Instrument;
 
-use crate::index::{Index, View};
+use crate::index::{Index, Search, View};
 use crate::question::{Adviser, Glossary};
 
 /// For a message that carries no deadline.
@@ -35,7 +35,7 @@ pub struct Settings {
 
 pub struct Retriever {
     catalog: Catalog,
-    index: Index,
+    index: Box<dyn Search>,
     embedder: Embedder,
     reranker: Reranker,
     glossary: Glossary,
@@ -64,7 +64,7 @@ impl Retriever {
         catalog.catch_up().await?;
         let reranker = async { models.reranker().await.map_err(Failure::internal) };
         let (index, reranker) = tokio::try_join!(Index::start(catalog.clone(), embedder.id(), context), reranker)?;
-        Ok(Self { catalog, index, embedder, reranker, glossary, llm: None })
+        Ok(Self { catalog, index: Box::new(index), embedder, reranker, glossary, llm: None })
     }
 
     pub fn with_llm(self, llm: Option<Llm>) -> Self {
@@ -102,7 +102,7 @@ impl Agent for Retriever {
         match &message.payload {
             Payload::Question(history) => {
                 let order =
-                    question::order(message.text(), &sources.view).map(|action| Order { action: action.into() });
+                    question::order(message.text(), &sources.view).await?.map(|action| Order { action: action.into() });
                 if let Some(referral) = order.and_then(|order| message.refer(Role::DocOps, Payload::Order(order))) {
                     return Ok(referral);
                 }

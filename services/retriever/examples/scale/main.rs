@@ -18,8 +18,8 @@ use ibid_actor::{Agent, Context, Message};
 use ibid_catalog::{Catalog, DocumentName, Writer, push_vector};
 use ibid_inference::{Models, dot_rows};
 use ibid_proto::{Caller, Payload, Question, Readers, Right, Vectors};
-use ibid_retriever::index::{Index, Query};
 use ibid_retriever::{Retriever, Settings};
+use ibid_search::{Index, Query, Search};
 
 const QUESTIONS: usize = 60;
 const CHANGES: usize = 5;

@@ -94,7 +94,10 @@ pub async fn summary(named: &Named, cited: Option<&String>, view: &View) -> Resu
     let mut subject = words(&topic);
     subject.retain(|word| !DOCUMENT.contains(&fold(&topic[word.range.clone()])));
     let mut documents: Vec<_> = if subject.iter().all(|word| word.stop) {
-        let cited = cited.filter(|_| named.documents.is_empty()).and_then(|name| view.document(name));
+        let cited = match cited.filter(|_| named.documents.is_empty()) {
+            Some(name) => view.document(name).await?,
+            None => None,
+        };
         named.documents.iter().cloned().chain(cited).collect()
     } else if named.documents.is_empty() {
         view.labelled(vec![Label::title(&subject)]).await?.concat()

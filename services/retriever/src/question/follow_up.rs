@@ -141,7 +141,8 @@ pub(super) fn loose_pronoun(wording: &Wording<'_>) -> Option<Range<usize>> {
 
 /// The terms of the title of the document that answered the earlier question, or else of the one that matches it best.
 async fn title_terms(earlier: &Earlier, sources: &Sources<'_>) -> Result<HashSet<String>, Failure> {
-    let document = match earlier.documents.iter().find_map(|name| sources.view.document(name)) {
+    let cited = futures::future::try_join_all(earlier.documents.iter().map(|name| sources.view.document(name))).await?;
+    let document = match cited.into_iter().flatten().next() {
         Some(cited) => Some(cited),
         None => sources
             .best_by_keywords(Query::default().with(terms(&earlier.question), 1.0))

@@ -66,7 +66,7 @@ pub async fn understand(
         _ if narrows && !terms(&named.rest).is_empty() => named.rest,
         _ => text,
     };
-    let view = if narrows { sources.view.only(&named.documents) } else { sources.view.clone() };
+    let view = if narrows { sources.view.only(&named.documents).await? } else { sources.view.clone() };
     let sources = &Sources { view, ..*sources };
     let for_each = parts::for_each(&asked);
     let (stand_alone, split, mut parts) =
@@ -116,12 +116,13 @@ fn earlier(turns: &[Turn]) -> Option<Earlier> {
 }
 
 /// The order that a message plainly is: the whole of it is a command, and what it would delete exists.
-pub fn order(message: &str, view: &View) -> Option<Action> {
+pub async fn order(message: &str, view: &View) -> Result<Option<Action>, Failure> {
     let text = parts::plain(bounded(message));
     if LIST_ORDER.is_in(&text) {
-        return Some(Action::List);
+        return Ok(Some(Action::List));
     }
-    view.document(&text[DELETE_ORDER.find(&text)?]).map(|_| Action::Delete)
+    let Some(name) = DELETE_ORDER.find(&text) else { return Ok(None) };
+    Ok(view.document(&text[name]).await?.map(|_| Action::Delete))
 }
 
 impl Part {

@@ -86,10 +86,11 @@ pub async fn search(seed: &Ranked, matches: &Matches, open: Query, view: &View) 
     if neighbours.is_empty() {
         return Ok(Vec::new());
     }
-    let (rest, mut reached) = (view.search(open).await?, Vec::new());
-    for (neighbour, strength) in neighbours {
-        let merits = matches
-            .within(&neighbour, &rest)
+    let (documents, strengths): (Vec<_>, Vec<_>) = neighbours.into_iter().unzip();
+    let mut reached = Vec::new();
+    for (passages, strength) in matches.within(&documents, open).await?.into_iter().zip(strengths) {
+        let merits = passages
+            .into_iter()
             .map(|(found, rest)| (rest + found.similarity.unwrap_or(0.0), found, rest >= COMPLETES));
         let best = merits.reduce(|best, next| if next.0 > best.0 { next } else { best });
         reached.extend(

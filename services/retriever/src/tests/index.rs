@@ -1,17 +1,14 @@
 //! The index as a cache of the catalog.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use ibid_actor::Context;
 use ibid_language::terms;
 use ibid_proto::{Caller, FailureKind, now_millis};
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::{Library, question};
 use crate::Settings;
-use crate::index::{Index, Query};
+use crate::index::{Index, Query, Search};
 
 const GYM: (&str, &str) = ("gym.md", "# Gym\n\nThe gym opens at seven.");
 const SHUTTLE: (&str, &str) = ("shuttle.md", "# Shuttle\n\nThe shuttle leaves from the east gate.");
@@ -149,7 +146,7 @@ async fn a_thousand_passages_make_one_segment() {
     library.put("courts.md", &sections).await;
     let index = Index::start(library.catalog.clone(), "", &Context::in_directory(library.folder())).await.unwrap();
     let view = index.view(0, &Caller::default(), &[]).await.unwrap();
-    assert!(view.document("courts.md").unwrap().lengths.len() >= 1000);
+    assert!(view.document("courts.md").await.unwrap().unwrap().passages >= 1000);
     assert_eq!(postings(&library).len(), 1);
 }
 
@@ -166,42 +163,4 @@ async fn documents_out_of_reach_neither_crowd_out_nor_count() {
     assert_eq!(lookup.passages.iter().map(|passage| &passage.document).collect::<Vec<_>>(), ["office/desks.md"]);
     let known: Vec<_> = lookup.keywords.iter().filter(|keyword| keyword.known).map(|keyword| &keyword.word).collect();
     assert_eq!(known, ["lockers"]);
-}
-
-async fn scores(library: &Library, index: &Index) -> Vec<(String, usize, f32, f32)> {
-    let view = index.view(library.catalog.revision(), &Caller::default(), &[]).await.unwrap();
-    let matches = view.search(Query::default().with(terms("amber birch cedar"), 1.0)).await.unwrap();
-    matches.leaders().map(|own| (own.document.name.clone(), own.passage, own.keywords, own.document_keywords)).collect()
-}
-
-proptest! {
-    #![proptest_config(Config { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
-    /// A write with no text deletes.
-    #[test]
-    fn scores_depend_on_the_documents_and_not_on_their_history(
-        writes in prop::collection::vec(("[a-d]\\.txt", prop::option::of("((amber|birch|cedar|dune) ){1,12}")), 1..12),
-    ) {
-        let runtime = tokio::runtime::Runtime::new().unwrap();
-        let (followed, fresh) = runtime.block_on(async {
-            let start = async |library: &Library| {
-                Index::start(library.catalog.clone(), "", &Context::in_directory(library.folder())).await.unwrap()
-            };
-            let (old, new) = (Library::new().await, Library::new().await);
-            let (index, mut left) = (start(&old).await, BTreeMap::new());
-            for (name, text) in &writes {
-                match text {
-                    Some(text) => old.put(name, left.entry(name).and_modify(|own| *own = text).or_insert(text)).await,
-                    None if left.remove(name).is_some() => old.delete(name).await,
-                    None => {}
-                }
-                scores(&old, &index).await;
-            }
-            for (name, text) in left.iter().rev() {
-                new.put(name, text).await;
-            }
-            (scores(&old, &index).await, scores(&new, &start(&new).await).await)
-        });
-        prop_assert_eq!(followed, fresh);
-    }
 }

@@ -4,7 +4,6 @@ mod access;
 mod advice;
 mod evidence;
 mod index;
-mod many;
 mod questions;
 mod waiting;
 
@@ -68,7 +67,7 @@ impl Library {
         let texts: Vec<_> = content.passages.iter().map(|chunk| passage_text(name, &content, chunk)).collect();
         let embedder = MODELS.embedder().await.unwrap();
         let mut vectors = Vectors { embedder: as_if_by.unwrap_or(embedder.id()).to_owned(), ..Vectors::default() };
-        for (text, vector) in texts.iter().zip(embedder.embed(texts.clone(), Priority::Bulk).await.unwrap()) {
+        for (text, vector) in texts.iter().zip(embedder.embed_passages(texts.clone(), Priority::Bulk).await.unwrap()) {
             push_vector(&mut vectors, vector_key(text), &vector);
         }
         self.writer.attach_vectors(name, &version, vectors).await.unwrap();

@@ -12,10 +12,10 @@ use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{InvertedIndexReader, Searcher, Term};
 
 use super::Error;
-use super::document::{Document, Embedded};
+use super::indexed::{Embedded, Indexed};
 use super::keywords::{Fields, KEY, PASSAGE};
-use super::labels::Label;
 use super::sketches::Sketches;
+use crate::labels::Label;
 
 /// Whose an entry of the keyword index is.
 #[derive(Clone, Copy)]
@@ -48,7 +48,7 @@ pub struct Outline {
 pub struct Snapshot {
     fields: Fields,
     segments: Vec<Segment>,
-    pub documents: Vec<Arc<Document>>,
+    pub documents: Vec<Arc<Indexed>>,
     pub outlines: Vec<Outline>,
     pub passages: usize,
     /// Filled in place, as the documents' vectors are.
@@ -60,7 +60,7 @@ impl Snapshot {
     pub(super) fn new(
         searcher: &Searcher,
         fields: Fields,
-        documents: Vec<Arc<Document>>,
+        documents: Vec<Arc<Indexed>>,
         earlier: Option<&Self>,
     ) -> Result<Self, Error> {
         let (mut outlines, mut total) = (Vec::new(), 0);

@@ -1,15 +1,21 @@
 //! Scores the passages in view against a query: by BM25 over its terms, and by the cosine of its vector.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 
+use async_trait::async_trait;
+use ibid_proto::Failure;
+
 use super::Error;
-use super::document::{Direction, Document};
+use super::indexed::Direction;
+use super::scope::Reach;
 use super::snapshot::{Place, Snapshot};
-use super::view::{View, inverse_frequency};
+use crate::query::Scored;
+use crate::view::inverse_frequency;
+use crate::{Document, Match, Matches, Query};
 
 /// BM25's usual constants.
 const SATURATION: f32 = 1.2;
@@ -26,58 +32,8 @@ const SHARE: usize = 100;
 /// In passages: a book. Up to here, comparing each of a document's vectors takes under a millisecond.
 const LONG_DOCUMENT: usize = 2000;
 
-#[derive(Clone, Default)]
-pub struct Query {
-    /// With their weights.
-    pub terms: BTreeMap<String, f32>,
-    /// For some of `terms`, others that may stand for them.
-    pub alike: BTreeMap<String, Vec<String>>,
-    /// A passage must have all of these.
-    pub required: Vec<String>,
-    pub vector: Option<Vec<f32>>,
-}
-
-impl Query {
-    /// Adds terms. One that is there already keeps the higher weight.
-    pub fn with(mut self, terms: impl IntoIterator<Item = String>, weight: f32) -> Self {
-        for term in terms {
-            let own = self.terms.entry(term).or_default();
-            *own = own.max(weight);
-        }
-        self
-    }
-}
-
-#[derive(Clone)]
-pub struct Match {
-    pub document: Arc<Document>,
-    /// An index into the content's passages.
-    pub passage: usize,
-    /// BM25, scaled so that a passage of usual length that has each term once scores 1.
-    pub keywords: f32,
-    /// The same for the passage's whole document.
-    pub document_keywords: f32,
-    /// `None` if the query or the passage has no vector.
-    pub similarity: Option<f32>,
-}
-
-impl Match {
-    pub fn id(&self) -> String {
-        self.document.passage_id(self.passage)
-    }
-
-    pub fn is_chinese(&self) -> bool {
-        self.document.chinese.get(self.passage) == Some(&true)
-    }
-
-    /// An order for breaking ties that is the same on every replica.
-    pub fn place(&self) -> (&str, usize) {
-        (&self.document.name, self.passage)
-    }
-}
-
-pub struct Matches {
-    view: View,
+pub struct Scores {
+    view: Reach,
     /// For each of the snapshot's passages, and each of its documents.
     keywords: Vec<f32>,
     document_keywords: Vec<f32>,
@@ -86,8 +42,8 @@ pub struct Matches {
     leaders: Vec<usize>,
 }
 
-impl Matches {
-    pub(super) fn of(view: View, query: &Query) -> Result<Self, Error> {
+impl Scores {
+    pub fn of(view: Reach, query: &Query) -> Result<Self, Error> {
         let among = if query.required.is_empty() { view.ranges() } else { view.with_all(&query.required)? };
         let (snapshot, direction) = (view.snapshot.clone(), query.vector.as_deref().map(Direction::of));
         let mut matches = Self {
@@ -99,7 +55,7 @@ impl Matches {
         };
         let span = tracing::Span::current();
         let by_vector = || span.in_scope(|| direction.as_ref().map(|direction| nearest(&snapshot, direction, &among)));
-        let (by_keywords, by_vector) = if direction.is_some() && matches.view.passages > FEW {
+        let (by_keywords, by_vector) = if direction.is_some() && matches.view.size.passages > FEW {
             std::thread::scope(|scope| {
                 let by_vector = scope.spawn(by_vector);
                 (matches.best(query, &among), by_vector.join().unwrap_or_else(|panic| resume_unwind(panic)))
@@ -131,9 +87,10 @@ impl Matches {
             let relative = length * usual;
             count * (SATURATION + 1.0) / (count + SATURATION * (1.0 + LENGTH_EFFECT * (relative - 1.0)))
         };
-        let [usual, document_usual] = [view.passages, view.documents].map(|all| all as f32 / view.length.max(1) as f32);
+        let [usual, document_usual] =
+            [view.size.passages, view.size.documents].map(|all| all as f32 / view.length.max(1) as f32);
         let worths =
-            terms.iter().map(|(term, weight)| Ok(weight * inverse_frequency(view.count(term)?, view.passages)));
+            terms.iter().map(|(term, weight)| Ok(weight * inverse_frequency(view.count(term)?, view.size.passages)));
         let worths = worths.collect::<Result<Vec<f32>, Error>>()?;
         let (ideal, mut document_ideal) = (worths.iter().sum::<f32>(), 0.0);
         let mut counts = vec![0.0; self.document_keywords.len()];
@@ -151,7 +108,7 @@ impl Matches {
                 None => snapshot.passages_with(term, &view.reached, |place, count| add(place, count as f32))?,
                 Some(others) => blend(term, others, view)?.into_iter().for_each(|(place, count)| add(place, count)),
             }
-            let worth = weight * inverse_frequency(documents.len(), view.documents);
+            let worth = weight * inverse_frequency(documents.len(), view.size.documents);
             document_ideal += worth;
             for document in documents {
                 let (count, length) = (std::mem::take(&mut counts[document]), snapshot.outlines[document].length);
@@ -164,21 +121,19 @@ impl Matches {
 
     fn at(&self, at: usize) -> Match {
         let number = self.view.snapshot.document_of(at);
-        let document = self.view.snapshot.documents[number].clone();
+        let indexed = &self.view.snapshot.documents[number];
         let passage = at - self.view.snapshot.passages_of(number).start;
-        let similarity = self.direction.as_ref().and_then(|own| document.similarities(own, passage..passage + 1).pop());
+        let similarity = self.direction.as_ref().and_then(|own| indexed.similarities(own, passage..passage + 1).pop());
         let (keywords, document_keywords) = (self.keywords[at], self.document_keywords[number]);
-        Match { document, passage, keywords, document_keywords, similarity }
+        let (document, chinese) = (indexed.document.clone(), indexed.chinese[passage]);
+        Match { document, passage, chinese, keywords, document_keywords, similarity }
     }
 
-    /// The passages that lead by either method, in name order.
-    pub fn leaders(&self) -> impl Iterator<Item = Match> {
-        self.leaders.iter().map(|&passage| self.at(passage))
+    pub fn into_matches(self) -> Matches {
+        Matches { leaders: self.leaders.iter().map(|&passage| self.at(passage)).collect(), rest: Arc::new(self) }
     }
 
-    /// The passages of a document in view, however they scored here, each with its keyword score in `other`. Of a long
-    /// document, only those that lead here or there.
-    pub fn within<'a>(&'a self, document: &Document, other: &'a Self) -> impl Iterator<Item = (Match, f32)> + use<'a> {
+    fn beside(&self, other: &Self, document: &Document) -> Vec<(Match, f32)> {
         let all = self.view.number_of(&document.name).map_or(0..0, |number| self.view.snapshot.passages_of(number));
         let mut passages: Vec<_> = all.clone().take(LONG_DOCUMENT + 1).collect();
         if passages.len() > LONG_DOCUMENT {
@@ -187,8 +142,25 @@ impl Matches {
             let leading = self.leaders.iter().copied().filter(|passage| all.contains(passage));
             passages = best.passages().chain(leading).chain([all.start]).collect();
             passages.sort_unstable();
+            passages.dedup();
         }
-        passages.into_iter().map(|passage| (self.at(passage), other.keywords[passage]))
+        passages.into_iter().map(|passage| (self.at(passage), other.keywords[passage])).collect()
+    }
+}
+
+#[async_trait]
+impl Scored for Scores {
+    async fn within(
+        self: Arc<Self>,
+        documents: &[Arc<Document>],
+        other: Query,
+    ) -> Result<Vec<Vec<(Match, f32)>>, Failure> {
+        let (own, documents) = (self.clone(), documents.to_vec());
+        let compare = move |view| {
+            let other = Scores::of(view, &other)?;
+            Ok(documents.iter().map(|document| own.beside(&other, document)).collect())
+        };
+        self.view.run(compare).await
     }
 }
 
@@ -206,7 +178,8 @@ fn nearest(snapshot: &Snapshot, direction: &Direction, among: &[Range<usize>]) -
         let run = rest.iter().zip(first..end).take_while(|(listed, next)| *listed == next).count();
         for (passage, similarity) in (first..).zip(document.similarities(direction, first - start..first - start + run))
         {
-            best[usize::from(document.chinese[passage - start])].offer(similarity, passage);
+            // The nearest may have a cosine below 0, and only positive scores lead.
+            best[usize::from(document.chinese[passage - start])].offer(similarity + 2.0, passage);
         }
         rest = &rest[run..];
     }
@@ -214,7 +187,7 @@ fn nearest(snapshot: &Snapshot, direction: &Direction, among: &[Range<usize>]) -
 }
 
 /// The passages that have a term or one like it, each with their occurrences taken together.
-fn blend(term: &String, others: &[String], view: &View) -> Result<Vec<(Place, f32)>, Error> {
+fn blend(term: &String, others: &[String], view: &Reach) -> Result<Vec<(Place, f32)>, Error> {
     let (mut counts, mut places) = (vec![0.0; view.snapshot.passages], Vec::new());
     for (term, weight) in std::iter::once((term, 1.0)).chain(others.iter().map(|other| (other, ALIKE))) {
         view.snapshot.passages_with(term, &view.reached, |place, count| {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ibid_proto::{Vectors, Version};
 
 use super::sketches::{Probe, Sketch, probe, sketch};
+use crate::Document;
 
 /// Stored beside the document's passages and in the same commit, so the two always agree.
 #[derive(Clone, prost::Message)]
@@ -63,24 +64,23 @@ impl Direction {
     }
 }
 
-pub struct Document {
-    card: Card,
-    pub(super) length: u64,
-    pub(super) chinese_passages: usize,
+pub struct Indexed {
+    pub document: Arc<Document>,
+    /// As on its card.
+    pub lengths: Vec<u32>,
+    pub chinese: Vec<bool>,
+    /// The sum of `lengths`.
+    pub length: u64,
     /// Filled in place, so that vectors arrive without a commit or a new snapshot.
     embedded: Mutex<Option<Arc<Embedded>>>,
 }
 
-impl Document {
-    pub(super) fn new(card: Card) -> Self {
-        let length = card.lengths.iter().copied().map(u64::from).sum();
-        let chinese_passages = card.chinese.iter().filter(|&&chinese| chinese).count();
-        Self { card, length, chinese_passages, embedded: Mutex::default() }
-    }
-
-    /// Enough of the catalog's record to fetch the content.
-    pub fn catalog_version(&self) -> Version {
-        Version { number: self.version, content: self.content.clone(), ..Version::default() }
+impl Indexed {
+    pub(super) fn new(Card { key, name, version, content, lengths, chinese }: Card) -> Self {
+        let length = lengths.iter().copied().map(u64::from).sum();
+        let chinese_passages = chinese.iter().filter(|&&chinese| chinese).count();
+        let document = Arc::new(Document { key, name, version, content, passages: lengths.len(), chinese_passages });
+        Self { document, lengths, chinese, length, embedded: Mutex::default() }
     }
 
     pub(super) fn is(&self, version: &Version) -> bool {
@@ -89,16 +89,6 @@ impl Document {
 
     pub(super) fn has_vectors(&self, blob: &str) -> bool {
         self.embedded().is_some_and(|embedded| embedded.blob == blob)
-    }
-
-    /// Whether most of its passages are.
-    pub fn is_chinese(&self) -> bool {
-        2 * self.chinese_passages > self.chinese.len()
-    }
-
-    /// The same on every replica, and shared with no other version.
-    pub fn passage_id(&self, passage: usize) -> String {
-        format!("{}#{passage}", self.content)
     }
 
     /// The cosine of each of these passages. Empty without vectors.
@@ -123,10 +113,10 @@ impl Document {
     }
 }
 
-impl std::ops::Deref for Document {
-    type Target = Card;
+impl std::ops::Deref for Indexed {
+    type Target = Document;
 
-    fn deref(&self) -> &Card {
-        &self.card
+    fn deref(&self) -> &Document {
+        &self.document
     }
 }

@@ -9,8 +9,9 @@ use std::sync::Arc;
 use ibid_catalog::Catalog;
 use ibid_proto::{Caller, Version};
 
+use super::scope::Reach;
 use super::snapshot::Snapshot;
-use super::view::View;
+use crate::View;
 
 pub struct Listing {
     snapshot: Arc<Snapshot>,
@@ -102,7 +103,7 @@ impl Listing {
         for number in prefixes(within).flat_map(|prefix| self.snapshot.under(prefix)) {
             reached[number] = self.audience_of[number].is_some_and(|audience| admitted[audience]);
         }
-        View::new(self.snapshot.clone(), reached)
+        View::new(Reach::new(self.snapshot.clone(), reached))
     }
 }
 

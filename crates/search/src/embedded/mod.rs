@@ -1,36 +1,31 @@
-//! This replica's search indexes: a cache of the catalog, seen only through a [`View`].
+//! The embedded engine: this replica's own indexes, on its disk and in its memory.
 
-mod document;
 mod folder;
 mod follower;
+mod indexed;
 mod intake;
 mod keywords;
-mod labels;
 mod listing;
-mod matches;
 mod merging;
-mod names;
+mod scope;
+mod scores;
 mod sketches;
 mod snapshot;
 mod vectors;
-mod view;
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use async_trait::async_trait;
 use ibid_actor::Context;
 use ibid_catalog::{Catalog, Notice, Notices};
 use ibid_proto::{Caller, Failure};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-pub use document::Document;
+use crate::{Search, View};
 use follower::Follower;
-pub use labels::Label;
 use listing::Listing;
-pub use matches::{Match, Matches, Query};
-pub use names::unqualified;
-pub use view::View;
 
 /// How often a request waits again for a document that was replaced while it waited.
 const ROUNDS: usize = 4;
@@ -128,10 +123,12 @@ impl Index {
         tokio::spawn(follower.follow(to_heed, stopping));
         Ok(index)
     }
+}
 
-    /// What the caller may read under any of the prefixes, if any, at the catalog's `revision` or a later one. Waits
-    /// only for versions among those which the catalog had committed and the index has yet to take in.
-    pub async fn view(&self, revision: u64, caller: &Caller, within: &[String]) -> Result<View, Failure> {
+#[async_trait]
+impl Search for Index {
+    /// Waits only for versions in view which the catalog had committed and the index has yet to take in.
+    async fn view(&self, revision: u64, caller: &Caller, within: &[String]) -> Result<View, Failure> {
         let Shared { catalog, hurry, progress, .. } = &*self.shared;
         catalog.reach(revision).await?;
         let (mut progress, mut awaited, mut round) = (progress.subscribe(), HashSet::new(), 0);

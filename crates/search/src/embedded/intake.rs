@@ -7,7 +7,7 @@ use ibid_proto::{Failure, Vectors, Version};
 use tokio::sync::{Semaphore, SemaphorePermit, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::document::{Card, Embedded};
+use super::indexed::{Card, Embedded};
 use super::keywords::Keywords;
 use super::vectors::VectorFiles;
 use super::{Error, blocking};

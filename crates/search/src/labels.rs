@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ibid_language::{Word, fold, words};
 use ibid_proto::Content;
 
-use super::names::{names, unqualified};
+use crate::names::{names, unqualified};
 
 /// A longer run of letters is not a word that anyone mistypes.
 const LONGEST_SPELLING: usize = 24;
@@ -53,11 +53,11 @@ impl Label {
         Self(format!("n{}", fold(&letters)))
     }
 
-    pub(super) fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
 
-    pub(super) fn all_of(name: &str, content: &Content) -> BTreeSet<Self> {
+    pub(crate) fn all_of(name: &str, content: &Content) -> BTreeSet<Self> {
         let mut labels = BTreeSet::from([Self::file(name), Self(format!("p{}", without_extension(name)))]);
         let unqualified = unqualified(&content.title);
         let stem = without_extension(base_name(name)).replace(['-', '_'], " ");
@@ -83,7 +83,7 @@ fn base_name(name: &str) -> &str {
     name.rsplit('/').next().unwrap_or(name)
 }
 
-pub(super) fn without_extension(name: &str) -> &str {
+pub(crate) fn without_extension(name: &str) -> &str {
     match name.rsplit_once('.') {
         Some((stem, extension)) if !stem.is_empty() && extension.chars().all(|c| c.is_ascii_alphanumeric()) => stem,
         _ => name,

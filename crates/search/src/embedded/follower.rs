@@ -15,7 +15,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::document::{Document, Embedded};
+use super::indexed::{Embedded, Indexed};
 use super::intake::{Intake, Taken};
 use super::keywords::Keywords;
 use super::listing::{Listing, usable_vectors};
@@ -38,7 +38,7 @@ pub(super) struct Follower {
     folder: PathBuf,
     intake: Arc<Intake>,
     /// By name, the versions whose passages have all been added: the live one, and any that is on its way.
-    documents: BTreeMap<String, Vec<Arc<Document>>>,
+    documents: BTreeMap<String, Vec<Arc<Indexed>>>,
     /// By name, the notices that are still open.
     notices: HashMap<String, Vec<Notice>>,
     /// By name, the blobs that are being taken in. Dropping a guard calls the work off.
@@ -69,7 +69,7 @@ impl Follower {
             let (keywords, cards) = Keywords::open(&root.join("keywords"), &stamp(&catalog))?;
             let mut documents = BTreeMap::<_, Vec<_>>::new();
             for card in cards {
-                documents.entry(card.name.clone()).or_default().push(Arc::new(Document::new(card)));
+                documents.entry(card.name.clone()).or_default().push(Arc::new(Indexed::new(card)));
             }
             let snapshot = keywords.snapshot(documents.values().flatten().cloned().collect(), None)?;
             let intake = Intake::new(catalog, keywords, VectorFiles::open(root.join("vectors"))?);
@@ -213,7 +213,7 @@ impl Follower {
     }
 
     /// Starts on a version's keywords or, if they are `indexed`, on its vectors.
-    fn begin(&mut self, name: &str, version: Version, indexed: Option<&Arc<Document>>) {
+    fn begin(&mut self, name: &str, version: Version, indexed: Option<&Arc<Indexed>>) {
         let blob = if indexed.is_some() { &version.vectors } else { &version.content }.clone();
         let is_under_way = self.under_way.get(name).is_some_and(|blobs| blobs.iter().any(|(own, _)| *own == blob));
         if is_under_way || self.shared.listing().unreadable.contains(&blob) {
@@ -239,7 +239,7 @@ impl Follower {
         let is_wanted = self.wanted(&name).iter().any(|own| own.content == blob || own.vectors == blob);
         match outcome? {
             Taken::Keywords(card) => {
-                self.documents.entry(name.clone()).or_default().push(Arc::new(Document::new(card)));
+                self.documents.entry(name.clone()).or_default().push(Arc::new(Indexed::new(card)));
                 self.commit_soon();
                 // A writer is waiting.
                 if self.notices.contains_key(&name) {
@@ -260,7 +260,7 @@ impl Follower {
     }
 
     /// Vectors take effect in place, with no commit.
-    async fn set_vectors(&self, document: Arc<Document>, embedded: Option<Embedded>) -> Result<(), Error> {
+    async fn set_vectors(&self, document: Arc<Indexed>, embedded: Option<Embedded>) -> Result<(), Error> {
         let snapshot = self.snapshot.clone();
         let old = blocking(move || {
             // The sketches come first, since a request goes ahead as soon as the document has its vectors.

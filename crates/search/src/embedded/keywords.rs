@@ -16,11 +16,11 @@ use tantivy::{IndexReader, IndexWriter, ReloadPolicy, Searcher, SegmentReader, T
 use tokio_util::sync::CancellationToken;
 
 use super::Error;
-use super::document::{Card, Document};
 use super::folder::Folder;
-use super::labels::{Label, without_extension};
+use super::indexed::{Card, Indexed};
 use super::merging::Purging;
 use super::snapshot::Snapshot;
+use crate::labels::{Label, without_extension};
 
 pub const KEY: &str = "key";
 /// Passages count from 1 here; 0 is the card.
@@ -224,7 +224,7 @@ impl Keywords {
     }
 
     /// What was last committed, given its documents in name order.
-    pub fn snapshot(&self, documents: Vec<Arc<Document>>, earlier: Option<&Snapshot>) -> Result<Snapshot, Error> {
+    pub fn snapshot(&self, documents: Vec<Arc<Indexed>>, earlier: Option<&Snapshot>) -> Result<Snapshot, Error> {
         Snapshot::new(&self.reader.searcher(), self.fields, documents, earlier)
     }
 }
