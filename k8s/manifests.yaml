@@ -331,11 +331,13 @@ data:
               "$JS.API.STREAM.INFO.KV_ibid-audit"
               "$JS.API.STREAM.INFO.KV_ibid-catalog"
               "$JS.API.STREAM.INFO.KV_ibid-dead-letters"
+              "$JS.API.STREAM.INFO.KV_ibid-restoring"
               "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_DOCUMENTS"
               "$JS.API.STREAM.MSG.DELETE.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_DOCUMENTS"
               "$JS.API.STREAM.MSG.GET.IBID_BLOBS_MESSAGES"
               "$JS.API.STREAM.MSG.GET.KV_ibid-catalog"
+              "$JS.API.STREAM.MSG.GET.KV_ibid-restoring"
               "$JS.API.STREAM.PURGE.IBID_BLOBS_DOCUMENTS"
               "$JS.API.STREAM.PURGE.IBID_BLOBS_MESSAGES"
               "$KV.ibid-audit.>"
@@ -354,6 +356,7 @@ data:
             subscribe: [
               "_INBOX.doc-ops.>"
               "ibid.changed.catalog.>"
+              "ibid.changed.restoring.>"
               "ibid.event.index-answer"
               "ibid.event.roll-call"
             ]
@@ -1646,7 +1649,7 @@ spec:
         app.kubernetes.io/instance: "ibid"
         app.kubernetes.io/component: nats
       annotations:
-        checksum/config: fa2b23e43970758d64b0ff2678e3b792089690a3576af4aa187b4abece064fc2
+        checksum/config: 315cf83893bd855c30c017611fbc0a072a74ace45c96ead455cce1045986d8c0
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false

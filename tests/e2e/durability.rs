@@ -35,17 +35,17 @@ async fn writes_and_conversations_survive_kill_9_and_the_loss_of_the_index() {
     assert_eq!(home.names().await, ["leave.md", "rooms.md"]);
 }
 
-/// `tests/fixtures/README.md` says what each database holds.
+/// `tests/fixtures/README.md` says what each holds.
 #[tokio::test]
 async fn the_data_of_every_released_format_opens_whole() {
     let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
-    let databases: Vec<_> = fixtures.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    let databases: Vec<_> =
-        databases.iter().filter(|path| path.extension().is_some_and(|extension| extension == "db")).collect();
-    assert!(!databases.is_empty());
-    for database in databases {
+    for (format, kind) in [(1, "db"), (1, "zip"), (2, "db"), (2, "zip")] {
+        let database = fixtures.join(format!("format-{format}.{kind}"));
         let home = Home::new().await.with("IBID_ACCESS_CONVERSATION_RETENTION", "100y");
-        home.write("data/ibid.db", std::fs::read(database).unwrap());
+        match kind {
+            "db" => home.write("data/ibid.db", std::fs::read(&database).unwrap()),
+            _ => drop(home.run(&["restore", database.to_str().unwrap()]).await.expect(0, &[])),
+        }
         let server = Server::start(&home, &[]).await;
         eventually("every document is ready", async || server.get("/v1/documents").await.1["unfinished"] == 0).await;
         let (_, list) = server.get("/v1/documents").await;
@@ -59,6 +59,8 @@ async fn the_data_of_every_released_format_opens_whole() {
             ["价格.csv", 1, "ready", []],
         ]);
         assert_eq!(json!(listed), expected, "{database:?}");
+        let rule = server.get("/v1/readers?name=pay/").await.1;
+        assert_eq!(rule["readers"], if format < 2 { json!([]) } else { json!(["hr"]) });
         server.answers("How much annual leave is there in Berlin?", "28 days").await;
         server.answers("椅子的价格是多少？", "89").await;
         let follow_up = server.ask_in("stored", "And sick leave?").await;

@@ -81,7 +81,7 @@ async fn a_writer_is_stopped_before_a_lock_out_and_cannot_sync_a_hidden_folder_i
     let job = Home::new().await.with("IBID_URL", &server.url).with("IBID_KEY", &wes.key);
     job.write("wiki/a.md", LEAVE);
     job.write("wiki/board/b.md", PARKING);
-    job.run(&["add", "wiki", "--readers", "HR"]).await.expect(1, &["no longer read", "hr, user:wes"]);
+    job.run(&["add", "wiki", "--readers", "HR"]).await.expect(2, &["no longer read", "hr, user:wes"]);
     job.run(&["add", "wiki", "--as", ".", "--readers", "hr"]).await.expect(1, &["only an admin"]);
     assert_eq!(listed(&home).await, [""; 0]);
 
