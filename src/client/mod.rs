@@ -86,11 +86,11 @@ impl Client {
 
     /// Returns once the document is searchable.
     pub async fn put(&self, request: &PutDocumentRequest) -> anyhow::Result<Document> {
-        let PutDocumentRequest { name, content, origin, file_id, modified, readers, .. } = request;
+        let PutDocumentRequest { name, content, origin, file_id, folder_id, modified, readers, .. } = request;
         let readers = readers.as_ref().map(|readers| ("readers", readers.groups.join(",")));
         let build = |http: RequestBuilder| {
-            let http = http.query(&[("origin", origin), ("file_id", file_id)]).query(&[("modified", modified)]);
-            http.query(readers.as_slice()).body(content.clone())
+            let http = http.query(&[("origin", origin), ("file_id", file_id), ("folder_id", folder_id)]);
+            http.query(&[("modified", modified)]).query(readers.as_slice()).body(content.clone())
         };
         Ok(self.send(Method::PUT, &document_path(name)?, build).await?.json().await?)
     }

@@ -101,7 +101,7 @@ impl KeyAction {
     }
 }
 
-fn time(seconds: i64) -> String {
+pub(super) fn time(seconds: i64) -> String {
     // The last second that the format can hold.
     let since = Duration::from_secs(seconds.clamp(0, 253_402_300_799).cast_unsigned());
     humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + since).to_string()

@@ -42,10 +42,11 @@ struct Added {
 impl Add {
     pub async fn run(self, settings: Settings, output: Output) -> anyhow::Result<Exit> {
         let (sources, missing) = Source::all(&self.paths, self.prefix.as_deref())?;
+        let readers = self.readers.map(|lists| ibid_gateway::access::split_groups(&lists.join(",")));
         with_client(settings, Needs::Everything, async |client| {
             // Before the first pass, so that a change during it is not missed.
             let watcher = self.watch.then(|| Watcher::new(&sources)).transpose()?;
-            let mut syncer = Syncer::new(client, self.sync || self.watch).with_readers(self.readers);
+            let mut syncer = Syncer::new(client, self.sync || self.watch).with_readers(readers);
             let mut report = syncer.sync(&sources).await?;
             report.failed.extend(missing);
             let Some(mut watcher) = watcher else {

@@ -122,7 +122,9 @@ async fn bus(settings: &Settings) -> Found {
     }
     let bus = open_bus(settings, &data).await?;
     if settings.nats.is_none() {
-        return Ok(("ok", format!("{} opens, with {} buckets", data.database().display(), bus.buckets().await?.len())));
+        let documents = ibid_catalog::Catalog::open(&bus, Default::default()).await?.list("").len();
+        let documents = crate::output::counted(documents, "document");
+        return Ok(("ok", format!("{} opens, with {documents}", data.database().display())));
     }
     // Every role may do these two things, however narrow its rights.
     bus.bucket(ibid_actor::DeadLetters::BUCKET).await?.count().await?;

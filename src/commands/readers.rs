@@ -2,11 +2,11 @@
 
 use clap::Args;
 use ibid_catalog::{DocumentName, FolderName, WHOLE_STORE, readers_in_words};
-use ibid_gateway::access::split_groups;
+use ibid_gateway::access::{KeyList, split_groups};
 use ibid_gateway::{EffectiveReaders, ReadersChanged, ReadersRequest};
 
 use crate::client::{Client, Needs, with_client};
-use crate::output::{Exit, Output, Usage, counted};
+use crate::output::{Exit, Output, Usage, counted, note};
 use crate::settings::Settings;
 use crate::sync::note_exceptions;
 
@@ -67,7 +67,8 @@ impl Readers {
             let changed: ReadersChanged = client.post("/v1/readers", &request).await?;
             let (now, documents) = (client.readers(&name).await?, counted(changed.changed, "document"));
             output.show(&changed, |_| format!("{} Changed the readers of {documents}.", in_words(&name, &now)))?;
-            note_exceptions(&changed.exceptions);
+            note_exceptions(&changed);
+            note_strangers(client, &request.readers.unwrap_or_default()).await;
             Ok(())
         })
         .await?;
@@ -85,6 +86,17 @@ impl Readers {
             return Err(DocumentName::new(&name)?.not_found().into());
         }
         Ok(folder.to_string())
+    }
+}
+
+/// Points out readers that match nobody, where the keys are all that there is to go by and the caller may list them.
+async fn note_strangers(client: &Client, readers: &[String]) {
+    let Ok(KeyList { keys }) = client.get("/v1/keys", &[]).await else { return };
+    let matches_a_key = |reader: &&String| {
+        keys.iter().any(|key| key.caller.groups.contains(reader) || key.caller.as_reader() == **reader)
+    };
+    for reader in readers.iter().filter(|reader| !keys.is_empty() && !matches_a_key(reader)) {
+        note(&format!("No key has `{reader}`. One user is written `user:NAME`, and all of them `--everyone`."));
     }
 }
 

@@ -43,10 +43,16 @@ impl DataDir {
     /// Format 1 noted nothing, so a directory that it has used is taken to have had a database.
     pub(super) fn begin_history(&self) {
         // Looked for first: a process that starts beside this one makes them only after its own note.
-        let was_used = ["lock", "cache"].iter().any(|name| self.0.join(name).exists());
+        let was_used = self.0.join("lock").exists() || self.has_cache_locks();
         if was_used && !self.has_seen(Seen::History) {
             self.note(Seen::Database);
         }
         self.note(Seen::History);
+    }
+
+    /// An empty `cache` may be no more than a mounted volume.
+    fn has_cache_locks(&self) -> bool {
+        let mut entries = self.0.join(super::CACHE).read_dir().into_iter().flatten().flatten();
+        entries.any(|entry| entry.path().extension().is_some_and(|extension| extension == "lock"))
     }
 }

@@ -36,6 +36,8 @@ pub(super) struct Identity {
     /// Stays when the file is renamed or edited in place. Empty on a file system that keeps no time of birth, since
     /// the number of an inode alone is soon used again.
     pub(super) file_id: String,
+    /// The same of its directory, which no editor replaces.
+    pub(super) folder_id: String,
 }
 
 impl Stamp {
@@ -58,7 +60,8 @@ impl Found {
             ensure!(bounds.is_in_place(&path) && path.metadata().is_ok_and(is_opened), REPLACED);
             let mut bytes = Vec::new();
             file.take(most.saturating_add(1)).read_to_end(&mut bytes).context(unreadable)?;
-            let identity = Identity { sha256: hex::encode(Sha256::digest(&bytes)), file_id: file_id(&opened) };
+            let folder_id = path.parent().unwrap_or(&path).metadata().map(|folder| id_of(&folder)).unwrap_or_default();
+            let identity = Identity { sha256: hex::encode(Sha256::digest(&bytes)), file_id: id_of(&opened), folder_id };
             Ok((bytes.into(), identity))
         };
         tokio::task::spawn_blocking(read).await?
@@ -67,7 +70,7 @@ impl Found {
 
 pub(super) const REPLACED: &str = "it was replaced while it was being read; add it again";
 
-fn file_id(metadata: &Metadata) -> String {
+fn id_of(metadata: &Metadata) -> String {
     let born = metadata.created().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
     let id = |born: std::time::Duration| format!("{:x}-{:x}", metadata.ino(), born.as_nanos());
     born.filter(|born| !born.is_zero()).map(id).unwrap_or_default()

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::bail;
 use ibid_catalog::{FolderName, common_readers, is_narrower, readers_in_words, same_readers};
-use ibid_gateway::EffectiveReaders;
+use ibid_gateway::{EffectiveReaders, ReadersChanged};
 use ibid_proto::{Caller, Document, DocumentStatus};
 
 use super::spelling::on_disk;
@@ -21,7 +21,12 @@ pub(super) struct RuleChange<'a> {
 
 impl<'a> RuleChange<'a> {
     /// Sets as much of the rule as opens nothing.
-    pub(super) async fn begin(client: &Client, survey: &Survey<'_>, wanted: &'a [String]) -> anyhow::Result<Self> {
+    pub(super) async fn begin(
+        client: &Client,
+        survey: &Survey<'_>,
+        wanted: &'a [String],
+        deletes: bool,
+    ) -> anyhow::Result<Self> {
         let folder = FolderName::new(survey.source.scope())?;
         let before = client.readers(folder.as_str()).await?;
         let is_own = before.readers_from.as_deref() == Some(folder.as_str()) || before.readers.is_empty();
@@ -48,6 +53,9 @@ impl<'a> RuleChange<'a> {
                 other.origin
             );
         }
+        if let Some(gone) = survey.gone().into_iter().find(|gone| !deletes && change.alters(gone)) {
+            bail!("{}; give `--sync`, which deletes it", change.not_opened(&gone.name, "is gone"));
+        }
         if !is_narrower(&change.before.readers, wanted) {
             // Meanwhile the old text is for none of the new readers, and the new text for none of the old.
             let mut both = common_readers([wanted, &change.before.readers]).unwrap_or_default();
@@ -73,28 +81,39 @@ impl<'a> RuleChange<'a> {
         if !self.is_set
             && let Some(Document { name, .. }) = stale.find(|document| self.alters(document))
         {
-            let (folder, readers) = (self.folder, readers_in_words(self.wanted));
+            let now = readers_in_words(&client.readers(self.folder.as_str()).await?.readers);
             bail!(
-                "`{folder}` was not opened to {readers}, who would see the old text of `{name}`, whose file has failed \
-                 or is gone; mend the file or `ibid rm` the document, and add the folder again"
+                "{}. It is now read by {now}; mend the file or `ibid rm` the document, and add the folder again",
+                self.not_opened(name, "has failed")
             );
         }
         self.set(client).await
     }
 
+    fn not_opened(&self, name: &str, fate: &str) -> String {
+        let (folder, readers) = (&self.folder, readers_in_words(self.wanted));
+        format!("`{folder}` was not opened to {readers}, who would see the old text of `{name}`, whose file {fate}")
+    }
+
     async fn set(&mut self, client: &Client) -> anyhow::Result<()> {
         if !std::mem::replace(&mut self.is_set, true) {
-            note_exceptions(&client.set_rule(self.folder.prefix(), self.wanted).await?.exceptions);
+            let changed = client.set_rule(self.folder.prefix(), self.wanted).await?;
+            if changed.changed > 0 {
+                let (now, before) = (readers_in_words(self.wanted), readers_in_words(&self.before.readers));
+                note(&format!("`{}` is now read by {now}, in place of {before}.", self.folder));
+            }
+            note_exceptions(&changed);
         }
         Ok(())
     }
 }
 
-pub fn note_exceptions(names: &[String]) {
-    if !names.is_empty() {
-        note(&format!(
-            "These keep readers of their own (`ibid readers NAME --inherit` ends that): {}",
-            names.join(", ")
-        ));
+pub fn note_exceptions(ReadersChanged { exceptions, copies, .. }: &ReadersChanged) {
+    if !exceptions.is_empty() {
+        let names = exceptions.join(", ");
+        note(&format!("These keep readers of their own (`ibid readers NAME --inherit` ends that): {names}"));
+    }
+    if !copies.is_empty() {
+        note(&format!("warning: others can still read the same files under these names: {}", copies.join(", ")));
     }
 }

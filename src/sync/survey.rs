@@ -48,9 +48,8 @@ impl<'a> Survey<'a> {
         Ok(Self { source, bounds, walk, documents })
     }
 
-    /// The source's documents whose files are gone. Fails if all files are, which is how a disk looks while it is not
-    /// mounted.
-    pub(super) fn gone(&self) -> anyhow::Result<Vec<&Document>> {
+    /// The source's documents whose files are gone.
+    pub(super) fn gone(&self) -> Vec<&Document> {
         let present: HashSet<&str> = self.walk.files.iter().map(|file| file.name.as_str()).collect();
         let out_of_sight: Vec<String> = self.walk.unreadable.iter().map(|(path, _)| origin_of(path)).collect();
         let is_gone = |document: &&Document| {
@@ -58,8 +57,13 @@ impl<'a> Survey<'a> {
                 && !present.contains(document.name.as_str())
                 && !out_of_sight.iter().any(|path| Path::new(&document.origin).starts_with(path))
         };
-        let gone: Vec<&Document> = self.documents.values().filter(is_gone).collect();
-        if present.is_empty() && !gone.is_empty() {
+        self.documents.values().filter(is_gone).collect()
+    }
+
+    /// Like [`Survey::gone`], but fails if all files are, which is how a disk looks while it is not mounted.
+    pub(super) fn to_delete(&self) -> anyhow::Result<Vec<&Document>> {
+        let gone = self.gone();
+        if self.walk.files.is_empty() && !gone.is_empty() {
             bail!(
                 "{} holds no documents now, so its {} under `{}` stayed; mount it or, if it is meant to be empty, \
                  delete them with `ibid rm`",
@@ -72,7 +76,7 @@ impl<'a> Survey<'a> {
     }
 
     /// What the user should know of files that were passed over or renamed.
-    pub(super) fn remarks(&self) -> Vec<String> {
+    pub(super) fn remarks(&self, deletes: bool) -> Vec<String> {
         let links = self.walk.links.iter().map(|link| {
             format!("skipped: {} is a link, and links are not followed; add its target by itself", link.display())
         });
@@ -85,6 +89,13 @@ impl<'a> Survey<'a> {
         let escaped = self.walk.files.iter().filter(|file| file.path.to_str().is_none() && is_new(&file.name));
         let escaped =
             escaped.map(|file| format!("warning: {}: its path is not UTF-8, so bytes stand as %XX", file.name));
-        links.chain(data_dirs).chain(escaped).collect()
+        let gone = if deletes { Vec::new() } else { self.gone() };
+        let staying = gone.iter().map(|document| &document.name).min().map(|first| {
+            format!(
+                "warning: no file is left of {}, such as {first}; `--sync` deletes those",
+                counted(gone.len(), "document")
+            )
+        });
+        links.chain(data_dirs).chain(escaped).chain(staying).collect()
     }
 }

@@ -9,7 +9,7 @@ use ibid_catalog::{is_narrower, same_readers};
 use ibid_proto::{Document, DocumentStatus, Failure, FailureKind, PutDocumentRequest, Readers};
 
 use super::file::{Found, Identity, REPLACED, Stamp};
-use super::moves::Moves;
+use super::moves::{Moves, Pass};
 use super::progress::Progress;
 use super::report::{Failed, Report};
 use super::rule::RuleChange;
@@ -30,8 +30,8 @@ pub struct Syncer<'a> {
     retry_failures: bool,
     /// A folder's rule, or a single file's own readers. `None` leaves them as they are.
     readers: Option<Vec<String>>,
-    /// What earlier passes made of each file, so that watching a folder does not read it again and again.
-    seen: HashMap<PathBuf, Seen>,
+    /// By source, what the last pass made of each file, so that watching does not read it again and again.
+    seen: HashMap<PathBuf, HashMap<PathBuf, Seen>>,
     /// What earlier passes have told the user.
     remarks: HashSet<String>,
 }
@@ -63,10 +63,7 @@ impl<'a> Syncer<'a> {
     }
 
     pub fn with_readers(self, readers: Option<Vec<String>>) -> Self {
-        let tidy = |groups: Vec<String>| {
-            groups.iter().map(|group| group.trim().to_owned()).filter(|group| !group.is_empty()).collect()
-        };
-        Self { readers: readers.map(tidy), ..self }
+        Self { readers, ..self }
     }
 
     /// A file that failed in an earlier run is left alone until it changes.
@@ -86,18 +83,18 @@ impl<'a> Syncer<'a> {
     }
 
     async fn pass(&mut self, source: &Source, report: &mut Report) -> anyhow::Result<()> {
-        let is_first = !self.seen.keys().any(|path| path.starts_with(&source.root));
+        let is_first = !self.seen.contains_key(&source.root);
         let survey = Survey::of(self.client, source, is_first).await?;
         self.report_passed_over(&survey, report);
-        let gone = if self.remove_gone { survey.gone()? } else { Vec::new() };
+        let gone = if self.remove_gone { survey.to_delete()? } else { Vec::new() };
         let wanted = self.readers.clone().filter(|_| source.is_folder);
         let rule = match &wanted {
-            Some(wanted) => Some(RuleChange::begin(self.client, &survey, wanted).await?),
+            Some(wanted) => Some(RuleChange::begin(self.client, &survey, wanted, self.remove_gone).await?),
             None => None,
         };
 
         let outcomes = self.update_all(&survey).await?;
-        self.seen.retain(|path, _| !path.starts_with(&source.root));
+        let seen = self.seen.entry(source.root.clone()).insert_entry(HashMap::new()).into_mut();
         let mut current = HashSet::new();
         for (file, outcome) in outcomes {
             let existing = survey.documents.get(&file.name);
@@ -111,7 +108,7 @@ impl<'a> Syncer<'a> {
             }
             let sha256 = outcome.ok().and_then(|(_, sha256)| sha256);
             current.extend(sha256.is_some().then_some(&file.name));
-            self.seen.insert(file.path.clone(), Seen { stamp: file.stamp, sha256 });
+            seen.insert(file.path.clone(), Seen { stamp: file.stamp, sha256 });
         }
         for document in gone {
             self.delete(&document.name).await?;
@@ -130,7 +127,11 @@ impl<'a> Syncer<'a> {
     }
 
     fn report_passed_over(&mut self, survey: &Survey<'_>, report: &mut Report) {
-        survey.remarks().into_iter().filter(|remark| self.remarks.insert(remark.clone())).for_each(|new| note(&new));
+        survey
+            .remarks(self.remove_gone)
+            .into_iter()
+            .filter(|remark| self.remarks.insert(remark.clone()))
+            .for_each(|new| note(&new));
         report.skipped += survey.walk.skipped.len();
         report.skipped_types.extend(survey.walk.skipped.iter().cloned());
         for (path, cause) in &survey.walk.unreadable {
@@ -163,13 +164,16 @@ impl<'a> Syncer<'a> {
                 self.set_own_readers(survey, readers, &mut outcomes).await?;
                 Moves::default()
             }
-            None => Moves::follow(self.client, survey, &changed, self.readers.is_some()).await?,
+            None => {
+                let pass = Pass { has_own_rule: self.readers.is_some(), deletes: self.remove_gone };
+                Moves::follow(self.client, survey, &changed, pass).await?
+            }
         };
         let progress = Progress::new("Reading", changed.iter().map(|(file, _)| file.stamp.size).sum());
         let upload = async |file: &Found, identity| {
             ensure!(
                 !moves.hidden.contains(&file.name),
-                "it was stored for other readers than you; have an admin add it"
+                "it is or was for other readers than you; add it with an admin's key"
             );
             let readers = own_readers.or(moves.readers.get(&file.name).map(Vec::as_slice));
             self.upload(survey, file, identity, readers, &progress).await
@@ -194,7 +198,8 @@ impl<'a> Syncer<'a> {
                 is_read && document.error.is_none() && document.sha256 == sha256 && document.origin == file.origin
             })
         };
-        match self.seen.get(&file.path).filter(|seen| seen.stamp == file.stamp).map(|seen| &seen.sha256) {
+        let seen = self.seen.get(&survey.source.root).and_then(|seen| seen.get(&file.path));
+        match seen.filter(|seen| seen.stamp == file.stamp).map(|seen| &seen.sha256) {
             Some(None) => return Ok(Examined::Settled(Done::FailedBefore, None)),
             Some(Some(hash)) if is_current(hash) => return Ok(Examined::Settled(Done::Unchanged, Some(hash.clone()))),
             _ => {}
@@ -250,7 +255,7 @@ impl<'a> Syncer<'a> {
         readers: Option<&[String]>,
         progress: &Progress,
     ) -> Outcome {
-        let (content, Identity { sha256, file_id }) =
+        let (content, Identity { sha256, file_id, folder_id }) =
             file.read(&survey.bounds, self.client.settings.parse.max_megabytes).await?;
         // The readers were worked out for the file that was here before.
         ensure!(sha256 == examined.sha256 || file_id == examined.file_id, REPLACED);
@@ -259,6 +264,7 @@ impl<'a> Syncer<'a> {
             content,
             origin: file.origin.clone(),
             file_id,
+            folder_id,
             modified: Some(file.stamp.modified),
             readers: readers.map(|readers| Readers { groups: readers.to_vec() }),
             ..PutDocumentRequest::default()
@@ -266,7 +272,7 @@ impl<'a> Syncer<'a> {
         let existing = survey.documents.get(&file.name).filter(|document| has_text(document));
         let is_emptied = |error: &anyhow::Error| failure(error).is_some_and(|it| EMPTIED.contains(&it.code.as_str()));
         let stored = match self.client.put(&request).await {
-            Err(error) if existing.is_some() && is_emptied(&error) => {
+            Err(error) if existing.is_some_and(|document| document.origin == file.origin) && is_emptied(&error) => {
                 self.delete(&file.name).await?;
                 return Err(error.context("its old text was deleted"));
             }

@@ -184,7 +184,9 @@ async fn new_readers_reach_files_that_have_not_changed() {
         home.run(&["add", "docs", "--readers", readers]).await.expect(1, &[]);
         home.run(&["ls"]).await.expect(0, &["(readers: hr)"]);
     }
-    home.run(&["add", "docs", "--readers", "sales"]).await.expect(1, &["was not opened to sales"]);
+    home.run(&["add", "docs", "--readers", "sales"])
+        .await
+        .expect(1, &["not opened to sales", "now read by user:@local"]);
     home.run(&["ls"]).await.expect(0, &["(readers: user:@local)"]);
 
     // Nor is a document opened whose file was taken out.

@@ -1,6 +1,6 @@
 //! The archive's layout: `buckets/BUCKET/KEY`, `documents/BLOB`, `blobs/STORE/BLOB`, and `manifest.json` last.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Display};
 use std::io::{Read, Seek};
 
@@ -122,6 +122,19 @@ impl<R: Read + Seek> Archive<R> {
         }
         self.is_verified = records == self.manifest.records && blobs == self.manifest.blobs;
         if self.is_verified { Ok(()) } else { Err(damaged("parts of it are missing")) }
+    }
+
+    /// The keys of a bucket's records.
+    pub fn keys(&mut self, of: &str) -> Result<HashSet<Key>, Failure> {
+        let mut keys = HashSet::new();
+        for index in 0..self.zip.len() {
+            let file = self.zip.by_index_raw(index).map_err(damaged)?;
+            match Item::parse(&String::from_utf8_lossy(file.name_raw())) {
+                Some(Item::Record { bucket, key }) if bucket == of => _ = keys.insert(key),
+                _ => {}
+            }
+        }
+        Ok(keys)
     }
 
     /// In the order in which they were written.

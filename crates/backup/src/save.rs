@@ -143,7 +143,7 @@ impl<W: Write> Saver<'_, W> {
             {
                 self.manifest.damaged.push(record.name.clone());
             }
-            self.manifest.documents += u64::from(exists(&record));
+            self.manifest.documents += u64::from(exists(&record) && !is_folder(&record.name));
             for (id, bytes) in found {
                 self.add(Item::DocumentBlob { id }, &bytes)?;
             }

@@ -139,6 +139,12 @@ impl Catalog {
         self.mirror().under(prefix).any(|entry| exists(entry) && caller.may_read(&entry.readers))
     }
 
+    /// Whether the folder holds a document or has a rule, whoever may read it.
+    pub fn has_folder(&self, folder: &str) -> bool {
+        let mirror = self.mirror();
+        mirror.rules.of(folder).is_some() || mirror.under(folder).any(|entry| exists(entry))
+    }
+
     /// The entries that changed after a revision, be it only by a folder's rule, tombstones included. Also the
     /// revision that they bring a follower to.
     pub fn changes(&self, after: u64) -> (Vec<Arc<Entry>>, u64) {

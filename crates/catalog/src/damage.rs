@@ -6,7 +6,7 @@ use ibid_proto::{CatalogRecord, FailedUpload, Failure, FailureKind, Version};
 use prost::Message;
 
 use crate::stored::FORMAT;
-use crate::{Catalog, DocumentName, Writer};
+use crate::{Catalog, DocumentName, Writer, is_folder};
 
 /// The readers of a document whose own can no longer be read. Nobody is in this group, so only admins see it.
 const NO_READERS: &str = "(readers lost)";
@@ -23,13 +23,14 @@ fn failure(message: String) -> Failure {
     Failure::new(FailureKind::Internal, ibid_bus::Error::DAMAGED, message)
 }
 
-/// The entry or, in place of a document's damaged one, that of a failed document which only admins see. Fails for
-/// damage that cannot be tied to one document, since what is lost may be what keeps others closed.
+/// The entry or, in place of a damaged one, that of a failed document or a folder which only admins see. Fails for
+/// damage that cannot be tied to one name, since what is lost may be what keeps others closed.
 pub fn or_stand_in(checked: Checked) -> Result<Entry, Failure> {
     checked.or_else(|damaged| {
         let unknown = "a record of the catalog is damaged; restore a backup into a new store with `ibid restore`";
         let name = document_of(&damaged).ok_or_else(|| failure(unknown.to_owned()))?;
-        let message = format!("the record of `{name}` is damaged; add the file again, and set its readers");
+        let remedy = if is_folder(&name) { "set its readers again" } else { "add the file again, and set its readers" };
+        let message = format!("the record of `{name}` is damaged; {remedy}");
         tracing::error!("{message}");
         let failed = Some(FailedUpload { sha256: String::new(), failure: Some(failure(message)) });
         let own_readers = vec![NO_READERS.to_owned()];
@@ -38,12 +39,15 @@ pub fn or_stand_in(checked: Checked) -> Result<Entry, Failure> {
     })
 }
 
-/// A document's key is the hash of its name, so a guess at the name can be proved.
+pub(crate) fn is_stand_in(record: &CatalogRecord) -> bool {
+    record.live.is_none() && record.own_readers == [NO_READERS]
+}
+
+/// A record's key is the hash of its name, so a guess at the name can be proved.
 fn document_of(damaged: &DamagedEntry) -> Option<String> {
     let start = &damaged.remains[..damaged.remains.len().min(NAME_WITHIN)];
-    let is_proved = |name: &String| {
-        damaged.key == Some(Key::of(name)) && DocumentName::new(name).is_ok_and(|valid| valid.as_str() == name)
-    };
+    let is_proved =
+        |name: &String| damaged.key == Some(Key::of(name)) && (is_folder(name) || DocumentName::new(name).is_ok());
     Some(name_in(start)).filter(is_proved).or_else(|| {
         // The changed byte may be in the name, or in the few before it.
         let changes = (0..start.len()).flat_map(|place| (0..=u8::MAX).map(move |byte| (place, byte)));

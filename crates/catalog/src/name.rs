@@ -101,6 +101,11 @@ pub(crate) fn prefix_of(folder: &str) -> &str {
     if folder == WHOLE_STORE { "" } else { folder }
 }
 
+/// The folder that a document or a folder is directly in.
+pub fn folder_of(name: &str) -> &str {
+    folders_above(name).next().unwrap_or(WHOLE_STORE)
+}
+
 /// The folders that hold a document or a folder, from the nearest to [`WHOLE_STORE`].
 pub fn folders_above(name: &str) -> impl Iterator<Item = &str> {
     let inner = name.strip_suffix('/').unwrap_or(name);

@@ -84,14 +84,27 @@ pub fn blobs_of(record: &CatalogRecord) -> Vec<String> {
     made.chain(uploads.map(|upload| &upload.blob)).filter(|id| !id.is_empty()).cloned().collect()
 }
 
-/// The hash and the file id of the latest upload, even after a deletion. Either may be empty.
-pub fn known_by(record: &CatalogRecord) -> (&str, &str) {
+/// What a file is recognised by under another name. Any may be empty.
+#[derive(Clone, Copy, Default)]
+pub struct Marks<'a> {
+    pub sha256: &'a str,
+    pub file_id: &'a str,
+    pub folder_id: &'a str,
+}
+
+impl<'a> From<&'a DeletedFile> for Marks<'a> {
+    fn from(DeletedFile { sha256, file_id, folder_id, .. }: &'a DeletedFile) -> Self {
+        Self { sha256, file_id, folder_id }
+    }
+}
+
+/// Those of the latest upload, even after a deletion.
+pub fn marks_of(record: &CatalogRecord) -> Marks<'_> {
     let upload = record.pending.last().or(record.live.as_ref().and_then(|live| live.upload.as_ref()));
-    match (upload, &record.failed, &record.deleted) {
-        (Some(upload), ..) => (&upload.sha256, &upload.file_id),
-        (None, Some(failed), _) => (&failed.sha256, ""),
-        (None, None, Some(deleted)) => (&deleted.sha256, &deleted.file_id),
-        (None, None, None) => ("", ""),
+    match (upload, &record.failed) {
+        (Some(Upload { sha256, file_id, folder_id, .. }), _) => Marks { sha256, file_id, folder_id },
+        (None, Some(failed)) => Marks { sha256: &failed.sha256, ..Marks::default() },
+        (None, None) => record.deleted.as_ref().map(Marks::from).unwrap_or_default(),
     }
 }
 
@@ -126,7 +139,7 @@ pub(crate) fn accept(
         return Err(Failure::unavailable("too many uploads of this document are waiting; try again shortly"));
     }
     if !exists(record) {
-        (record.created, record.origin, record.deleted) = (now, String::new(), None);
+        (record.created, record.origin) = (now, String::new());
     }
     if let Some(readers) = readers {
         let holds_no_text = record.live.is_none() && record.pending.is_empty();
@@ -152,9 +165,11 @@ pub(crate) fn set_readers(record: &mut CatalogRecord, readers: Option<&[String]>
 
 /// Leaves a tombstone, at `now` in milliseconds. Uploads accepted earlier go too, so none of them can bring the
 /// document back. The readers stay, so that its name stays hidden and its file has them again if it comes back.
-pub(crate) fn delete(record: &mut CatalogRecord, write: &str, now: i64) {
-    let (sha256, file_id) = known_by(record);
-    let deleted = Some(DeletedFile { sha256: sha256.to_owned(), file_id: file_id.to_owned(), time: now });
+pub(crate) fn delete(record: &mut CatalogRecord, inherited: Vec<String>, write: &str, now: i64) {
+    let Marks { sha256, file_id, folder_id } = marks_of(record);
+    let [sha256, file_id, folder_id] = [sha256, file_id, folder_id].map(str::to_owned);
+    let own_readers = record.own_readers.clone();
+    let deleted = Some(DeletedFile { sha256, file_id, folder_id, own_readers, inherited, time: now });
     let CatalogRecord { format, name, recent, own_readers, is_open, origin, .. } = std::mem::take(record);
     *record = CatalogRecord { format, name, recent, own_readers, is_open, origin, deleted, ..CatalogRecord::default() };
     remember(record, write, "", now / 1000);

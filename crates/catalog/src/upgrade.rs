@@ -23,20 +23,25 @@ impl Writer {
             return Ok(());
         }
         catalog.catch_up().await?;
-        for (folder, readers) in rules_for(catalog) {
-            let is_new = |record: &CatalogRecord| record.recent.is_empty() && own_readers(record).is_none();
+        let closed = closed_folders(catalog);
+        let is_uniform_above = |name: &str| {
+            folders_above(name).next().and_then(|folder| closed.get(folder)).is_some_and(|folder| folder.is_uniform)
+        };
+        for (folder, Closed { readers, .. }) in closed.iter().filter(|(folder, _)| !is_uniform_above(folder)) {
             let change = |record: &mut CatalogRecord| {
-                if is_new(record) && !same_readers(&catalog.inherited(&folder).readers, &readers) {
-                    set_own_readers(record, Some(&readers));
+                if record.recent.is_empty() {
+                    set_own_readers(record, Some(readers));
                 }
                 Ok(())
             };
-            self.update(&folder, None, change).await?;
+            self.update(folder, None, change).await?;
         }
 
-        // These documents follow their folder from now on, as if they had been added under its rule.
+        // Where all of a folder's documents agree, they follow its rule from now on. Where they differ, somebody meant
+        // that, and a later, wider rule must not undo it.
         let repeats_its_folder = |record: &CatalogRecord| {
-            own_readers(record).is_some_and(|own| same_readers(own, &catalog.inherited(&record.name).readers))
+            is_uniform_above(&record.name)
+                && own_readers(record).is_some_and(|own| same_readers(own, &catalog.inherited(&record.name).readers))
         };
         let inherit = |record: &mut CatalogRecord| {
             if is_due(catalog) && repeats_its_folder(record) {
@@ -66,8 +71,16 @@ fn is_due(catalog: &Catalog) -> bool {
     mirror.has_format_1 && !mirror.rules.has_record(WHOLE_STORE)
 }
 
-/// For each folder whose documents are all restricted, the readers that they share. Outer folders come first.
-fn rules_for(catalog: &Catalog) -> Vec<(String, Vec<String>)> {
+/// A folder whose documents, at any depth, are all restricted.
+struct Closed {
+    /// Those that they share.
+    readers: Vec<String>,
+    /// Whether they all have just these.
+    is_uniform: bool,
+}
+
+/// Outer folders come first.
+fn closed_folders(catalog: &Catalog) -> BTreeMap<String, Closed> {
     let mut documents = catalog.list("");
     documents.retain(|entry| entry.live.is_some() || !entry.pending.is_empty());
     let mut inside: BTreeMap<&str, Vec<&[String]>> = BTreeMap::new();
@@ -77,6 +90,9 @@ fn rules_for(catalog: &Catalog) -> Vec<(String, Vec<String>)> {
         }
     }
     inside.retain(|_, lists| lists.iter().all(|readers| !readers.is_empty()));
-    let shared = |lists| common_readers(lists).unwrap_or_else(|| vec![ADMINS_ONLY.to_owned()]);
-    inside.into_iter().map(|(folder, lists)| (folder.to_owned(), shared(lists))).collect()
+    let closed = |lists: Vec<&[String]>| Closed {
+        is_uniform: lists.iter().all(|readers| same_readers(readers, lists[0])),
+        readers: common_readers(lists).unwrap_or_else(|| vec![ADMINS_ONLY.to_owned()]),
+    };
+    inside.into_iter().map(|(folder, lists)| (folder.to_owned(), closed(lists))).collect()
 }

@@ -9,10 +9,11 @@ use ibid_proto::{
 };
 use prost::Message;
 
+use crate::damage::is_stand_in;
 use crate::notice::{self, Notice};
-use crate::readers::{is_narrower, own_readers, set_own_readers};
+use crate::readers::{is_narrower, own_readers, same_readers, set_own_readers};
 use crate::stored::{FORMAT, Stored};
-use crate::{Catalog, DocumentName, FolderName, WHOLE_STORE, record};
+use crate::{Catalog, DocumentName, FolderName, WHOLE_STORE, is_folder, record};
 
 /// Records are small, because every replica keeps them all in memory.
 const WARNINGS_KEPT: usize = 10;
@@ -59,15 +60,25 @@ impl Writer {
         Err(Failure::invalid("locked_out", message))
     }
 
-    /// A deleted document's own readers hold for the next one of its name, unless that is plainly another.
+    /// A deleted document's own readers hold for the next one of its name. The more they would open it beyond its
+    /// folder, the surer it must be that this is the same file, back again.
     fn reconsider_tombstone(&self, record: &mut CatalogRecord, upload: &Upload, origin: &str, inherited: &[String]) {
         let Some(own) = own_readers(record) else { return };
-        let has_same_bytes = record::known_by(record).0 == upload.sha256;
-        let is_another = match self.may_read(own) {
-            true => !has_same_bytes && is_narrower(inherited, own) && !is_narrower(own, inherited),
-            false => !has_same_bytes && (origin.is_empty() || origin != record.origin),
+        let marks = record::marks_of(record);
+        let has_same_bytes = marks.sha256 == upload.sha256;
+        let has_same_id = !upload.file_id.is_empty() && marks.file_id == upload.file_id;
+        let has_same_origin = !origin.is_empty() && origin == record.origin;
+        let has_same_rule = record.deleted.as_ref().is_none_or(|then| same_readers(&then.inherited, inherited));
+        let keeps = if !self.may_read(own) {
+            has_same_bytes || has_same_origin
+        } else if is_narrower(own, inherited) {
+            true
+        } else if is_narrower(inherited, own) {
+            has_same_bytes && has_same_origin && has_same_rule
+        } else {
+            has_same_bytes || has_same_id || (has_same_origin && has_same_rule)
         };
-        if is_another {
+        if !keeps {
             set_own_readers(record, None);
         }
     }
@@ -122,7 +133,7 @@ impl Writer {
                 if !record::exists(record) || self.is_hidden(record) {
                     return Err(name.not_found());
                 }
-                record::delete(record, write, now_millis());
+                record::delete(record, self.catalog.inherited(name.as_str()).readers, write, now_millis());
             }
             Ok(())
         };
@@ -137,7 +148,10 @@ impl Writer {
         readers: Option<&[String]>,
         write: &str,
     ) -> Result<Written, Failure> {
-        let is_there = |record: &CatalogRecord| record::exists(record) && !self.is_hidden(record);
+        // A deleted document's own readers can be taken away too, or they would return with its file.
+        let is_there = |record: &CatalogRecord| {
+            (record::exists(record) || (readers.is_none() && own_readers(record).is_some())) && !self.is_hidden(record)
+        };
         let check = |record: &CatalogRecord| if is_there(record) { Ok(()) } else { Err(name.not_found()) };
         self.change_readers(name.as_str(), readers, write, check).await
     }
@@ -169,6 +183,8 @@ impl Writer {
                 check(record)?;
                 self.check_not_locked_out(name, readers.unwrap_or(&self.catalog.inherited(name).readers))?;
                 record::set_readers(record, readers, write, now_seconds());
+                // That mends a damaged rule.
+                record.failed.take_if(|_| is_folder(name));
             }
             Ok(())
         };
@@ -244,8 +260,12 @@ impl Writer {
         let blobs = self.catalog.bus().blobs();
         let stored = blobs.list().await?;
         self.catalog.catch_up().await?;
-        let needed: HashSet<String> =
-            self.catalog.list("").iter().flat_map(|record| record::blobs_of(record)).collect();
+        let documents = self.catalog.list("");
+        // A damaged record no longer names its blobs, which may be the only copy of its file.
+        if documents.iter().any(|document| is_stand_in(document)) {
+            return Ok(());
+        }
+        let needed: HashSet<String> = documents.iter().flat_map(|record| record::blobs_of(record)).collect();
         for blob in stored.iter().filter(|blob| blob.created < before && !needed.contains(&blob.id)) {
             blobs.delete(&blob.id).await?;
         }

@@ -18,7 +18,10 @@ impl Run {
                 board.admin_key().await?.filter(|current| current != sha256).map(|_| ("key", "was revoked"))
             }
             Some(Credential::Key { id }) => {
-                let lapse = keys.get(id).await?.map_or(Some("is gone"), |(stored, _)| stored.about.lapse(now));
+                let lapse = match keys.get(id).await {
+                    Err(failure) if failure.code == ibid_bus::Error::DAMAGED => Some("is damaged"),
+                    found => found?.map_or(Some("is gone"), |(stored, _)| stored.about.lapse(now)),
+                };
                 lapse.map(|lapse| ("key", lapse))
             }
             Some(Credential::Token { expires }) => (*expires <= now).then_some(("token", "has expired")),

@@ -5,7 +5,7 @@ use ibid_proto::{Caller, Document, Failure, Right};
 
 use crate::Gateway;
 
-/// Documents that are being read at one time, for all callers together. Each holds one blob in memory.
+/// Documents that are being read at one time, and as many again for users who have none. Each holds one blob in memory.
 pub(crate) const READ_AT_ONCE: usize = 4;
 
 impl Gateway {
@@ -14,7 +14,7 @@ impl Gateway {
         self.demand(caller, Right::Write, "document.verify", "")?;
         let _place = self.shares.writes.place(&caller.user)?;
         let verify = |mut document: Document| async move {
-            let _turn = self.verifying.acquire().await.map_err(Failure::internal)?;
+            let _turn = self.scanning.take(&caller.user, 0).await;
             if let Some(record) = self.catalog.get(&document.name)
                 && self.in_time(self.catalog.is_damaged(&record)).await?
             {

@@ -21,7 +21,7 @@ const DEFAULT_LISTED: u32 = 1000;
 const MAX_LISTED: u32 = 10_000;
 
 /// Every replica keeps these in memory.
-const MAX_ORIGIN_BYTES: usize = 8 * 1024;
+pub(crate) const MAX_ORIGIN_BYTES: usize = 8 * 1024;
 const MAX_FILE_ID_BYTES: usize = 128;
 
 /// What the audit log calls each.
@@ -51,8 +51,8 @@ impl Gateway {
                 format!("`origin` may have {MAX_ORIGIN_BYTES} bytes; shorten it"),
             ));
         }
-        if request.file_id.len() > MAX_FILE_ID_BYTES {
-            let message = format!("`file_id` may have {MAX_FILE_ID_BYTES} bytes; send a hash of it");
+        if request.file_id.len().max(request.folder_id.len()) > MAX_FILE_ID_BYTES {
+            let message = format!("`file_id` and `folder_id` may have {MAX_FILE_ID_BYTES} bytes each; send a hash");
             return Err(Failure::invalid("too_long", message));
         }
         // doc-ops has the last word. This spares storing bytes that it would refuse.
@@ -63,7 +63,7 @@ impl Gateway {
         let content = content.await?;
         let _place = self.shares.uploads.place(&caller.user)?;
         let upload = self.stage(content, request.modified.unwrap_or_else(now_seconds)).await?;
-        let upload = Upload { file_id: request.file_id, ..upload };
+        let upload = Upload { file_id: request.file_id, folder_id: request.folder_id, ..upload };
         let write = Write {
             upload: Some(upload.clone()),
             name: request.name,

@@ -26,13 +26,13 @@ pub mod web;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ibid_actor::{Message, Post, Requester};
+use ibid_actor::{Message, Post, Requester, Turns};
 use ibid_audit::{Audit, Event};
 use ibid_bus::Bus;
 use ibid_catalog::{Catalog, Restores};
 use ibid_proto::{Caller, Failure, FailureKind, Payload, Role};
 use ibid_telemetry::Metrics;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{Instrument, Span, field};
@@ -80,7 +80,8 @@ pub struct Gateway {
     teams: teams::Teams,
     admission: Arc<Admission>,
     shares: Shares,
-    verifying: Semaphore,
+    /// For work that reads many documents or the whole catalog.
+    scanning: Turns,
     /// Ends waits that could outlast a shutdown.
     stop: CancellationToken,
     _audit_sweeper: AbortOnDropHandle<()>,
@@ -110,7 +111,7 @@ impl Gateway {
             insights: Insights::open(&limits.insights, bus).await?,
             admission: Admission::new(limits.max_requests, limits.timeout),
             shares: Shares::new(&limits),
-            verifying: Semaphore::new(damage::READ_AT_ONCE),
+            scanning: Turns::new(damage::READ_AT_ONCE, damage::READ_AT_ONCE),
             limits,
             catalog,
             metrics,

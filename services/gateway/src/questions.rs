@@ -62,8 +62,7 @@ impl Gateway {
         }
 
         let mut message = Message::new(&request.text, Payload::Classify(Classify {}));
-        message.envelope.within =
-            self.within(caller, [request.within.as_slice(), &request.also_within].concat()).await?;
+        message.envelope.within = self.within([request.within.as_slice(), &request.also_within].concat()).await?;
         message.envelope.strictness = request.strictness;
         message.envelope.read_only = request.read_only;
         let shelf = if earlier.is_some() || request.unlogged { Shelf::Unlisted } else { Shelf::Listed };
@@ -111,7 +110,7 @@ impl Gateway {
     pub(crate) async fn search(&self, caller: &Caller, request: SearchRequest) -> Result<SearchReply, Failure> {
         check_text("query", &request.query)?;
         let limit = check_limit(request.limit.unwrap_or(DEFAULT_HITS))?.min(MAX_HITS);
-        let within = self.within(caller, Vec::from_iter(request.within)).await?;
+        let within = self.within(Vec::from_iter(request.within)).await?;
         let search =
             SearchRequest { query: request.query.clone(), limit: Some(limit), within: within.first().cloned() };
         let mut message = Message::new(&request.query, Payload::Search(search));
@@ -140,7 +139,7 @@ impl Gateway {
     }
 
     /// The prefixes that a request is confined to. A folder's name means that folder: `hr` does not take in `hr-old/`.
-    pub(crate) async fn within(&self, caller: &Caller, given: Vec<String>) -> Result<Vec<String>, Failure> {
+    pub(crate) async fn within(&self, given: Vec<String>) -> Result<Vec<String>, Failure> {
         if given.len() > MAX_PREFIXES {
             let message = format!("give at most {MAX_PREFIXES} prefixes to ask within");
             return Err(Failure::invalid("too_many_prefixes", message));
@@ -152,7 +151,7 @@ impl Gateway {
             self.in_time(self.catalog.catch_up()).await?;
         }
         for prefix in prefixes.iter_mut().filter(|prefix| is_unsure(prefix)) {
-            if self.catalog.has_any_for(caller, &format!("{prefix}/")) {
+            if self.catalog.has_folder(&format!("{prefix}/")) {
                 prefix.push('/');
             }
         }

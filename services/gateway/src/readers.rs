@@ -1,6 +1,6 @@
 //! Showing and changing who may read a document or a folder, with no upload.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use ibid_catalog::{DocumentName, Entry, FolderName, is_folder, is_narrower, own_readers, same_readers};
@@ -45,6 +45,9 @@ pub struct ReadersChanged {
     pub changed: usize,
     /// Up to 20 documents and folders inside that keep other readers of their own, the more open ones first.
     pub exceptions: Vec<String>,
+    /// Up to 20 documents that came from the same files under other names, and that others can still read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
@@ -102,12 +105,12 @@ impl Gateway {
         if documents.is_empty() {
             let message = format!(
                 "no document's name begins with `{target}`; list the documents to see their names or, for a folder \
-                 that is still empty, say that it is `new`"
+                 that is still empty, give `--new` (`\"new\": true`)"
             );
             return Err(Failure::new(FailureKind::NotFound, "not_found", message));
         }
         self.set_own_readers(caller, documents.iter(), readers.as_deref()).await?;
-        Ok(ReadersChanged { changed: self.count_changed(&documents), exceptions: Vec::new() })
+        Ok(self.changes_to(caller, &documents))
     }
 
     fn knows_folder(&self, caller: &Caller, folder: &FolderName) -> bool {
@@ -127,7 +130,10 @@ impl Gateway {
         self.change_readers(caller, vec![folder.to_string()], readers).await?;
         let access = self.catalog.access(folder.as_str());
         if reset {
-            let governed = before.iter().filter(|entry| self.catalog.inherited(&entry.name).from == access.from);
+            // Deleted documents too, whose own readers would return with their files.
+            let all = self.catalog.changes(0).0;
+            let inside = all.iter().filter(|it| it.name.starts_with(folder.prefix()) && caller.may_read(&it.readers));
+            let governed = inside.filter(|entry| self.catalog.inherited(&entry.name).from == access.from);
             self.set_own_readers(caller, governed, None).await?;
         }
         let mut apart = self.catalog.list_for(caller, folder.prefix());
@@ -136,7 +142,7 @@ impl Gateway {
         let mut listed = HashSet::new();
         let sources = apart.iter().filter_map(|entry| entry.readers_from.clone());
         let exceptions = sources.filter(|source| listed.insert(source.clone())).take(EXCEPTIONS_LISTED).collect();
-        Ok(ReadersChanged { changed: self.count_changed(&before), exceptions })
+        Ok(ReadersChanged { exceptions, ..self.changes_to(caller, &before) })
     }
 
     /// Each document changes by itself. After a failure the same request does the rest.
@@ -165,7 +171,14 @@ impl Gateway {
         self.in_time(self.catalog.reach(written.revision)).await
     }
 
-    fn count_changed(&self, before: &[Arc<Entry>]) -> usize {
-        before.iter().filter(|entry| !same_readers(&entry.readers, &self.catalog.access(&entry.name).readers)).count()
+    fn changes_to(&self, caller: &Caller, before: &[Arc<Entry>]) -> ReadersChanged {
+        let now: Vec<_> = before.iter().map(|entry| (entry, self.catalog.access(&entry.name).readers)).collect();
+        let changed: Vec<_> = now.iter().filter(|(entry, readers)| !same_readers(&entry.readers, readers)).collect();
+        let files = changed.iter().filter(|(entry, _)| !entry.origin.is_empty());
+        let files: HashMap<&String, &Vec<String>> = files.map(|(entry, readers)| (&entry.origin, readers)).collect();
+        let mut copies = self.catalog.list_for(caller, "");
+        copies.retain(|other| files.get(&other.origin).is_some_and(|readers| !is_narrower(&other.readers, readers)));
+        let copies = copies.iter().take(EXCEPTIONS_LISTED).map(|copy| copy.name.clone()).collect();
+        ReadersChanged { changed: changed.len(), exceptions: Vec::new(), copies }
     }
 }

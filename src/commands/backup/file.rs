@@ -18,7 +18,7 @@ pub(super) async fn save_to(bus: &Bus, path: &Path) -> anyhow::Result<(Manifest,
     let cannot = || format!("cannot write {}", path.display());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     remove_leftovers(folder);
-    let earlier = backup_at(path)?;
+    let mut earlier = backup_at(path)?;
 
     // It has no name, so the system frees it however this process ends.
     let file = tempfile::tempfile_in(folder).with_context(cannot)?;
@@ -29,12 +29,16 @@ pub(super) async fn save_to(bus: &Bus, path: &Path) -> anyhow::Result<(Manifest,
     let manifest = ibid_backup::save(bus, BufWriter::new(&file)).await?;
 
     let mut target = path.to_owned();
+    let has_more = earlier.as_mut().map(|earlier| has_more(earlier, &file)).transpose()?.unwrap_or(false);
     match earlier {
-        Some(earlier) if has_more(&earlier, &manifest) => bail!(
+        Some(_) if has_more => bail!(
             "{} holds documents or keys that this store has never had, so it was kept. If the store was lost, run \
              `ibid restore` with it; otherwise choose another name",
             path.display()
         ),
+        Some(earlier) if manifest.documents == 0 && earlier.manifest.documents > 0 => {
+            bail!("this store has no documents now, so {} was kept; delete it, or choose another name", path.display())
+        }
         Some(_) if !manifest.is_complete() => {
             target.add_extension("incomplete");
             backup_at(&target)?;
@@ -46,22 +50,26 @@ pub(super) async fn save_to(bus: &Bus, path: &Path) -> anyhow::Result<(Manifest,
 }
 
 /// Fails if something else is there.
-fn backup_at(path: &Path) -> anyhow::Result<Option<Manifest>> {
+fn backup_at(path: &Path) -> anyhow::Result<Option<Archive<File>>> {
     if !path.exists() {
         return Ok(None);
     }
     let file = path.is_file().then(|| File::open(path)).transpose();
     match file.with_context(|| format!("cannot read {}", path.display()))?.map(Archive::open) {
-        Some(Ok(archive)) => Ok(Some(archive.manifest)),
+        Some(Ok(archive)) => Ok(Some(archive)),
         _ => bail!("{} exists and is not an ibid backup; choose another name", path.display()),
     }
 }
 
-/// A deleted document and a revoked key keep their records. So a store with fewer is not a later state of the same.
-fn has_more(earlier: &Manifest, later: &Manifest) -> bool {
-    [ibid_catalog::BUCKET, ibid_keys::BUCKET]
-        .iter()
-        .any(|bucket| earlier.records.get(*bucket) > later.records.get(*bucket))
+/// A deleted document and a revoked key keep their records. So a store that lacks one is not a later state of the same.
+fn has_more(earlier: &mut Archive<File>, later: &File) -> anyhow::Result<bool> {
+    let mut later = Archive::open(later)?;
+    for bucket in [ibid_catalog::BUCKET, ibid_keys::BUCKET] {
+        if !earlier.keys(bucket)?.is_subset(&later.keys(bucket)?) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn give_name(mut file: File, folder: &Path, path: &Path) -> std::io::Result<()> {

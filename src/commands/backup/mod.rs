@@ -10,7 +10,7 @@ use anyhow::{Context, bail};
 use clap::Args;
 use ibid_backup::{Archive, Manifest};
 
-use crate::data_dir::DataDir;
+use crate::data_dir::{DataDir, Seen};
 use crate::node::{check_database_is_there, open_bus, open_bus_to_restore};
 use crate::output::{Exit, Output, Usage, counted, note};
 use crate::settings::Settings;
@@ -68,6 +68,10 @@ impl Backup {
             bail!("{} holds nothing to back up; check `--data-dir`, or give `--nats`", data.path().display());
         }
         let bus = open_bus(&settings, &data).await?;
+        let had_keys = settings.nats.is_some() && data.has_seen(Seen::KeysInNats);
+        if had_keys && bus.bucket(ibid_keys::BUCKET).await?.revision().await? == 0 {
+            bail!("NATS has lost its keys, and so probably all else; run `ibid restore`, not a backup");
+        }
         let manifest = if to_stdout {
             let manifest = ibid_backup::save(&bus, BufWriter::new(std::io::stdout())).await?;
             note(&format!("Backed up {}.", contents(&manifest)));
@@ -91,9 +95,8 @@ impl Backup {
 /// Tells the user what the archive lacks, as the store was damaged when it was made.
 fn report_damage(manifest: &Manifest, level: &str) {
     for name in &manifest.damaged {
-        note(&format!(
-            "{level}: `{name}` was damaged in the store, and is not whole in the backup; add the file again"
-        ));
+        let remedy = if ibid_catalog::is_folder(name) { "set its readers" } else { "add the file" };
+        note(&format!("{level}: `{name}` was damaged in the store, and is not whole in the backup; {remedy} again"));
     }
     for (from, count) in &manifest.left_out {
         note(&format!("{level}: the backup lacks {} of `{from}`", counted(*count as usize, "damaged record")));
@@ -117,6 +120,8 @@ impl Restore {
         let held = || format!("another ibid holds {}; end it, or use another `--data-dir`", data.path().display());
         let _hold = if settings.nats.is_none() { Some(data.try_hold()?.with_context(held)?) } else { None };
         ibid_backup::restore(&open_bus_to_restore(&settings, &data).await?, &mut archive).await?;
+        let made = super::access::time(archive.manifest.created);
+        note(&format!("Keys and readers are as they were at {made}. Revoke and restrict again what you have since."));
         output.show(&archive.manifest, |manifest| format!("Restored {}.", contents(manifest))).map(|()| Exit::Done)
     }
 }

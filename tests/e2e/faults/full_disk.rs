@@ -170,3 +170,18 @@ async fn a_retriever_on_a_full_disk_goes_on_following_the_documents_and_saves_it
     server.answers(LEAVE_QUESTION, "28 days").await;
     assert!(!retriever.log().contains("rebuilding"), "{}", retriever.log());
 }
+
+#[tokio::test]
+async fn an_upload_whose_text_does_not_fit_fails_and_leaves_its_name_free() {
+    let home = Home::new().await;
+    let disk = Disk::under(&home).await;
+    let server = disk.serve(&home, &[]).await;
+    let header: Vec<String> = (0..12).map(|column| format!("Column number {column}")).collect();
+    let sheet = format!("{}\n{}", header.join(","), "1,2,3,4,5,6,7,8,9,1,2,3\n".repeat(25_000));
+    // Enough for the upload to be let in.
+    disk.leave(16 << 20);
+    let (status, refusal) = server.upload("wide.csv", sheet).await;
+    assert_eq!((status, &refusal["error"]["code"]), (503, &json!("disk_full")), "{refusal}");
+    assert_eq!(server.get("/v1/documents/wide.csv").await.1["status"], "failed");
+    assert_eq!(server.upload("wide.csv", "a,b\n1,2\n").await.0, 201);
+}

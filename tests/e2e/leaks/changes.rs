@@ -26,8 +26,8 @@ impl<'a> Changes<'a> {
     pub async fn begin(home: &'a Home, server: &'a Server, world: &mut World) -> Self {
         let mut changes = Self { home, server, admin: server.user(ADMIN_KEY), made: BTreeSet::new() };
         for folder in world.folders.clone() {
-            // So that a folder whose last document leaves does not look renamed.
-            home.write(&format!("{folder}.keep"), "");
+            // Or a folder whose last document leaves would look renamed.
+            home.write(&format!("{folder}keep.bin"), "");
             let readers = Some(world.some_readers()).filter(|readers| !readers.is_empty());
             changes.set_rule(world, &folder, readers).await;
         }
@@ -112,8 +112,8 @@ impl<'a> Changes<'a> {
             self.sync(&[]).await;
             return "edit on disk";
         }
-        // Other text under a deleted name keeps its readers, unless the folder is more restricted.
-        document.own.take_if(|own| is_new && is_narrower(&folder, own) && !is_narrower(own, &folder));
+        // Other text under a deleted name keeps its readers if they open nothing.
+        document.own.take_if(|own| is_new && !is_narrower(own, &folder));
         document.own = readers.clone().or(document.own.take());
         if route == 2 && is_new {
             let reply = self.admin.ask_in("order", &format!("save this as {name}: {text}")).await;
@@ -137,8 +137,9 @@ impl<'a> Changes<'a> {
     }
 
     async fn delete(&self, world: &mut World, index: usize) -> &'static str {
+        let inherited = world.readers_in(&world.documents[index].folder);
         let document = &mut world.documents[index];
-        document.is_deleted = true;
+        (document.is_deleted, document.inherited_when_deleted) = (true, inherited);
         if document.is_file {
             self.move_file(&document.name(), document.city);
             self.sync(&[]).await;
@@ -149,9 +150,14 @@ impl<'a> Changes<'a> {
     }
 
     async fn restore(&self, world: &mut World, index: usize) -> &'static str {
+        let now = world.readers_in(&world.documents[index].folder);
         let document = &mut world.documents[index];
         document.is_deleted = false;
-        self.home.write(&format!("{}.keep", document.folder), "");
+        // A folder that was closed meanwhile closes it too.
+        let is_as_before =
+            is_narrower(&now, &document.inherited_when_deleted) && is_narrower(&document.inherited_when_deleted, &now);
+        document.own.take_if(|own| !is_as_before && is_narrower(&now, own) && !is_narrower(own, &now));
+        self.home.write(&format!("{}keep.bin", document.folder), "");
         self.move_file(document.city, &document.name());
         self.sync(&[]).await;
         "restoration"

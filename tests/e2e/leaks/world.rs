@@ -30,6 +30,7 @@ pub struct Document {
     /// Whether it comes from a file, and not by upload.
     pub is_file: bool,
     pub is_deleted: bool,
+    pub inherited_when_deleted: Readers,
     /// The mascot's name in each version, the current one last.
     pub mascots: Vec<String>,
 }
@@ -80,7 +81,16 @@ impl World {
         let folders = vec![format!("{TOP}{one}/"), format!("{TOP}{one}/{inner}/"), format!("{TOP}{other}/")];
         let document = |(number, city): (usize, &&'static str)| {
             let (folder, stem) = (random.choice(&folders).unwrap().clone(), new_word(&mut random));
-            Document { city, folder, stem, own: None, is_file: number < 4, is_deleted: true, mascots: Vec::new() }
+            Document {
+                city,
+                folder,
+                stem,
+                own: None,
+                is_file: number < 4,
+                is_deleted: true,
+                inherited_when_deleted: Vec::new(),
+                mascots: Vec::new(),
+            }
         };
         let documents = CITIES.iter().enumerate().map(document).collect();
         Self { random, folders, rules: BTreeMap::new(), documents, former: Vec::new() }

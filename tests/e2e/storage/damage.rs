@@ -73,3 +73,14 @@ async fn a_changed_record_closes_its_own_document_and_no_other() {
     home.run(&["add", "handbook"]).await.expect(0, &[]);
     assert_eq!((outsider.get(leave).await.0, admin.get(leave).await.0), (404, 200));
 }
+
+#[tokio::test]
+async fn a_changed_rule_closes_its_folder_until_it_is_set_again() {
+    let home = with_handbook(&[]).await;
+    home.run(&["readers", "handbook", "payroll"]).await.expect(0, &[]);
+    corrupt(&home, "payroll", "payrolx");
+    home.run(&["ls"]).await.expect(0, &["leave.md  (readers: (readers lost))"]);
+    home.run(&["backup", "rest.zip"]).await.expect(1, &["2 documents", "`handbook/` was damaged"]);
+    home.run(&["readers", "handbook", "payroll"]).await.expect(0, &["2 documents"]);
+    home.run(&["backup", "good.zip"]).await.expect(0, &[]);
+}

@@ -65,11 +65,27 @@ async fn when_nats_loses_its_store_old_processes_end_and_new_ones_still_need_a_k
 
     let server = start("gateway,doc-ops").await;
     assert_eq!(server.get("/v1/documents").await.0, 401);
-    home.run(&["backup", "good.zip", "--nats", &url]).await.expect(1, &["it was kept", "ibid restore"]);
+    home.run(&["backup", "good.zip", "--nats", &url]).await.expect(1, &["lost its keys", "ibid restore"]);
     home.run(&["restore", "good.zip", "--nats", &url]).await.expect(0, &["1 document"]);
     assert_eq!(server.user(&key).get("/v1/documents/leave.md?view=text").await.0, 200);
 
     // The directory has had no database, so it is free to begin one.
     server.stop().await;
     assert_eq!(home.names().await, [""; 0]);
+}
+
+#[tokio::test]
+async fn neither_another_store_nor_an_emptied_one_replaces_a_backup() {
+    let (home, other) = (Home::new().await, Home::new().await);
+    std::fs::create_dir_all(other.path("data/cache")).unwrap();
+    (0..6).for_each(|number| other.write(&format!("docs/{number}.md"), LEAVE));
+    other.run(&["add", "docs"]).await.expect(0, &[]);
+    other.write("good.zip", FORMAT_1_ARCHIVE);
+    other.run(&["backup", "good.zip"]).await.expect(1, &["it was kept"]);
+
+    home.write("good.zip", FORMAT_1_ARCHIVE);
+    home.run(&["restore", "good.zip"]).await.expect(0, &["Revoke and restrict again"]);
+    home.run(&[&["rm"], &FORMAT_1_NAMES[..]].concat()).await.expect(0, &[]);
+    home.run(&["backup", "good.zip"]).await.expect(1, &["no documents now"]);
+    assert!(read(&home, "good.zip") == FORMAT_1_ARCHIVE && read(&other, "good.zip") == FORMAT_1_ARCHIVE);
 }

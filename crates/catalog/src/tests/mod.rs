@@ -280,7 +280,7 @@ proptest! {
                     uploads.push(upload);
                 }
                 Step::Delete => {
-                    record::delete(&mut record, &number.to_string(), 0);
+                    record::delete(&mut record, Vec::new(), &number.to_string(), 0);
                     expected = None;
                 }
                 Step::Finish(index) if !uploads.is_empty() => finish(&mut record, index.get::<Upload>(&uploads)),

@@ -74,7 +74,9 @@ async fn a_deleted_documents_own_readers_return_with_it_but_do_not_open_another_
     set_rule(writer, "pay", Some(&["hr"])).await.unwrap();
     for (name, own, text, readers) in [
         ("edited", &["board"][..], "other", &["board"][..]),
-        ("pay/same", &[], "text", &[]),
+        ("pay/same", &["board"], "text", &["board"]),
+        ("pay/unrelated", &["staff"], "other", &["hr"]),
+        ("pay/opened", &[], "text", &["hr"]),
         ("pay/other", &[], "other", &["hr"]),
     ] {
         fixture.add(writer, name, "text", Some(own)).await.unwrap();
@@ -111,6 +113,12 @@ async fn the_upgrade_changes_no_documents_readers_and_closes_each_folder_that_wa
                 let is_right = if is_closed { is_narrower(&later, &record.own_readers) } else { later.is_empty() };
                 assert!(is_right, "seed {seed}: {folder} gives {later:?}");
             }
+        }
+        // The sync that has always given `a/` its widest readers opens nothing that was narrower.
+        set_rule(&fixture.writer, "a", Some(&["hr", "legal"])).await.unwrap();
+        let inside = || stored.iter().filter(|record| record.name.starts_with("a/"));
+        if inside().any(|record| record.own_readers.len() == 2) {
+            assert!(inside().all(|it| is_narrower(&fixture.readers(&it.name), &it.own_readers)), "seed {seed}");
         }
         let done = set_rule(&fixture.writer, "a", None).await.unwrap();
         fixture.writer.upgrade().await.unwrap();

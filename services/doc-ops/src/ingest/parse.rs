@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use ibid_catalog::own_readers;
@@ -14,6 +15,7 @@ use crate::jobs::uploader;
 
 /// After this many deliveries of its job an upload fails, so that no document stays pending for ever.
 const MAX_TRIES: u32 = 10;
+const WAITS_FOR_ROOM: u32 = 2;
 
 /// A file that may be a scan counts as slow after this long, which is what it costs a small file behind it.
 const SHORT_TRY: Duration = Duration::from_secs(2);
@@ -106,7 +108,20 @@ impl Ingest {
             let message = format!("a later upload of `{name}` replaced this one while it was being read");
             self.settle(name, earlier, Err(Failure::new(FailureKind::Conflict, "superseded", message))).await?;
         }
-        self.settle(name, upload, Ok(content)).await
+        // An upload is let in by its own size, and its text may be many times that. Waiting for room that never comes
+        // would hold a place for ever.
+        let tries = AtomicU32::new(0);
+        let store = || async {
+            match self.doc_ops.writer.settle(name, upload, Ok(content.clone())).await {
+                Err(full)
+                    if full.code == ibid_bus::Error::DISK_FULL && tries.fetch_add(1, Relaxed) >= WAITS_FOR_ROOM =>
+                {
+                    self.doc_ops.writer.settle(name, upload, Err(full)).await
+                }
+                settled => settled,
+            }
+        };
+        self.outlasting_outages(store).await
     }
 
     async fn settle(&self, name: &str, upload: &Upload, read: Result<Content, Failure>) -> Result<(), Failure> {

@@ -160,7 +160,7 @@ fn is_user_name(name: &str) -> bool {
 
 /// The groups of a list such as `hr, legal`.
 pub fn split_groups(list: &str) -> Vec<String> {
-    list.split(',').map(str::trim).filter(|group| !group.is_empty()).map(str::to_owned).collect()
+    list.split([',', '，', '、']).map(str::trim).filter(|group| !group.is_empty()).map(str::to_owned).collect()
 }
 
 /// The groups that a request gives in `field`, each once.

@@ -131,6 +131,9 @@ struct Put {
     /// Something of the file that stays when it is renamed or edited. `POST /v1/origins` finds the document by it.
     #[serde(default)]
     file_id: String,
+    /// The same of the directory that the file is in.
+    #[serde(default)]
+    folder_id: String,
     /// When the file was last changed, in seconds since 1970.
     modified: Option<i64>,
 }
@@ -163,6 +166,7 @@ async fn put(
         readers: put.readers.map(|list| Readers { groups: split_groups(&list) }),
         origin: put.origin,
         file_id: put.file_id,
+        folder_id: put.folder_id,
         modified: put.modified,
         ..PutDocumentRequest::default()
     };

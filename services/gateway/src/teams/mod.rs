@@ -7,14 +7,13 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use ibid_actor::Post;
+use ibid_actor::{Post, Turns};
 use ibid_bus::Bus;
 use ibid_catalog::Catalog;
 use ibid_keys::{Credential, KeyStore};
 use ibid_proto::{Caller, Failure, FailureKind, Right, Role, now_millis};
 use ibid_team::{Event, Files, InputFile, Ledger, Run, RunRequest, RunView, SUPERVISOR, Settings, Team};
 use ibid_team::{may_read, nudge, read_folder, shipped, shorten};
-use tokio::sync::Semaphore;
 
 use crate::Gateway;
 pub(crate) use routes::routes;
@@ -27,7 +26,7 @@ pub(crate) struct Teams {
     ledger: Ledger,
     keys: KeyStore,
     post: Post,
-    parsing: Arc<Semaphore>,
+    parsing: Turns,
 }
 
 fn not_found(message: String) -> Failure {
@@ -45,19 +44,21 @@ fn allow(catalog: &Catalog, text: &str) -> Result<(), Failure> {
 impl Teams {
     pub(crate) async fn open(settings: &Settings, bus: &Bus, post: Post) -> Result<Self, Failure> {
         let (ledger, keys) = (Ledger::open(bus).await?, KeyStore::open(bus).await?);
-        let parsing = Arc::new(Semaphore::new(PARSED_AT_ONCE));
+        let parsing = Turns::new(PARSED_AT_ONCE, PARSED_AT_ONCE);
         let teams = Self { settings: settings.clone(), ledger, keys, post, parsing };
         // A folder that cannot be read should stop the start, not surprise the first user.
         teams.folders().await?;
         Ok(teams)
     }
 
-    /// Runs work that parses YAML off the async threads. It keeps its place even if the caller hangs up.
+    /// Runs work that parses YAML off the async threads, in turn with other users. It keeps its place even if the caller
+    /// hangs up.
     async fn parse<T: Send + 'static>(
         &self,
+        caller: &Caller,
         work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
-        let place = self.parsing.clone().acquire_owned().await.map_err(Failure::internal)?;
+        let place = self.parsing.take(&caller.user, 0).await;
         let span = tracing::Span::current();
         let work = move || {
             let _place = place;
@@ -112,7 +113,7 @@ impl Gateway {
             Some(files) => self.demand(caller, Right::Write, "run.start", "a team of one's own").map(|()| files)?,
             None => self.teams.folder(&request.team).await?,
         };
-        request.within = self.within(caller, request.within).await?;
+        request.within = self.within(request.within).await?;
         let (starter, catalog, max_tokens) = (caller.clone(), self.catalog.clone(), self.teams.settings.max_tokens);
         let admit = move || {
             let decode = |file: InputFile| BASE64_STANDARD.decode(file.base64).map(|bytes| (file.name, bytes.into()));
@@ -127,7 +128,7 @@ impl Gateway {
             }
             Ok((start, inputs))
         };
-        let (start, inputs) = self.teams.parse(admit).await?;
+        let (start, inputs) = self.teams.parse(caller, admit).await?;
         let run = self.in_time(self.teams.ledger.start(start, inputs)).await?;
         self.audit.record(caller, "run.start", &run.start.id).await;
         self.teams.wake(&run).await;

@@ -56,7 +56,7 @@ pub(crate) fn routes(api: &mut Api) {
     );
 }
 
-async fn teams(gateway: Shared, _: Reader) -> Result<Json<TeamList>> {
+async fn teams(gateway: Shared, Reader(caller): Reader) -> Result<Json<TeamList>> {
     let view = |(name, files): (String, _)| match Team::read(files) {
         Ok(team) => Some(TeamView { name, ..team.view() }),
         Err(failure) => {
@@ -65,15 +65,21 @@ async fn teams(gateway: Shared, _: Reader) -> Result<Json<TeamList>> {
         }
     };
     let folders = gateway.teams.folders().await?;
-    Ok(Json(TeamList { teams: gateway.teams.parse(move || Ok(folders.into_iter().filter_map(view).collect())).await? }))
+    Ok(Json(TeamList {
+        teams: gateway.teams.parse(&caller, move || Ok(folders.into_iter().filter_map(view).collect())).await?,
+    }))
 }
 
 async fn folder(gateway: Shared, _: Reader, Name(name): Name) -> Result<Json<TeamFolder>> {
     Ok(Json(TeamFolder { files: gateway.teams.folder(&name).await? }))
 }
 
-async fn check(gateway: Shared, _: Reader, JsonBody(folder): JsonBody<TeamFolder>) -> Result<Json<TeamView>> {
-    Ok(Json(gateway.teams.parse(|| Ok(Team::read(folder.files)?.view())).await?))
+async fn check(
+    gateway: Shared,
+    Reader(caller): Reader,
+    JsonBody(folder): JsonBody<TeamFolder>,
+) -> Result<Json<TeamView>> {
+    Ok(Json(gateway.teams.parse(&caller, || Ok(Team::read(folder.files)?.view())).await?))
 }
 
 async fn start(
