@@ -46,7 +46,8 @@ pub(super) async fn look_up(
         let files = sought.split_off(sought.len().saturating_sub(OriginsRequest::MAX_FILES));
         let found: Origins =
             client.post("/v1/origins", &OriginsRequest { root: survey.source.origin.clone(), files }).await?;
-        let is_new = |known: &KnownFile| listed.insert((known.name.clone(), known.sha256.clone()));
+        let is_new =
+            |known: &KnownFile| listed.insert([&known.name, &known.sha256, &known.folder_id].map(String::clone));
         all.documents.extend(found.documents.into_iter().filter(is_new));
         all.elsewhere.extend(found.elsewhere);
         all.hidden.extend(found.hidden);
@@ -62,8 +63,6 @@ fn last_part(name: &str) -> &str {
 impl<'a> Past<'a> {
     pub(super) fn new(origins: &'a Origins, changed: &[(&Found, Identity)]) -> Self {
         let now_at: HashMap<&str, &Identity> = changed.iter().map(|(file, now)| (file.origin.as_str(), now)).collect();
-        let directories = changed.iter().map(|(file, now)| (now.folder_id.as_str(), Path::new(&file.origin).parent()));
-        let directories: HashMap<_, _> = directories.filter(|(id, _)| !id.is_empty()).collect();
         let found: HashSet<&String> = changed.iter().flat_map(|(_, now)| [&now.sha256, &now.file_id]).collect();
         let mut past = Self::default();
         for known in &origins.documents {
@@ -82,7 +81,7 @@ impl<'a> Past<'a> {
                     past.lost.entry(folder_of(&known.name)).or_default().push(known);
                 }
             }
-            if directories.get(known.folder_id.as_str()).is_some_and(|now| *now != origin.parent()) {
+            if !known.folder_id.is_empty() {
                 past.by_directory.entry(&known.folder_id).or_insert(known);
             }
         }

@@ -82,5 +82,5 @@ async fn a_changed_rule_closes_its_folder_until_it_is_set_again() {
     home.run(&["ls"]).await.expect(0, &["leave.md  (readers: (readers lost))"]);
     home.run(&["backup", "rest.zip"]).await.expect(1, &["2 documents", "`handbook/` was damaged"]);
     home.run(&["readers", "handbook", "payroll"]).await.expect(0, &["2 documents"]);
-    home.run(&["backup", "good.zip"]).await.expect(0, &[]);
+    assert_eq!(home.run(&["backup", "new.zip", "--json"]).await.json()["damaged"], json!([]));
 }

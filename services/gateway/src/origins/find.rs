@@ -25,13 +25,15 @@ pub(super) fn origins(catalog: &Catalog, caller: &Caller, OriginsRequest { root,
 
     let (mut documents, mut displaced) = (Vec::new(), Vec::new());
     for entry in &entries {
-        let file = |Marks { sha256, file_id, folder_id }, deleted| {
-            let [sha256, file_id, folder_id] = [sha256, file_id, folder_id].map(str::to_owned);
-            KnownFile { origin: entry.origin.clone(), sha256, file_id, folder_id, deleted, ..known(&entry.name) }
+        let file = |Marks { sha256, file_id, .. }, deleted| {
+            let [sha256, file_id] = [sha256, file_id].map(str::to_owned);
+            KnownFile { origin: entry.origin.clone(), sha256, file_id, deleted, ..known(&entry.name) }
         };
         let name = entry.name.as_str();
-        if names.contains(name) || witnesses.contains(name) || is_sought(&marks_of(entry)) {
-            documents.push(file(marks_of(entry), !exists(entry)));
+        let (marks, is_witness) = (marks_of(entry), witnesses.contains(name));
+        if names.contains(name) || is_witness || is_sought(&marks) {
+            let folder_id = if is_witness { marks.folder_id.to_owned() } else { String::new() };
+            documents.push(KnownFile { folder_id, ..file(marks, !exists(entry)) });
         }
         // A file with readers of its own may come back after another has taken its name.
         let deleted = entry.deleted.iter().filter(|it| exists(entry) && !it.own_readers.is_empty());

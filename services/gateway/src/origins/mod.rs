@@ -52,6 +52,7 @@ pub struct KnownFile {
     pub origin: String,
     pub sha256: String,
     pub file_id: String,
+    /// Empty unless it stands for a directory that has been renamed.
     pub folder_id: String,
     /// It was deleted, or other bytes have taken its name.
     pub deleted: bool,
