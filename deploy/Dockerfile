@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t ibid:0.1.0 .
 #
-#   --build-arg BAKE_MODELS=true   puts the four default models in the image, for a cluster with no way out
+#   --build-arg BAKE_MODELS=true   puts the default models in the image, for a cluster with no way out
 #   --build-arg EXTRA_PACKAGES="libreoffice-writer libreoffice-impress libreoffice-calc"   reads .doc, .ppt and .rtf
 
 FROM rust:1.95-bookworm AS build

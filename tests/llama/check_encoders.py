@@ -25,9 +25,9 @@ DOCUMENTS = {
 }
 QUERIES = {
     "How many days of annual leave do employees get?": "leave.md",
-    "vacation": "leave.md",
-    "where can I put my car": "parking.md",
-    "When does the company bus depart?": "shuttle.md",
+    "How much paid vacation do staff get in a year?": "leave.md",
+    "How many cars fit in the garage?": "parking.md",
+    "班车几点出发？": "shuttle.md",
     "Which shelf holds the ledgers of 1906?": "archive.md",
 }
 # In logits. One engine computes in bytes and the other in floats.

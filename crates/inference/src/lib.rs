@@ -1,4 +1,4 @@
-//! The models: an embedder, a reranker, a reader and an entailer.
+//! The models: an embedder, rerankers, a reader and an entailer.
 //!
 //! Callers hold an [`Embedder`], a [`Reranker`] or a [`Reader`]. Behind each is a trait, which the local engine
 //! implements (`local`) and, for the first two, an endpoint too (`remote`).
