@@ -39,7 +39,8 @@ async fn main() -> Result<(), Error> {
 
     let question = |round| vec![format!("{QUESTION} {round}")];
     measure("embed a question", async |round| embedder.embed(question(round), Priority::Question).await).await?;
-    measure("embed 10 passages", async |round| embedder.embed_passages(passages(round, 10), Priority::Bulk).await).await?;
+    measure("embed 10 passages", async |round| embedder.embed_passages(passages(round, 10), Priority::Bulk).await)
+        .await?;
     measure("rerank 10 passages", async |round| reranker.score(QUESTION, passages(round, 10)).await).await?;
     measure("read 3 passages", async |round| reader.read(QUESTION, passages(round, 3)).await).await?;
     let claim = |round| vec![(passages(round, 1).concat(), "The ferry leaves at seven.".to_owned())];

@@ -1,8 +1,9 @@
 //! Compares embedders by how often search puts an answer among its first passages:
 //! `cargo run --release -p ibid-search --example recall -- MODEL SET...`.
 //!
-//! A set is a folder with `documents.jsonl` and `cases.jsonl`, as `ibid eval` takes them. Only cases that have an answer
-//! count. A passage holds it if it is in a labelled document and has three quarters of the terms of a labelled answer.
+//! A set is a folder with `documents.jsonl`, whose lines have `name` and `text`, and `cases.jsonl`, whose lines have
+//! `question`, `answers` and `documents`. Only cases that name a document count. A passage answers one if it is in such a
+//! document and has three quarters of the terms of an answer.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;

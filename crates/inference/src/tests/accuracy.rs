@@ -70,10 +70,12 @@ async fn a_modern_embedder_agrees_with_the_reference_beyond_its_window() {
     let expected: Vec<_> = texts.iter().map(first).collect();
     for models in with_each_kernel().map(named) {
         for (vector, expected) in uncentred(&models, texts.clone()).await.iter().zip(&expected) {
-            println!("{}", dot(vector, expected));
             assert_near(dot(vector, expected), 1.0, 0.005);
         }
     }
+    // Threads cut the rows into other blocks, whose windows take in other keys.
+    let with = |threads| Models::new(&Settings { threads: Some(threads), ..models.0.settings.clone() });
+    assert_eq!(uncentred(&with(1), texts[1..].to_vec()).await, uncentred(&with(3), texts).await[1..]);
 }
 
 #[tokio::test]
