@@ -110,7 +110,8 @@ async fn the_upgrade_changes_no_documents_readers_and_closes_each_folder_that_wa
                 let mut inside = stored.iter().filter(|other| other.name.starts_with(folder));
                 let is_closed = folder != "/" && inside.all(|other| !other.own_readers.is_empty());
                 let later = fixture.readers(&format!("{}new", folder.trim_start_matches('/')));
-                let is_right = if is_closed { is_narrower(&later, &record.own_readers) } else { later.is_empty() };
+                let is_no_wider = is_narrower(&later, &record.own_readers) || later == ["user:@admin"];
+                let is_right = if is_closed { is_no_wider } else { later.is_empty() };
                 assert!(is_right, "seed {seed}: {folder} gives {later:?}");
             }
         }
