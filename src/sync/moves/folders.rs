@@ -86,12 +86,13 @@ impl<'a> Folders<'a> {
             let above = earlier.rules.get(rule + 1).map_or(&[][..], |above| &above.readers);
             let rule = &earlier.rules[rule];
             let narrows = is_narrower(&rule.readers, &there.readers);
+            let has_own = there.readers_from.as_deref() == Some(folder);
             let holds = match is_narrower(&there.readers, &rule.readers) {
-                _ if narrows => {
-                    !(there.readers_from.as_deref() == Some(folder) && same_readers(&rule.readers, &there.readers))
-                }
+                _ if narrows => !(has_own && same_readers(&rule.readers, &there.readers)),
+                // The rename may be long past, and the folder's present rule the newer.
+                _ if has_own && earlier.deleted => false,
                 // Moving a folder into a more restricted one restricts it.
-                true => evidence == Evidence::SameDirectory && same_readers(above, &there.readers),
+                true => evidence == Evidence::SameDirectory && !earlier.deleted && same_readers(above, &there.readers),
                 false => evidence >= Evidence::Files,
             };
             if holds {

@@ -197,6 +197,12 @@ impl<'a> Changes<'a> {
         }
         world.folders.iter_mut().for_each(|folder| *folder = renamed(folder).unwrap_or(folder.clone()));
         self.move_file(old, &new);
+        // A subfolder with no file is made anew. The old one would get its rule too, but only with its next file.
+        let has_file = |folder: &String| world.documents.iter().any(|it| it.is_file && it.folder == *folder);
+        for folder in world.folders.iter().filter(|folder| folder.starts_with(&new) && !has_file(folder)) {
+            std::fs::remove_dir_all(self.home.path(folder)).unwrap();
+            self.home.write(&format!("{folder}keep.bin"), "");
+        }
         self.sync(&[]).await;
         "folder rename"
     }
