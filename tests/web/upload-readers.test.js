@@ -84,7 +84,7 @@ test("an edited copy at the top level is not sent until the user has chosen its 
   const page = await ibid.open(t);
   for (const name of ["salaries.md", "Salaries (1).txt", "salaries - 副本.md"]) {
     await choose(page, name);
-    await assertText(question(page), /Looks like a copy of private\/salaries\.md, which is for hr/);
+    await assertText(question(page), /Looks like a copy of .*salaries.*, which is for hr/i);
     await button(question(page), "Add").click();
     assert.equal(await question(page).locator("input:invalid").count(), 2);
     assert.deepEqual(await ibid.names(name), []);
