@@ -37,8 +37,8 @@ def read_lines(path: Path) -> list[Json]:
 
 
 class Server:
-    def __init__(self, port: int, process: subprocess.Popen[bytes], record: Path) -> None:
-        self.url, self.process, self.record = f"http://127.0.0.1:{port}", process, record
+    def __init__(self, port: int, process: subprocess.Popen[bytes]) -> None:
+        self.url, self.process = f"http://127.0.0.1:{port}", process
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def request(self, method: str, path: str, body: bytes | None = None) -> bytes:
@@ -62,25 +62,22 @@ class Server:
         self.wait_until("indexing ended", lambda: not json.loads(self.request("GET", "/v1/documents"))["unfinished"])
 
     def ask(self, case: Json, strictness: float | None) -> Json:
-        """The reply to the case's question, and what a debug build chose among. Earlier turns are asked first."""
+        """The reply to the case's question. Earlier turns are asked first."""
         fields = {"conversation": uuid.uuid4().hex, "within": case.get("within")}
         for turn in case.get("history", []):
             self.request("POST", "/v1/ask", json.dumps(fields | {"text": turn}).encode())
-        self.record.write_bytes(b"")
         last = fields | {"text": case["question"], "strictness": strictness}
-        reply = json.loads(self.request("POST", "/v1/ask", json.dumps(last).encode()))
-        return {"reply": reply, "choices": read_lines(self.record)}
+        return {"reply": json.loads(self.request("POST", "/v1/ask", json.dumps(last).encode()))}
 
 
 @contextlib.contextmanager
 def serving(program: Path, data: Path) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    record = data.with_suffix(".candidates")
     command = [str(program), "serve", "--listen", f"127.0.0.1:{port}", "--data-dir", str(data)]
-    with subprocess.Popen(command, env=os.environ | {"FIT_CANDIDATES": str(record), "IBID_LOG": "error"}) as process:
+    with subprocess.Popen(command, env=os.environ | {"IBID_LOG": "error"}) as process:
         try:
-            server = Server(port, process, record)
+            server = Server(port, process)
             server.wait_until("it was ready", lambda: server.request("GET", "/readyz") is not None)
             yield server
         finally:
@@ -98,13 +95,14 @@ def gather(program: Path, folder: Path, keep: Path, strictness: float | None) ->
     return read_lines(saved)
 
 
-def from_command_line(description: str | None, strictness: float | None) -> tuple[dict[str, list[Json]], bool]:
-    """The cases of each set that the command line names, with their replies, and whether it says `--write`."""
+def from_command_line(description: str | None, strictness: float | None) -> tuple[dict[str, list[Json]], argparse.Namespace]:
+    """The cases of each set that the command line names, with their replies, and its options."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folders", nargs="+", type=Path, metavar="SETS", help="a folder that holds ask-* sets")
     parser.add_argument("--ibid", type=Path, default=ROOT / "target/debug/ibid", help="the program to ask")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep indexes and replies here, and reuse them")
     parser.add_argument("--write", action="store_true", help="replace the weights in the source tree")
+    parser.add_argument("--left-out", type=Path, metavar="DIR", help="write here, for each set, a fit without it")
     options = parser.parse_args()
     sets = sorted(found for folder in options.folders for found in folder.glob("ask-*"))
     if len(sets) < 2:
@@ -114,7 +112,7 @@ def from_command_line(description: str | None, strictness: float | None) -> tupl
     with tempfile.TemporaryDirectory() as scratch:
         keep = options.keep or Path(scratch)
         keep.mkdir(parents=True, exist_ok=True)
-        return {folder.name: gather(options.ibid, folder, keep, strictness) for folder in sets}, options.write
+        return {folder.name: gather(options.ibid, folder, keep, strictness) for folder in sets}, options
 
 
 def words(text: str) -> list[str]:

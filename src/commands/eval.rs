@@ -2,6 +2,7 @@
 
 mod cases;
 mod display;
+mod fit;
 mod judge;
 mod report;
 mod rows;
@@ -19,6 +20,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::cases::{Case, Cases};
 use self::report::Report;
+use self::trial::Trial;
 use super::scope::Scope;
 use crate::client::{Client, Needs, with_client};
 use crate::output::{Exit, Output, Usage, note};
@@ -43,6 +45,9 @@ pub struct Eval {
     /// Ask each question once, and leave out the table of what each strictness would give
     #[arg(long)]
     quick: bool,
+    /// Write a calibration for these questions and the models in use to this file, instead of scoring
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["min_score", "quick"])]
+    fit: Option<PathBuf>,
 }
 
 impl Eval {
@@ -52,7 +57,15 @@ impl Eval {
         if !ignored.is_empty() {
             note(&format!("Columns that are not used: {}", Vec::from_iter(ignored).join(", ")));
         }
-        let report = with_client(settings, Needs::Everything, async |client| self.score(client, cases).await).await?;
+        let strictness = self.strictness.map_or(settings.reviewer.strictness, |strictness| strictness as f32);
+        let levels: &[f32] = if self.quick || self.fit.is_some() { &[] } else { &trial::LEVELS };
+        let trials =
+            with_client(settings, Needs::Everything, async |client| self.ask(client, cases, levels).await).await?;
+        if let Some(file) = &self.fit {
+            output.show(&fit::fit(&trials, strictness, file)?, |fitted| fitted.to_string())?;
+            return Ok(Exit::Done);
+        }
+        let report = Report::new(trials, levels, self.min_score);
         output.show(&report, |report| report.to_string().trim_end().to_owned())?;
         if let Some(least) = self.min_score.filter(|_| !report.passed) {
             note(&format!("The score, {:.1}, is under --min-score {least}.", report.tally.score));
@@ -61,8 +74,9 @@ impl Eval {
         Ok(Exit::Done)
     }
 
-    async fn score(&self, client: &Client, cases: Vec<Case>) -> anyhow::Result<Report> {
-        let strictness = self.strictness.map(|strictness| strictness as f32);
+    async fn ask(&self, client: &Client, cases: Vec<Case>, levels: &[f32]) -> anyhow::Result<Vec<Trial>> {
+        let strictness =
+            if self.fit.is_some() { Some(0.0) } else { self.strictness.map(|strictness| strictness as f32) };
         let base = AskRequest { strictness, ..self.scope.prepare(client, true).await? };
         let documents = client.page(base.within(), "", 1).await?;
         ensure!(documents.total > 0, "there is no document to ask about; give `--docs PATH`, or check `--within`");
@@ -70,7 +84,6 @@ impl Eval {
             note("Some documents are still being indexed, so the score may change. `ibid ls` shows which.");
         }
 
-        let levels: &[f32] = if self.quick { &[] } else { &trial::LEVELS };
         let style = ProgressStyle::with_template("Asking {bar:30} {pos}/{len}, {eta} left")?;
         let progress = ProgressBar::new(cases.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
         let ask = async |request: AskRequest| client.ask(&request).await;
@@ -79,7 +92,7 @@ impl Eval {
             let place = format!("{}: line {}", self.file.display(), case.line);
             trials.push(trial::run(case, &base, levels, &ask).await.context(place)?);
         }
-        Ok(Report::new(trials, levels, self.min_score))
+        Ok(trials)
     }
 }
 

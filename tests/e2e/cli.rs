@@ -105,6 +105,30 @@ async fn mistakes_get_a_clear_error() {
     }
     let offline =
         Home::new().await.with("HF_ENDPOINT", &format!("http://{nowhere}")).with("IBID_MODELS_READER", "some/reader");
-    offline.run(&["ask", "hello"]).await.expect(1, &["the generator cannot start", "some/reader"]);
+    offline.run(&["ask", "hello"]).await.expect(1, &["the reviewer cannot start", "some/reader"]);
     home.with("IBID_TIMEOT", "5s").run(&["ls"]).await.expect(2, &["IBID_TIMEOT", "timeout"]);
+}
+
+#[tokio::test]
+async fn a_calibration_that_is_fitted_on_a_users_questions_decides_the_next_answer() {
+    let home = Home::new().await;
+    let places = ["Hull", "York", "Derby", "Leeds", "Bath", "Ely"];
+    let mut questions = "question,answer\n".to_owned();
+    for (vans, place) in (11..).zip(places) {
+        home.write(&format!("depots/{place}.md"), format!("# {place} depot\n\nThe {place} depot has {vans} vans."));
+        questions += &format!("How many vans does the {place} depot have?,{vans} vans\n");
+    }
+    let fit = async |questions: &str| {
+        home.write("q.csv", questions);
+        home.run(&["eval", "q.csv", "--docs", "depots", "--fit", "ours.toml", "--json"]).await
+    };
+    fit(&questions).await.expect(1, &["gave 6 and 0"]);
+
+    // This user holds most answers to be wrong that the built-in calibration is sure of.
+    let doubted = questions.lines().skip(1).map(|line| format!("{},unanswerable\n", line.split(',').next().unwrap()));
+    let fitted = fit(&(questions.clone() + &doubted.collect::<String>().repeat(4))).await.expect(0, &[]).json();
+    assert!(fitted["after"]["score"].as_f64() > fitted["before"]["score"].as_f64(), "{fitted}");
+    let ask = ["ask", "How many vans does the Hull depot have?"];
+    home.run(&ask).await.expect(0, &["11 vans"]);
+    home.with("IBID_REVIEWER_CALIBRATION", "ours.toml").run(&ask).await.expect(3, &[]);
 }

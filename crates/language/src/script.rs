@@ -79,6 +79,21 @@ pub fn width(text: &str) -> usize {
     text.chars().map(|character| if is_han(character) { 3 } else { 1 }).sum()
 }
 
+/// The room that a text takes on a screen, where a Han character is two columns wide.
+pub fn columns(text: &str) -> usize {
+    text.chars().map(|character| if is_han(character) { 2 } else { 1 }).sum()
+}
+
+/// The text with only its traditional characters changed. The models match a word poorly across the two scripts.
+pub fn simplified(text: &str) -> String {
+    let mut simplified = String::with_capacity(text.len());
+    for piece in text.split_inclusive(|character| !is_han(character)) {
+        let han = piece.trim_end_matches(|character| !is_han(character));
+        simplified.extend([fold(han).as_str(), &piece[han.len()..]]);
+    }
+    simplified
+}
+
 /// The form in which texts are compared: NFKC, lower case, simplified characters, straight apostrophes,
 /// and no Latin accents or invisible characters.
 pub fn fold(text: &str) -> String {

@@ -260,3 +260,44 @@ proptest! {
         prop_assert_eq!(shown(&format!("x{}", code_span(&text))), Some(format!("x{text} ")));
     }
 }
+
+#[test]
+fn a_word_that_only_looks_like_a_negation_is_none() {
+    for text in ["Pets aren't allowed.", "No pets.", "不得携带宠物。", "未经批准", "无线网不可用"] {
+        assert!(crate::Text::of(text).negates(), "{text}");
+    }
+    for text in ["Note the notice.", "Not only vans.", "无线网络", "未来的计划", "非常不错"] {
+        assert!(!crate::Text::of(text).negates(), "{text}");
+    }
+}
+
+#[test]
+fn a_year_of_any_century_is_one_and_an_amount_is_not() {
+    let years = |text| crate::Text::of(text).years().collect::<Vec<_>>();
+    assert_eq!(years("Built in 1887, and sold on 3 May 2021 for 1999 euros."), [1887, 2021]);
+    assert_eq!(years("1986年建成，有1,200个座位。"), [1986]);
+}
+
+#[test]
+fn british_and_american_spellings_lead_to_each_other() {
+    for pair in [
+        ["licence", "license"],
+        ["colours", "colors"],
+        ["organising", "organizing"],
+        ["centre", "center"],
+        ["travelled", "traveled"],
+    ] {
+        for [one, other] in [pair, [pair[1], pair[0]]] {
+            assert!(crate::lexicon::other_spellings(one).contains(&other.to_owned()), "{one}");
+        }
+    }
+    assert!(crate::lexicon::other_spellings("four").is_empty());
+}
+
+#[test]
+fn an_opposite_counts_only_in_place_of_the_word() {
+    let opposed = |question, text| crate::lexicon::are_opposed(&crate::Text::of(question), &crate::Text::of(text));
+    assert!(opposed("What is the minimum load?", "The maximum load is 9 kg."));
+    assert!(opposed("最低载重是多少？", "最高载重为9公斤。"));
+    assert!(!opposed("What is the minimum load?", "The minimum is 1 kg and the maximum 9 kg."));
+}

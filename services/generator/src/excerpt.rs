@@ -1,210 +1,222 @@
-//! Widens the piece that answers into a whole answer: its list, its steps, its exception, its antecedent.
+//! Makes a whole answer of a unit: with its list, its steps, its exception and the heading that gives it meaning.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use ibid_evidence::{Asked, CUES, Found, GLANCE, Key, Outline, Role, Wanted};
+use ibid_language::{Text, has_question_mark};
 use ibid_proto::BlockKind;
-use ibid_question::{Asked, Wanted, Wording};
 
 use crate::candidate::Candidate;
-use crate::cues::CUES;
-use crate::outline::{Outline, Piece, Role};
 
-/// About four lines: what a reader takes in at a glance. Context that only helps is added up to this width.
-pub(crate) const GLANCE: usize = 400;
-/// A list that is wider than this is shown by the first sentence of each item, unless its items are steps.
-const LIST_WIDTH: usize = 500;
-/// No list, procedure or section is quoted beyond this width.
-const MOST_WIDTH: usize = 3000;
+/// No list or procedure is quoted beyond this many columns.
+const MOST_COLUMNS: usize = 3000;
 /// The most rows shown for a table's lead-in, or for a question that several rows answer.
 const MOST_ROWS: usize = 12;
-/// A heading or FAQ question that has this share of the question's words is answered by all that stands under it.
-const NAMES_SECTION: f32 = 0.6;
+/// With this share of the question's words a piece is singled out by them.
+const CLEAR: f32 = 0.7;
+/// With this share it is likely enough for the answer to begin at its paragraph.
+const LIKELY: f32 = 0.45;
 
 /// Some pieces of one passage.
 pub(crate) struct Excerpt<'a> {
     pub outline: &'a Outline<'a>,
     pub pieces: BTreeSet<usize>,
+    /// The heading without which the pieces would mislead.
+    pub label: Option<&'a str>,
+    /// It leaves out some of a list that it shows.
+    pub is_partial: bool,
+    /// One sentence or row has all that was asked.
+    pub is_exact: bool,
 }
 
 impl<'a> Excerpt<'a> {
-    /// What the piece needs comes in any case, and what only helps while the whole stays within `room`.
-    pub fn around(asked: &Asked, chosen: &Candidate<'a>, room: usize) -> Self {
-        let mut excerpt = Self { outline: chosen.outline, pieces: BTreeSet::from([chosen.index]) };
-        let piece = chosen.piece();
-        match piece.kind() {
-            BlockKind::Row => excerpt.add_like_rows(asked, chosen),
-            BlockKind::Code => excerpt.pieces.extend(piece.lead_in),
-            BlockKind::ListItem => excerpt.widen_item(asked, chosen, room),
-            _ => excerpt.widen_sentence(asked, chosen, room),
+    pub fn of(outline: &'a Outline<'a>, pieces: impl IntoIterator<Item = usize>) -> Self {
+        Self { outline, pieces: pieces.into_iter().collect(), label: None, is_partial: false, is_exact: false }
+    }
+
+    pub fn around(asked: &Asked, chosen: &Candidate<'a>) -> Self {
+        let (outline, keys) = (chosen.outline, chosen.outline.keys(asked, chosen.outline.own()));
+        let is_exact = is_exact(asked, chosen, &keys);
+        let shown =
+            keys.iter().filter(|key| key.index == chosen.index || !is_exact && belongs(asked, chosen, &keys, key));
+        let mut excerpt = Self { is_exact, ..Self::of(outline, shown.map(|key| key.index)) };
+        if chosen.piece().kind == BlockKind::Row {
+            excerpt.add_like_rows(asked, chosen);
+        } else {
+            // A unit that the words do not single out, or that only repeats them, goes on into what follows.
+            if !is_exact
+                && (!is_clear(asked, chosen, CLEAR) || asked.beyond(chosen.piece().analysis()).next().is_none())
+            {
+                excerpt.read_on();
+            }
+            excerpt.add_conditions();
+            excerpt.add_lists(asked);
         }
-        if is_answered_by_section(asked, chosen) {
-            excerpt.add_section(asked, chosen);
-        }
+        excerpt.add_heading(asked);
         excerpt
     }
 
-    pub fn width(&self) -> usize {
-        self.outline.width(self.pieces.iter().copied())
+    pub fn columns(&self) -> usize {
+        self.outline.columns(self.pieces.iter().copied())
     }
 
     pub fn shows(&self, candidate: &Candidate) -> bool {
-        self.outline.passage.document == candidate.outline.passage.document && self.has(candidate.piece())
+        self.pieces.iter().any(|index| self.outline.pieces[*index].text == candidate.piece().text)
     }
 
-    pub fn has(&self, piece: &Piece) -> bool {
-        self.pieces.iter().any(|index| self.outline.pieces[*index].text == piece.text)
-    }
-
-    /// Adds pieces in order for as long as the whole stays within the width.
-    fn add_within(&mut self, pieces: impl IntoIterator<Item = usize>, most: usize) {
-        let mut width = self.width();
-        for index in pieces {
-            width += if self.pieces.contains(&index) { 0 } else { self.outline.width([index]) };
-            if width > most {
+    /// Adds pieces in order for as long as there is room, and notes if there is not.
+    fn add_all(&mut self, list: Range<usize>) {
+        let is_table = self.outline.pieces.get(list.start).is_some_and(|first| first.kind == BlockKind::Row);
+        let mut used = self.columns();
+        for (count, index) in list.enumerate() {
+            used += if self.pieces.contains(&index) { 0 } else { self.outline.columns([index]) };
+            if used > MOST_COLUMNS || is_table && count == MOST_ROWS {
+                self.is_partial = true;
                 return;
             }
             self.pieces.insert(index);
         }
     }
 
-    fn widen_sentence(&mut self, asked: &Asked, chosen: &Candidate, room: usize) {
-        let (outline, index) = (self.outline, chosen.index);
-        let block = outline.block_of(index);
-        let defines = asked.wanted == Wanted::Fact && asked.is_defined_by(&chosen.piece().wording);
-        let is_open = defines || (!asked.wanted.is_brief() && asked.wanted != Wanted::YesOrNo);
-        if let Some(before) = outline.before(index) {
-            let earlier = &outline.pieces[before].wording;
-            if chosen.piece().refers_back() || CUES.limits.is_match(chosen.piece().wording.folded()) {
-                self.add_within([before], GLANCE);
-            } else if asked.find(earlier).adds_to(&chosen.found)
-                && asked.swaps(earlier, &asked.find(earlier)).is_empty()
+    fn read_on(&mut self) {
+        let Some(&last) = self.pieces.last() else { return };
+        for next in last + 1..self.outline.section_of(last).end {
+            let piece = &self.outline.pieces[next];
+            if piece.kind == BlockKind::Row
+                || piece.opens_article()
+                || piece.announces()
+                || self.columns() + self.outline.columns([next]) > GLANCE
             {
-                // It names what the chosen sentence leaves unsaid, as Chinese does with no pronoun to show it.
-                self.add_within([before], GLANCE);
+                return;
             }
-        }
-        let lead_in =
-            block.clone().skip_while(|other| *other < index).find(|other| !outline.introduced_by(*other).is_empty());
-        if let Some(lead_in) = lead_in {
-            let announces = outline.pieces[lead_in].announces();
-            let is_answered = asked.wanted.is_quantity() && asked.is_met_by(&chosen.piece().wording) == 1.0;
-            let wants_items = matches!(asked.wanted, Wanted::List | Wanted::Procedure);
-            if (lead_in == index && announces && !is_answered) || (wants_items && (announces || lead_in <= index + 1)) {
-                self.pieces.insert(lead_in);
-                return self.add_list(outline.introduced_by(lead_in));
-            }
-        }
-        for next in index + 1..outline.section_of(index).end {
-            let piece = &outline.pieces[next];
-            let folded = piece.wording.folded();
-            let goes_on = is_open || (next == index + 1 && piece.refers_back() && !asked.wanted.is_quantity());
-            if CUES.limits.is_match(folded) && piece.kind() == BlockKind::Paragraph {
-                self.add_within([next], 2 * GLANCE);
-            } else if block.contains(&next) && goes_on && continues(asked, chosen, next) {
-                self.add_within([next], room);
-            }
-            if !self.pieces.contains(&next) {
-                break;
-            }
-        }
-        // An exception may come later in a short paragraph, or show itself only by its condition.
-        let is_exception = |later: &usize| {
-            let text = &outline.pieces[*later].wording;
-            let is_conditional = *later == index + 1 && !asked.wanted.is_quantity() && !asked.find(text).is_empty();
-            CUES.limits.is_match(text.folded()) || (is_conditional && CUES.conditional.is_match(text.folded()))
-        };
-        if outline.width(block.clone()) <= GLANCE {
-            self.pieces.extend((index + 1..block.end).filter(is_exception));
+            self.pieces.insert(next);
         }
     }
 
-    fn widen_item(&mut self, asked: &Asked, chosen: &Candidate, room: usize) {
-        let (outline, piece) = (self.outline, chosen.piece());
-        let lead_in = piece.lead_in.filter(|lead_in| outline.pieces[*lead_in].announces());
-        let has_own_list = outline.block_of(chosen.index).any(|index| !outline.introduced_by(index).is_empty());
-        let is_step = piece.is_step(outline.passage);
-        let wants_all = match asked.wanted {
-            Wanted::Procedure if is_step => true,
-            wanted => !wanted.is_quantity() && !has_own_list && !chosen.own.adds_to(&chosen.setting),
+    /// Adds the sentence that the first refers back to, and the exceptions that follow the last.
+    fn add_conditions(&mut self) {
+        let (outline, Some(&first), Some(&last)) = (self.outline, self.pieces.first(), self.pieces.last()) else {
+            return;
         };
-        if wants_all {
-            self.pieces.extend(lead_in);
-            return self.add_list(list_around(outline, chosen.index));
-        }
-        self.add_within([outline.block_of(chosen.index).start], GLANCE);
-        // "Do not bring:" turns the meaning of its items.
-        let turns = lead_in.is_some_and(|lead_in| outline.pieces[lead_in].wording.negates());
-        let is_fragment = !piece.text.ends_with(['.', '。']) && !has_own_list && !asked.wanted.is_quantity();
-        self.add_within(lead_in.filter(|_| turns || is_fragment), if turns { MOST_WIDTH } else { GLANCE });
-        self.widen_sentence(asked, chosen, room);
+        let leans = outline.pieces[first].refers_back() || outline.pieces[first].limits();
+        self.pieces.extend(
+            outline.before(first).filter(|before| leans && self.columns() + outline.columns([*before]) <= GLANCE),
+        );
+        let (block, section) = (outline.block_of(last), outline.section_of(last));
+        let reach = if outline.columns(block.clone()) <= GLANCE { block.end } else { 0 };
+        let later = last + 1..reach.max(last + 2).min(section.end);
+        self.pieces.extend(later.filter(|next| {
+            outline.pieces[*next].limits() && outline.pieces[*next].lead_in == outline.pieces[last].lead_in
+        }));
     }
 
-    fn add_list(&mut self, list: Range<usize>) {
+    /// Gives a lead-in its list, and an item its lead-in and, unless they would bury it, its fellows.
+    fn add_lists(&mut self, asked: &Asked) {
         let outline = self.outline;
-        let Some(first) = outline.pieces.get(list.start) else { return };
-        if first.kind() == BlockKind::Row {
-            self.add_within(list.take(MOST_ROWS), MOST_WIDTH);
-        } else if first.is_step(outline.passage) || outline.width(list.clone()) <= LIST_WIDTH {
-            self.add_within(list, MOST_WIDTH);
-        } else {
-            self.add_within(list.filter(|index| outline.pieces[*index].opens_block()), MOST_WIDTH);
+        let is_amount = self.is_exact && asked.wanted.is_quantity();
+        let wants_items = matches!(asked.wanted, Wanted::List | Wanted::Procedure);
+        for index in self.pieces.clone().into_iter().filter(|_| !is_amount) {
+            let list = outline.introduced_by(index);
+            if outline.pieces[index].announces() || wants_items || self.pieces.contains(&list.start) {
+                self.pieces.extend((index..list.start).filter(|_| !list.is_empty()));
+                self.add_all(list);
+            }
+        }
+        let Some(&first) = self.pieces.first() else { return };
+        let piece = &outline.pieces[first];
+        let lead_in =
+            piece.lead_in.filter(|lead_in| outline.pieces[*lead_in].announces() || piece.kind == BlockKind::Code);
+        // "Do not bring:" turns the meaning of its items.
+        self.pieces.extend(lead_in.filter(|lead_in| !is_amount || outline.pieces[*lead_in].analysis().negates()));
+        let is_step = piece.is_step(outline.passage);
+        if piece.kind == BlockKind::ListItem
+            && !is_amount
+            && (is_step || lead_in.is_some() || wants_items || piece.is_fragment())
+        {
+            let list = list_around(outline, first);
+            let last = self.pieces.last().map_or(first, |last| *last);
+            if is_step && asked.wanted == Wanted::Procedure
+                || outline.columns(lead_in.into_iter().chain(list.start..=last)) <= GLANCE
+            {
+                self.add_all(list.clone());
+            }
+            self.is_partial |= list.into_iter().any(|index| !self.pieces.contains(&index));
         }
     }
 
     /// Adds the rows that the question picks out by the same cells: everyone in Finance, not only the first.
     fn add_like_rows(&mut self, asked: &Asked, chosen: &Candidate) {
-        let outline = self.outline;
+        let (outline, table) = (self.outline, list_around(self.outline, chosen.index));
         // Which band an amount falls into is left to the reader, who is shown them all.
-        if asked.is_ranged_by(&chosen.piece().wording) {
-            return self.add_within(list_around(outline, chosen.index).take(MOST_ROWS), MOST_WIDTH);
+        if asked.is_ranged_by(chosen.piece().analysis()) {
+            return self.add_all(table);
         }
         let picked_by = |index: usize| -> Vec<(&str, &str)> {
             let cells = outline.pieces[index].block.named_cells(&outline.passage.text);
-            cells.filter(|(_, value)| !asked.find(&Wording::of(value)).is_empty()).collect()
+            cells.filter(|(_, value)| !asked.find(&Text::of(value)).is_empty()).collect()
         };
         let cells = picked_by(chosen.index);
-        if cells.is_empty() && (chosen.foreign || asked.wanted.is_brief()) {
+        if !cells.is_empty() || !asked.wanted.is_brief() {
+            let alike: Vec<usize> = table.filter(|index| picked_by(*index) == cells).collect();
+            self.is_partial = alike.len() > MOST_ROWS;
+            self.pieces.extend(alike.into_iter().take(MOST_ROWS));
+        }
+    }
+
+    /// "Shorts" needs its "Not allowed", and "Yes" the question that it replies to.
+    fn add_heading(&mut self, asked: &Asked) {
+        let Some(piece) = self.pieces.first().map(|first| &self.outline.pieces[*first]) else { return };
+        let under = piece.under.filter(|under| self.outline.pieces[*under].role != Role::Heading);
+        let Some(heading) = under.map(|under| self.outline.pieces[under].text).or(piece.headings.last().copied())
+        else {
             return;
+        };
+        let words = Text::of(heading);
+        let is_needed = if has_question_mark(heading) {
+            CUES.replies.is_match(&piece.analysis().folded)
+                && (asked.beyond(&words).next().is_some() || words.negates())
+        } else {
+            piece.kind == BlockKind::ListItem && (piece.is_fragment() && !self.is_exact || words.negates())
+        };
+        match under {
+            Some(under) => self.pieces.extend(is_needed.then_some(under)),
+            None => self.label = is_needed.then_some(heading),
         }
-        let alike = list_around(outline, chosen.index).filter(|index| picked_by(*index) == cells);
-        self.add_within(alike.take(MOST_ROWS), MOST_WIDTH);
-    }
-
-    fn add_section(&mut self, asked: &Asked, chosen: &Candidate) {
-        let section = self.outline.section_of(chosen.index);
-        let has_steps = section.clone().any(|index| self.outline.pieces[index].is_step(self.outline.passage));
-        if chosen.piece().role == Role::Caption {
-            self.pieces.extend(section.clone().take(1));
-        }
-        self.add_within(section, if has_steps && asked.wanted == Wanted::Procedure { MOST_WIDTH } else { GLANCE });
     }
 }
 
-/// Whether the question is about what a heading, caption or FAQ question names, more than about one sentence under it.
-fn is_answered_by_section(asked: &Asked, chosen: &Candidate) -> bool {
-    let piece = chosen.piece();
-    if piece.role == Role::Caption {
-        return asked.beyond(&piece.wording).count() < 2;
-    }
-    let under = piece.under.map(|under| &chosen.outline.pieces[under]);
-    let Some(title) = under.map(|under| under.text).or(piece.headings.last().copied()) else { return false };
-    let is_faq = title.ends_with(['?', '？']);
-    (is_faq || !asked.wanted.is_brief())
-        && asked.share(&asked.find(&Wording::of(title))) >= NAMES_SECTION
-        && (is_faq || !chosen.own.adds_to(&chosen.setting))
+/// Whether a few words are wanted, and the chosen piece alone has them and all that the question names.
+fn is_exact(asked: &Asked, chosen: &Candidate, keys: &[Key]) -> bool {
+    let met = |index: usize| asked.is_met_by(chosen.outline.pieces[index].analysis());
+    let is_whole = |found: &Found| asked.missing(found).all(|term| term.is_light);
+    let rivals = |key: &Key| key.index != chosen.index && is_whole(&key.found) && met(key.index) >= met(chosen.index);
+    // In flowing prose a name or a reason often stands in the next sentence, where an amount seldom does.
+    let is_note = chosen.outline.columns(chosen.outline.block_of(chosen.index)) <= GLANCE / 2;
+    let suits = asked.wanted.is_quantity() || asked.wanted.is_brief() && (is_note || !chosen.piece().is_prose());
+    suits && is_whole(&chosen.found) && met(chosen.index) > 0.0 && !keys.iter().any(rivals)
 }
 
-/// Whether a later sentence of the paragraph stays on the subject.
-fn continues(asked: &Asked, chosen: &Candidate, next: usize) -> bool {
-    let piece = &chosen.outline.pieces[next];
-    let shares_words =
-        || piece.wording.content().any(|word| chosen.piece().wording.content().any(|own| own.term == word.term));
-    piece.role == Role::Body
-        && !CUES.points_away.is_match(piece.wording.folded())
-        && !piece.announces()
-        && (piece.refers_back()
-            || (shares_words() && asked.swaps(&piece.wording, &asked.find(&piece.wording)).is_empty()))
+/// Whether the question's words single out the chosen piece.
+fn is_clear(asked: &Asked, chosen: &Candidate, least: f32) -> bool {
+    asked.share(&chosen.found) >= least && chosen.own.adds_to(&chosen.setting)
+}
+
+/// Whether another piece of the unit is shown. Where the words do not tell which paragraph answers, all are.
+fn belongs(asked: &Asked, chosen: &Candidate, keys: &[Key], other: &Key) -> bool {
+    let (outline, piece) = (chosen.outline, &chosen.outline.pieces[other.index]);
+
+    let block = outline.block_of(other.index);
+    let has_terms = keys.iter().any(|key| block.contains(&key.index) && key.own.adds_to(&key.setting));
+    if has_terms || block.contains(&chosen.index) {
+        return true;
+    }
+    if other.index < chosen.index {
+        return !is_clear(asked, chosen, LIKELY);
+    }
+    let goes_with =
+        |lead_in: usize| outline.block_of(chosen.index).contains(&lead_in) || chosen.piece().lead_in == Some(lead_in);
+    !is_clear(asked, chosen, CLEAR) || piece.lead_in.is_some_and(goes_with) || outline.pieces[block.start].refers_back()
 }
 
 /// The unbroken list or table that holds the piece.
@@ -212,11 +224,11 @@ fn list_around(outline: &Outline, index: usize) -> Range<usize> {
     let piece = &outline.pieces[index];
     let belongs = |other: &usize| {
         let other = &outline.pieces[*other];
-        match piece.kind() {
-            BlockKind::Row => other.kind() == BlockKind::Row,
+        match piece.kind {
+            BlockKind::Row => other.kind == BlockKind::Row,
             _ => {
-                other.kind() == BlockKind::Code
-                    || (other.kind() == BlockKind::ListItem && other.block.level >= piece.block.level)
+                other.kind == BlockKind::Code
+                    || (other.kind == BlockKind::ListItem && other.block.level >= piece.block.level)
             }
         }
     };

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use ibid_evidence::{Asked, Term, TermKind};
+use ibid_language::Text;
 use ibid_language::{Quantity, Word, fold};
-use ibid_question::{Asked, Term, TermKind, Wording};
 
 use crate::candidate::Candidate;
-use crate::cues::CUES;
+use ibid_evidence::CUES;
 
 /// How far a rival's score may be behind the best's. The same fact in other words costs about this much.
-const BEHIND: f32 = 4.0;
+const BEHIND: f32 = 6.0;
 /// The share of the question that each side must have, lest two half answers be taken for a disagreement. Sentences
 /// that are alike but for their amounts need less.
 const LEAST_SHARE: f32 = 0.6;
@@ -58,7 +59,7 @@ fn stand_apart(asked: &Asked, one: &Candidate, other: &Candidate) -> bool {
 }
 
 fn answers_as_well(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
-    let is_close = best.standing(asked).zip(other.standing(asked)).is_some_and(|(best, other)| best - other <= BEHIND);
+    let is_close = other.behind(best) <= BEHIND;
     let is_alike = beyond(asked, best) == beyond(asked, other) || asked.share(&other.own) >= TWIN_SHARE;
     let is_twin = !other.own.is_empty() && other.own == best.own && is_alike;
     let answers = is_twin || (is_close && asked.share(&other.found) >= LEAST_SHARE) || rewords(asked, best, other);
@@ -67,10 +68,10 @@ fn answers_as_well(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
 
 /// The same measure of the same thing in other words, which score far lower: a newer rule is seldom worded like the old.
 fn rewords(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
-    let same_unit = |ours: &Quantity| asked.amounts(&other.piece().wording).any(|theirs| theirs.unit == ours.unit);
-    other.relevance >= Some(REWORDED.0)
+    let same_unit = |ours: &Quantity| asked.amounts(other.piece().analysis()).any(|theirs| theirs.unit == ours.unit);
+    other.outline.passage.relevance >= REWORDED.0
         && asked.share(&other.found) >= REWORDED.1
-        && asked.amounts(&best.piece().wording).any(|ours| ours.unit.is_some() && same_unit(ours))
+        && asked.amounts(best.piece().analysis()).any(|ours| ours.unit.is_some() && same_unit(ours))
 }
 
 /// A rival may use other words than the question does. It may not lack a name that the best has, put another word in
@@ -78,12 +79,12 @@ fn rewords(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
 fn lacks_subject(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
     let best_has = |term: &Term| asked.missing(&best.found).all(|missing| missing.word != term.word);
     asked.missing(&other.found).any(|term| best_has(term) && term.kind != TermKind::Plain)
-        || asked.swaps(&Wording::of(&other.in_context()), &other.found).iter().any(|swap| best_has(swap.term))
+        || asked.swaps(&Text::of(&other.in_context()), &other.found).iter().any(|swap| best_has(swap.term))
         || (best.setting.adds_to(&other.found) && have_own_subjects(asked, best, other))
 }
 
 fn differ(asked: &Asked, one: &Candidate, other: &Candidate) -> bool {
-    let (first, second) = (&one.piece().wording, &other.piece().wording);
+    let (first, second) = (one.piece().analysis(), other.piece().analysis());
     if asked.wanted.is_quantity() && asked.amounts(first).next().is_some() {
         return disagree(asked.amounts(first).collect(), asked.amounts(second).collect());
     }
@@ -112,32 +113,33 @@ fn disagree(ours: Vec<&Quantity>, theirs: Vec<&Quantity>) -> bool {
 
 /// The piece's telling words that the question does not have.
 fn beyond<'a>(asked: &'a Asked, side: &'a Candidate) -> BTreeSet<&'a str> {
-    let terms = asked.beyond(&side.piece().wording).map(|word| word.term.as_str());
+    let terms = asked.beyond(side.piece().analysis()).map(|word| word.term.as_str());
     terms.filter(|term| !CUES.general_words.contains(*term)).collect()
 }
 
 /// Whether each side names something that the other does not: Berlin and Shanghai, staff and contractors.
 fn have_own_subjects(asked: &Asked, one: &Candidate, other: &Candidate) -> bool {
     // Any two documents have different titles. Only those of one pattern, or of one word, name different subjects.
-    let [ours, theirs] = [one, other].map(|side| Wording::of(&side.outline.setting(side.index)));
+    let [ours, theirs] = [one, other].map(|side| Text::of(&side.outline.setting(side.index)));
     let are_parallel = ours.content().any(|word| theirs.content().any(|same| same.term == word.term))
         || (ours.content().count() == 1 && theirs.content().count() == 1);
     let has_own = |side: &Candidate, opposite: &Candidate| {
-        let elsewhere = Wording::of(&opposite.in_context());
+        let elsewhere = Text::of(&opposite.in_context());
         let is_own = |word: &&Word| {
             !CUES.general_words.contains(&word.term)
                 && !word.term.contains(char::is_numeric)
                 && elsewhere.content().all(|theirs| theirs.term != word.term)
         };
         // Beside an amount, a name or a lone first word says what the amount is for. Elsewhere it may be the answer.
-        let wording = &side.piece().wording;
+        let wording = side.piece().analysis();
         let own: Vec<&Word> = wording.content().filter(is_own).collect();
         let is_subject = |word: &&Word| wording.is_name(word) || (own.len() <= 2 && word.range.start == 0);
         let is_beside_amount = asked.amounts(wording).next().is_some();
         (is_beside_amount && own.iter().any(is_subject))
-            || (are_parallel && Wording::of(&side.outline.setting(side.index)).content().any(|word| is_own(&word)))
+            || (are_parallel && Text::of(&side.outline.setting(side.index)).content().any(|word| is_own(&word)))
     };
     let [first, second] = [one, other].map(|side| fold(&side.outline.setting(side.index)));
-    let are_numbered = CUES.numbered.find(&first).zip(CUES.numbered.find(&second)).is_some_and(|(a, b)| a != b);
+    let are_numbered =
+        CUES.numbered.matches(&first).next().zip(CUES.numbered.matches(&second).next()).is_some_and(|(a, b)| a != b);
     are_numbered || (has_own(one, other) && has_own(other, one))
 }

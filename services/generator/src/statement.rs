@@ -1,20 +1,24 @@
 //! Writes an excerpt as Markdown, with the quotes that it rests on.
 
+use ibid_evidence::Asked;
+use ibid_language::Text;
 use ibid_language::{escape_markdown, is_han, width};
 use ibid_proto::{BlockKind, Citation, Passage, Statement};
-use ibid_question::{Asked, Wording};
 
-use crate::excerpt::{Excerpt, GLANCE};
-use crate::outline::{Piece, split_marker};
+use ibid_evidence::GLANCE;
+
+use crate::excerpt::Excerpt;
+use ibid_evidence::{Piece, split_marker};
 
 /// A row of up to this many cells and this width is shown as it stands.
 const NARROW_ROW: (usize, usize) = (4, 250);
 
 impl Excerpt<'_> {
     pub fn statement(&self, asked: &Asked) -> Statement {
-        let passage = self.outline.passage;
+        let (passage, text) = (self.outline.passage, self.markdown(asked));
         Statement {
-            text: self.markdown(asked),
+            text: self.label.map_or(text.clone(), |label| format!("**{}**\n\n{text}", escape_markdown(label.trim()))),
+            partial: self.is_partial,
             citations: self.citations(),
             title: passage.title.clone(),
             date: passage.date.clone(),
@@ -24,10 +28,10 @@ impl Excerpt<'_> {
     fn markdown(&self, asked: &Asked) -> String {
         let pieces: Vec<(usize, &Piece)> =
             self.pieces.iter().map(|index| (*index, &self.outline.pieces[*index])).collect();
-        let is_item = |piece: &Piece| piece.kind() == BlockKind::ListItem && piece.opens_block();
+        let is_item = |piece: &Piece| piece.block.kind() == BlockKind::ListItem && piece.opens_block();
         let outermost = pieces.iter().filter(|(_, piece)| is_item(piece)).map(|(_, piece)| piece.block.level).min();
-        let rows = pieces.iter().filter(|(_, piece)| piece.kind() == BlockKind::Row).count();
-        let is_alone = pieces.iter().all(|(_, piece)| piece.shares_block(pieces[0].1));
+        let rows = pieces.iter().filter(|(_, piece)| piece.kind == BlockKind::Row).count();
+        let is_alone = self.label.is_none() && pieces.iter().all(|(_, piece)| piece.shares_block(pieces[0].1));
         let mut text = String::new();
         let mut last: Option<(usize, &Piece)> = None;
         for (index, piece) in pieces.iter().copied() {
@@ -35,14 +39,12 @@ impl Excerpt<'_> {
                 None => "",
                 Some((before, other)) if other.shares_block(piece) && before + 1 < index => " … ",
                 Some((_, other)) if other.shares_block(piece) => joint(other.text),
-                Some((_, other))
-                    if other.kind() == piece.kind() && (is_item(piece) || piece.kind() == BlockKind::Row) =>
-                {
+                Some((_, other)) if other.kind == piece.kind && (is_item(piece) || piece.kind == BlockKind::Row) => {
                     "\n"
                 }
                 Some(_) => "\n\n",
             };
-            text += &match piece.kind() {
+            text += &match piece.kind {
                 BlockKind::Code => fenced(piece.text),
                 BlockKind::Row => {
                     format!("{}{}", if rows > 1 { "- " } else { "" }, row(asked, self.outline.passage, piece))
@@ -60,7 +62,7 @@ impl Excerpt<'_> {
     }
 
     /// One quote for each run of pieces that leaves out no whole block.
-    fn citations(&self) -> Vec<Citation> {
+    pub fn citations(&self) -> Vec<Citation> {
         let (outline, passage) = (self.outline, self.outline.passage);
         let indexes: Vec<usize> = self.pieces.iter().copied().collect();
         let runs = indexes.chunk_by(|one, next| outline.block_of(*next).start <= outline.block_of(*one).end);
@@ -101,7 +103,7 @@ fn row(asked: &Asked, passage: &Passage, piece: &Piece) -> String {
         return escape_markdown(piece.text);
     }
     if cells.len() > NARROW_ROW.0 || width(piece.text) > NARROW_ROW.1 {
-        let share = |text: &str| asked.share(&asked.find(&Wording::of(text)));
+        let share = |text: &str| asked.share(&asked.find(&Text::of(text)));
         let mut rest: Vec<_> = cells.drain(1..).map(|cell| (share(cell.0) + share(cell.1), cell)).collect();
         // A long cell may match by its many words and still only describe the short one that answers.
         rest.sort_by_key(|(share, cell)| (width(cell.1) > GLANCE / 2, std::cmp::Reverse((share * 100.0) as u32)));

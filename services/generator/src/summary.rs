@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use ibid_evidence::Asked;
 use ibid_language::{escape_markdown, width};
 use ibid_proto::{BlockKind, Statement};
-use ibid_question::Asked;
 
-use crate::cues::CUES;
 use crate::excerpt::Excerpt;
-use crate::outline::{Outline, Piece, Role};
+use ibid_evidence::CUES;
+use ibid_evidence::{Outline, Piece, Role};
 
 /// About a screen of text.
 const SUMMARY_WIDTH: usize = 1000;
@@ -48,7 +48,7 @@ pub(crate) fn summarise<'a>(asked: &Asked, outlines: &'a [Outline<'a>]) -> Vec<S
     let mut labelled = None;
     let statement = |at: usize| {
         let point = points[at];
-        let mut statement = Excerpt { outline: point.outline, pieces: BTreeSet::from([point.index]) }.statement(asked);
+        let mut statement = Excerpt::of(point.outline, [point.index]).statement(asked);
         let heading = point.piece().headings.last().filter(|heading| **heading != point.outline.passage.title);
         if let Some(heading) = heading.filter(|_| labelled != heading) {
             statement.text = format!("**{}**: {}", escape_markdown(heading), statement.text);
@@ -64,9 +64,8 @@ fn points<'a>(outlines: &'a [Outline<'a>]) -> Vec<Point<'a>> {
     let own = outlines.iter().flat_map(|outline| {
         let passage = outline.passage.start as usize..outline.passage.end as usize;
         let points = (0..outline.pieces.len()).map(move |index| Point { outline, index });
-        points.filter(move |point| {
-            passage.contains(&point.piece().range.start) && point.piece().kind() != BlockKind::Code
-        })
+        points
+            .filter(move |point| passage.contains(&point.piece().range.start) && point.piece().kind != BlockKind::Code)
     });
     let mut all: Vec<Point> = own.collect();
     let mut counts: HashMap<&str, usize> = HashMap::new();
@@ -77,7 +76,7 @@ fn points<'a>(outlines: &'a [Outline<'a>]) -> Vec<Point<'a>> {
             && counts.get(piece.text).is_some_and(|count| *count < 3)
             && !piece.text.ends_with([':', '：'])
             && (piece.opens_block() || !piece.refers_back())
-            && !CUES.points_away.is_match(piece.wording.folded())
+            && !CUES.points_away.is_match(&piece.analysis().folded)
     };
     if all.iter().any(tells) {
         all.retain(tells);

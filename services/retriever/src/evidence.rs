@@ -1,33 +1,28 @@
 //! Answers a `Question` with `Evidence`: how deep each attempt searches, and which passages it hands on.
 
 use ibid_language::{Language, terms};
-use ibid_proto::{AgentMessage, Content, Evidence, Failure, FindingKind, Lookup, Passage, Question};
+use ibid_proto::{AgentMessage, Evidence, Failure, FindingKind, Lookup, Passage, Question};
 
-use crate::index::{Document, Query};
+use crate::index::Query;
 use crate::question::{Adviser, Part, Request, keyword_query, understand};
-use crate::ranking::{Ranked, Ranking};
+use crate::ranking::{Ranking, Unit};
 use crate::{Sources, passage};
 
-// On samples of four question sets, these hand on the answer 0 to 5 points less often than reranking eight passages does,
-// for a fifth to a third of the tokens.
+/// How many passages are cut into units.
+const OPENED: usize = 14;
+/// Units are reranked this many at a time.
 const WAVE: usize = 2;
-/// The most passages that one attempt reranks in waves.
-const DEPTH: usize = 6;
-/// Reranking stops when the next candidate would need this relevance to come first.
-const CLEAR_LEAD: f32 = 1.0;
-/// Another document is read, in case it disagrees, if its prior is within this of the leader's.
-const RIVAL_GAP: f32 = 1.5;
+/// The most that one search spends on reranking, as [`Ranking::cost`] counts it.
+const BUDGET: usize = 16;
+/// Reranking stops when the next unit would need this relevance to come first.
+const CLEAR_LEAD: f32 = 9.0;
+/// Below this relevance the best unit is more likely wrong than right, and other readings get their chance.
+const FAIR: f32 = 0.0;
 /// A passage that has only the first step of an answer is seldom more relevant than this.
 const DOUBTFUL: f32 = 3.0;
-/// Below this relevance a passage is not even on the subject.
-const REMOTE: f32 = -3.5;
-
 /// The question is translated if at least this share of the passages in view are in the other language.
 const FOREIGN_SHARE: f32 = 0.1;
-
-const MOST_PASSAGES: usize = 4;
-/// A passage that scores this much less than the best is not handed on.
-const CLOSE: f32 = 6.0;
+const MOST_PASSAGES: usize = 6;
 const SUMMARY_PASSAGES: usize = 12;
 
 pub async fn gather(
@@ -44,9 +39,10 @@ pub async fn gather(
             for document in documents {
                 let content = sources.catalog.content(&document.catalog_version()).await?;
                 evidence.exhausted &= content.is_some();
+                evidence.widens |= content.is_none();
                 let passages = content.iter().flat_map(|content| {
                     let spread = passage::spread(content, SUMMARY_PASSAGES).into_iter();
-                    spread.filter_map(|index| cut(&document, content, index, false, sources))
+                    spread.filter_map(|index| passage::cut(&document, content, index, false))
                 });
                 evidence.lookups.push(Lookup { passages: passages.collect(), ..summary.clone() });
             }
@@ -58,6 +54,7 @@ pub async fn gather(
                 let (lookup, exhausted) = look_up(part, history, envelope.attempt, sources, adviser).await?;
                 next.searched.extend(lookup.searches.iter().filter(|own| !history.searched.contains(own)).cloned());
                 evidence.exhausted &= exhausted && !widens;
+                evidence.widens |= widens || adviser.is_at_hand() || lookup.passages.is_empty();
                 evidence.lookups.push(lookup);
             }
         }
@@ -77,54 +74,51 @@ async fn look_up(
     let into = Some(other).filter(|&other| sources.view.share_in(other) >= FOREIGN_SHARE);
     let searches = adviser.searches(part.text(), into, history).await;
     let context = context(part, history, sources).await?;
-    // If no passage has the words that the source lacked, a wider search finds nothing: it answered none of 234 such
-    // questions. Repeating the first one costs next to nothing, since the models remember it.
-    let lacked = history.findings.first().is_some_and(|finding| finding.kind() == FindingKind::MissingTerms);
-    let may_repeat = lacked && searches.is_empty();
-    let first_wave = async |context: &Query| {
-        let mut ranking = Ranking::new(part.with_synonyms(), context, &searches, sources).await?;
-        ranking.rerank_next(WAVE).await.map(|()| ranking)
-    };
-    let mut ranking = if may_repeat && context.required.is_empty() { None } else { Some(first_wave(&context).await?) };
-    // Nor does it if the best passages that have those words are on another subject.
-    ranking.take_if(|ranking| may_repeat && !ranking.stale && ranking.best_relevance() <= REMOTE);
-    let repeats = ranking.is_none();
-    let mut ranking = match ranking {
-        Some(ranking) => ranking,
-        None => first_wave(&part.conversation()).await?,
-    };
-    let is_retry = attempt > 1;
-    let goes_deeper = is_retry && !repeats && (context.required.is_empty() || !searches.is_empty());
-    let (depth, clear) = if goes_deeper { (2 * DEPTH, CLEAR_LEAD + 4.0) } else { (DEPTH, CLEAR_LEAD) };
-    while ranking.ranked.len() < depth && ranking.lead().is_some_and(|lead| lead < clear) {
-        ranking.rerank_next(WAVE).await?;
-    }
-    if ranking.best_relevance() > REMOTE {
-        ranking.rerank_rival(if part.compares() { CLOSE } else { RIVAL_GAP }).await?;
-        if is_retry && !repeats || ranking.best_relevance() < DOUBTFUL {
-            ranking.follow_graph(0).await?;
+    // Only other words make a deeper search worth its time.
+    let effort = if attempt > 1 && !searches.is_empty() { 2 } else { 1 };
+    let (mut ranking, mut part) = (rank(part, &context, &searches, effort, sources).await?, part);
+    if let Some(fallback) = part.fallback.as_deref().filter(|_| ranking.best_relevance() < FAIR) {
+        let other = rank(fallback, &context, &searches, effort, sources).await?;
+        if other.best_relevance() > ranking.best_relevance() {
+            (ranking, part) = (other, fallback);
         }
     }
 
-    // A passage that has the missing terms is worth a second look.
-    let chosen = choose(&ranking.ranked, if context.required.is_empty() && !repeats { &history.seen } else { &[] });
-    // A file's time may only be that of its upload, so it is not set against a date that a document states.
-    let is_dated = chosen.iter().any(|ranked| !ranked.content.date.is_empty());
-    let best_keywords = ranking.ranked.iter().map(|ranked| ranked.found.keywords).fold(f32::MIN_POSITIVE, f32::max);
-    let passages = chosen.iter().filter_map(|ranked| {
-        let Ranked { found, content, relevance, .. } = ranked;
-        let (similarity, keyword_score) = (found.similarity.unwrap_or(0.0), found.keywords / best_keywords);
-        let passage = cut(&found.document, content, found.passage, true, sources)?;
-        let date = if is_dated { content.date.clone() } else { passage.date.clone() };
-        Some(Passage { date, relevance: *relevance, similarity, keyword_score, ..passage })
-    });
-    let keywords = part.keywords(&sources.view).await?;
-    let nothing_left = ranking.waiting.is_empty() && chosen.len() == ranking.ranked.len();
     // A model may think of other words, for as long as it has new ones.
-    let has_ideas = adviser.is_at_hand() && (!is_retry || searches.iter().any(|own| !history.searched.contains(own)));
-    let is_in_vain = nothing_left || !has_ideas && (is_retry || ranking.best_relevance() <= REMOTE);
-    let (question, passages, vector) = (part.text().to_owned(), passages.collect(), ranking.vector().to_vec());
-    Ok((Lookup { question, passages, summary: false, keywords, vector, searches }, is_in_vain && !ranking.stale))
+    let has_ideas =
+        adviser.is_at_hand() && (attempt <= 1 || searches.iter().any(|own| !history.searched.contains(own)));
+    let nothing_left =
+        ranking.candidates.is_empty() && ranking.waiting.is_empty() && ranking.ranked.len() <= MOST_PASSAGES;
+    let is_in_vain = !ranking.stale && (nothing_left || !has_ideas && attempt > 1);
+    let vector = ranking.vector().to_vec();
+    let seen = if effort > 1 && context.required.is_empty() { &history.seen[..] } else { &[] };
+    let passages = dated(choose(ranking.finish(), seen), sources);
+    let (question, background, keywords) =
+        (part.text().to_owned(), part.background.clone(), part.keywords(&sources.view).await?);
+    Ok((Lookup { question, background, passages, summary: false, keywords, vector, searches }, is_in_vain))
+}
+
+/// Reranks until the next unit could hardly win, or the budget is spent.
+async fn rank<'a>(
+    part: &Part,
+    context: &Query,
+    searches: &[String],
+    effort: usize,
+    sources: &'a Sources<'a>,
+) -> Result<Ranking<'a>, Failure> {
+    let mut ranking = Ranking::new((&part.with_synonyms(), &part.background), context, searches, sources).await?;
+    ranking.open(effort * OPENED, usize::MAX).await?;
+    while ranking.cost() < effort * BUDGET && ranking.lead().is_some_and(|lead| lead < effort as f32 * CLEAR_LEAD) {
+        ranking.rerank_next(WAVE).await?;
+    }
+    if ranking.best_relevance() < FAIR {
+        ranking.rerank_other_language().await?;
+    }
+    ranking.rerank_rival().await?;
+    if (FAIR..DOUBTFUL).contains(&ranking.best_relevance()) {
+        ranking.follow_graph(0).await?;
+    }
+    Ok(ranking)
 }
 
 /// What is searched for besides the question's own words: a little of the conversation and, on a retry, the terms that
@@ -134,36 +128,33 @@ async fn context(part: &Part, history: &Question, sources: &Sources<'_>) -> Resu
     let findings = history.findings.iter().filter(|finding| finding.kind() == FindingKind::MissingTerms);
     let mut missing: Vec<_> = findings.flat_map(|finding| &finding.terms).flat_map(|word| terms(word)).collect();
     missing.retain(|term| own.terms.contains_key(term));
-    if missing.is_empty() {
-        return Ok(context);
-    }
-    let required = if sources.view.has_together(missing.clone()).await? { missing.clone() } else { Vec::new() };
-    Ok(Query { required, ..context.with(missing, 2.0) })
+    let is_findable = !missing.is_empty() && sources.view.has_together(missing.clone()).await?;
+    Ok(if is_findable { Query { required: missing, ..context } } else { context })
 }
 
 /// The best few, with a place kept for the best from another document, which may disagree.
 /// Of the passages `seen` in earlier attempts only the best of all is handed on again.
-fn choose<'a>(ranked: &'a [Ranked], seen: &[String]) -> Vec<&'a Ranked> {
-    let Some(best) = ranked.first() else { return Vec::new() };
-    let unseen = ranked[1..].iter().filter(|next| !seen.contains(&next.found.id()));
-    let mut close: Vec<_> =
-        std::iter::once(best).chain(unseen.filter(|next| next.completes || next.score >= best.score - CLOSE)).collect();
-    let rival = close.iter().position(|next| next.found.document.name != best.found.document.name);
-    if let Some(rival) = rival.filter(|&rival| rival >= MOST_PASSAGES) {
-        close.swap(rival, MOST_PASSAGES - 1);
-    }
-    close.truncate(MOST_PASSAGES);
-    close
+fn choose(ranked: Vec<Unit>, seen: &[String]) -> Vec<Passage> {
+    let unseen = ranked.into_iter().enumerate().filter(|(rank, unit)| *rank == 0 || !seen.contains(&unit.passage.id));
+    let units: Vec<Unit> = unseen.map(|(_, unit)| unit).collect();
+    let rival = units.iter().position(|unit| unit.passage.document != units[0].passage.document);
+    let kept = units
+        .into_iter()
+        .enumerate()
+        .filter(|(rank, unit)| *rank < MOST_PASSAGES || Some(*rank) == rival || unit.completes);
+    kept.map(|(_, unit)| unit.passage).collect()
 }
 
-fn cut(
-    document: &Document,
-    content: &Content,
-    index: usize,
-    surrounded: bool,
-    sources: &Sources<'_>,
-) -> Option<Passage> {
-    let record = sources.catalog.get(&document.name);
-    let modified = record.and_then(|record| Some(record.live.as_ref()?.upload.as_ref()?.modified));
-    passage::cut(document, content, index, modified, surrounded)
+/// Dates the passages by their files' times. Those may only be the times of upload, so they are not set against a date
+/// that a document states.
+fn dated(mut passages: Vec<Passage>, sources: &Sources<'_>) -> Vec<Passage> {
+    if passages.iter().all(|passage| passage.date.is_empty()) {
+        for passage in &mut passages {
+            let record = sources.catalog.get(&passage.document);
+            let time = record
+                .and_then(|record| jiff::Timestamp::from_second(record.live.as_ref()?.upload.as_ref()?.modified).ok());
+            passage.date = time.map(|time| time.strftime("%Y-%m-%d").to_string()).unwrap_or_default();
+        }
+    }
+    passages
 }

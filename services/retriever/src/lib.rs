@@ -13,7 +13,8 @@ use std::time::Duration;
 
 use ibid_actor::{Agent, Context, Message, Outcome};
 use ibid_catalog::Catalog;
-use ibid_inference::{Embedder, Models, Reranker};
+use ibid_evidence::Rerankers;
+use ibid_inference::{Embedder, Models};
 use ibid_llm::Llm;
 use ibid_proto::{AgentMessage, Embedding, Failure, FailureKind, Order, Payload, Role, now_millis};
 use ibid_search as index;
@@ -37,7 +38,7 @@ pub struct Retriever {
     catalog: Catalog,
     index: Box<dyn Search>,
     embedder: Embedder,
-    reranker: Reranker,
+    rerankers: Rerankers,
     glossary: Glossary,
     llm: Option<Llm>,
 }
@@ -47,7 +48,7 @@ struct Sources<'a> {
     view: View,
     catalog: &'a Catalog,
     embedder: &'a Embedder,
-    reranker: &'a Reranker,
+    rerankers: &'a Rerankers,
     glossary: &'a Glossary,
 }
 
@@ -62,9 +63,9 @@ impl Retriever {
         let glossary = Glossary::load(settings.glossary.as_deref()).await?;
         let embedder = models.embedder().await.map_err(Failure::internal)?;
         catalog.catch_up().await?;
-        let reranker = async { models.reranker().await.map_err(Failure::internal) };
-        let (index, reranker) = tokio::try_join!(Index::start(catalog.clone(), embedder.id(), context), reranker)?;
-        Ok(Self { catalog, index: Box::new(index), embedder, reranker, glossary, llm: None })
+        let rerankers = async { Rerankers::load(models).await.map_err(Failure::internal) };
+        let (index, rerankers) = tokio::try_join!(Index::start(catalog.clone(), embedder.id(), context), rerankers)?;
+        Ok(Self { catalog, index: Box::new(index), embedder, rerankers, glossary, llm: None })
     }
 
     pub fn with_llm(self, llm: Option<Llm>) -> Self {
@@ -83,8 +84,8 @@ impl Retriever {
                 Failure::new(FailureKind::Timeout, "timeout", message)
             },
         )??;
-        let Self { catalog, embedder, reranker, glossary, .. } = self;
-        Ok(Sources { view, catalog, embedder, reranker, glossary })
+        let Self { catalog, embedder, rerankers, glossary, .. } = self;
+        Ok(Sources { view, catalog, embedder, rerankers, glossary })
     }
 }
 

@@ -1,108 +1,20 @@
-//! Cuts a passage out of its page with enough of its section that a list, procedure or code block is whole.
-
-use std::ops::Range;
+//! Passages as they are handed on.
 
 use ibid_catalog::title_of;
-use ibid_language::sentences;
-use ibid_proto::{Block, BlockKind, Chunk, Content, Page, Passage};
+use ibid_proto::{Content, Passage};
 
 use crate::index::Document;
 
-/// Bytes of prose on either side: room for a rule's exception, or the sentence that "it" refers to.
-const MARGIN: u32 = 500;
-/// Bytes on either side for a list or code block that the passage is part of or leads in to.
-const LONGEST_RUN: u32 = 4000;
-
-/// `modified` is the file's time, which dates a document that gives no date of its own.
-pub fn cut(
-    document: &Document,
-    content: &Content,
-    index: usize,
-    modified: Option<i64>,
-    surrounded: bool,
-) -> Option<Passage> {
-    let chunk = content.passages.get(index)?;
-    let page = content.pages.get(chunk.page as usize)?;
-    let range = if surrounded { surroundings(page, chunk) } else { chunk.start..chunk.end };
-    let file_date = || Some(jiff::Timestamp::from_second(modified?).ok()?.strftime("%Y-%m-%d").to_string());
+/// The passage at `index`, `surrounded` by some of its section or bare. Its date is the one that its document states.
+pub fn cut(document: &Document, content: &Content, index: usize, surrounded: bool) -> Option<Passage> {
     Some(Passage {
         id: document.passage_id(index),
         document: document.name.clone(),
         version: document.version,
-        page: page.number,
-        location: page.location.clone(),
         title: title_of(&document.name, content),
-        headings: chunk.headings.clone(),
-        date: if content.date.is_empty() { file_date().unwrap_or_default() } else { content.date.clone() },
-        text: page.text.get(range.start as usize..range.end as usize)?.to_owned(),
-        blocks: page.blocks[overlapping(page, &range)].iter().map(|block| clipped(block, &range)).collect(),
-        start: chunk.start - range.start,
-        end: chunk.end - range.start,
-        ..Passage::default()
+        date: content.date.clone(),
+        ..ibid_evidence::cut(content, content.passages.get(index)?, surrounded)?
     })
-}
-
-fn overlapping(page: &Page, range: &Range<u32>) -> Range<usize> {
-    let first = page.blocks.partition_point(|block| block.end <= range.start);
-    first..page.blocks.partition_point(|block| block.start < range.end).max(first)
-}
-
-/// The block's part within `range`, with offsets from the range's start.
-fn clipped(block: &Block, range: &Range<u32>) -> Block {
-    let (start, end) = (block.start.max(range.start), block.end.min(range.end));
-    let (lost, kept) = (start - block.start, end.saturating_sub(block.start));
-    let mut cells = block.cells.clone();
-    cells.retain(|cell| cell.end > lost && cell.value < kept);
-    for cell in &mut cells {
-        [cell.start, cell.value, cell.end] =
-            [cell.start, cell.value, cell.end].map(|at| at.min(kept).saturating_sub(lost));
-    }
-    Block { start: start - range.start, end: end - range.start, cells, ..*block }
-}
-
-fn surroundings(page: &Page, chunk: &Chunk) -> Range<u32> {
-    let (blocks, own) = (&page.blocks, overlapping(page, &(chunk.start..chunk.end)));
-    if own.is_empty() {
-        return chunk.start..chunk.end;
-    }
-    let is_heading = |at: usize| blocks[at].kind() == BlockKind::Heading;
-    let (mut first, mut last) = (own.start, own.end - 1);
-    while first > 0 && !is_heading(first) {
-        let reach = if belongs_to_previous(page, first) { LONGEST_RUN } else { MARGIN };
-        if chunk.start.saturating_sub(blocks[first - 1].start) > reach {
-            break;
-        }
-        first -= 1;
-    }
-    while last + 1 < blocks.len() && !is_heading(last + 1) {
-        let reach = if belongs_to_previous(page, last + 1) { LONGEST_RUN } else { MARGIN };
-        if blocks[last + 1].end.saturating_sub(chunk.end) > reach {
-            break;
-        }
-        last += 1;
-    }
-    // The passage may begin or end inside a block that is far longer. That one is cut between sentences or lines.
-    let reach = |at: usize| if blocks[at].kind() == BlockKind::Paragraph { MARGIN } else { LONGEST_RUN };
-    let (mut start, mut end) = (blocks[first].start.min(chunk.start), blocks[last].end.max(chunk.end));
-    if first == own.start && chunk.start - start > reach(first) {
-        let from = page.text.ceil_char_boundary((chunk.start - reach(first)) as usize);
-        let whole = page.text.get(from..chunk.start as usize).and_then(|text| sentences(text).into_iter().nth(1));
-        start = whole.map_or(chunk.start, |sentence| (from + sentence.start) as u32);
-    }
-    if last + 1 == own.end && end - chunk.end > reach(last) {
-        let to = page.text.floor_char_boundary((chunk.end + reach(last)) as usize);
-        let whole = page.text.get(chunk.end as usize..to).and_then(|text| sentences(text).into_iter().nth_back(1));
-        end = chunk.end + whole.map_or(0, |sentence| sentence.end as u32);
-    }
-    start..end
-}
-
-/// Whether the block at `at`, which is not the first, would be cut off from its sense without the one before it.
-fn belongs_to_previous(page: &Page, at: usize) -> bool {
-    let kind = |at: usize| page.blocks.get(at).map(Block::kind);
-    let is_step = |at: usize| matches!(kind(at), Some(BlockKind::ListItem | BlockKind::Code));
-    let follows_lead_in = page.blocks[at - 1].text(&page.text).ends_with([':', '：']);
-    is_step(at) || follows_lead_in || is_step(at - 1) && is_step(at + 1)
 }
 
 /// Up to `count` passages that span a document: those that open its sections first, then others at even steps.
@@ -118,27 +30,4 @@ pub fn spread(content: &Content, count: usize) -> Vec<usize> {
     chosen.extend(evenly(others, count - chosen.len()));
     chosen.sort_unstable();
     chosen
-}
-
-/// A sentence or a table row, by its place in the passage.
-pub struct Unit {
-    pub range: Range<usize>,
-    pub is_row: bool,
-    pub is_heading: bool,
-}
-
-pub fn units(content: &Content, chunk: &Chunk) -> Vec<Unit> {
-    let blocks = content.pages.get(chunk.page as usize).map_or(&[][..], |page| &page.blocks);
-    let (mut units, mut last_row) = (Vec::<Unit>::new(), None);
-    for range in sentences(content.text_of(chunk)) {
-        let at = blocks.partition_point(|block| block.end as usize <= chunk.start as usize + range.start);
-        let kind = blocks.get(at).map(Block::kind);
-        let row = (kind == Some(BlockKind::Row)).then_some(at);
-        match units.last_mut() {
-            Some(unit) if row.is_some() && row == last_row => unit.range.end = range.end,
-            _ => units.push(Unit { range, is_row: row.is_some(), is_heading: kind == Some(BlockKind::Heading) }),
-        }
-        last_row = row;
-    }
-    units
 }

@@ -16,16 +16,17 @@ const SEEDS: usize = 2;
 pub async fn search(request: &SearchRequest, sources: &Sources<'_>) -> Result<SearchReply, Failure> {
     let limit = request.limit.unwrap_or(DEFAULT_LIMIT) as usize;
     let part = Part::of_query(&request.query, sources).await?;
-    let mut ranking = Ranking::new(part.with_synonyms(), &Query::default(), &[], sources).await?;
+    let mut ranking = Ranking::new((&part.with_synonyms(), ""), &Query::default(), &[], sources).await?;
+    ranking.open(DEPTH, 1).await?;
     ranking.rerank_next(DEPTH).await?;
     for rank in 0..SEEDS {
         ranking.follow_graph(rank).await?;
     }
     let ranked = ranking.ranked.iter().take(limit);
-    let mut passages: Vec<_> = ranked.map(|own| hit(&own.found, &own.content, &own.chunk, own.score)).collect();
+    let mut passages: Vec<_> = ranked.map(|own| hit(&own.found, &own.content, &own.chunk, own.passage.score)).collect();
     // The rest follow in the order of the first stage, as if each were as relevant as the least of those reranked.
-    let least = ranking.ranked.iter().map(|own| own.relevance).fold(f32::MAX, f32::min);
-    for candidate in ranking.waiting.iter().take(limit - passages.len()) {
+    let least = ranking.ranked.iter().map(|own| own.passage.relevance).fold(f32::MAX, f32::min);
+    for candidate in ranking.candidates.iter().take(limit - passages.len()) {
         let found = &candidate.found;
         let Some(content) = sources.catalog.content(&found.document.catalog_version()).await? else { continue };
         let score = passages.last().map_or(candidate.prior, |last| last.score.min(candidate.prior + least));

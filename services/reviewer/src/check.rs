@@ -4,21 +4,23 @@ use std::collections::BTreeMap;
 
 use ibid_actor::Message;
 use ibid_catalog::Catalog;
-use ibid_grounding::Grounding;
+use ibid_evidence::claims::Grounding;
+use ibid_evidence::{Asked, Calibration, Fit, Gauge, Outline, Rule, TermKind, Veto};
 use ibid_proto::{DraftPart, Failure, Finding, FindingKind, Statement};
 
-use crate::fit::measure;
 use crate::phrases::Phrases;
 use crate::source::{Source, look_up};
 use crate::verbatim::is_verbatim;
 use crate::written::Vetted;
 
-/// The retriever is told of at most this many missing words.
+/// A note names at most this many missing words.
 const MOST_MISSING: usize = 4;
 
 pub(crate) struct Checker {
     pub catalog: Catalog,
     pub grounding: Grounding,
+    pub gauge: Gauge,
+    pub calibration: Calibration,
 }
 
 pub(crate) struct Checked<'a> {
@@ -55,33 +57,42 @@ impl Checker {
         let phrases = Phrases::for_asker(message.text());
         let checked =
             |verdict, confidence, signals| Ok(Checked { question: &part.question, verdict, confidence, signals });
-        let mut fits = Vec::new();
+        let mut quotes = Vec::new();
         for statement in &part.statements {
             match self.sources_of(message, statement).await? {
-                Ok(sources) if !part.summary => fits.extend(measure(part, &sources)),
-                Ok(_) => {}
-                Err(fault) => return checked(Err(phrases.finding(fault, Vec::new())), Some(0.0), BTreeMap::new()),
+                Ok(sources) => quotes.push(sources),
+                Err(fault) => return checked(Err(phrases.finding(fault)), Some(0.0), BTreeMap::new()),
             }
         }
         if part.summary && !part.statements.is_empty() {
             // The user named the document, so any true quote from it is to the point.
             return checked(Ok(Approved(part)), Some(1.0), BTreeMap::new());
         }
-        // The models' signals are those of the first statement, unless a conflict put the newest first.
-        fits.truncate(if part.conflict { fits.len() } else { 1 });
-        let rated = fits
-            .into_iter()
-            .map(|fit| (if fit.fault.is_some() { 0.0 } else { fit.route.confidence(&fit.signals) }, fit));
-        let Some((confidence, mut fit)) = rated.max_by(|one, other| one.0.total_cmp(&other.0)) else {
-            return checked(Err(phrases.finding(FindingKind::NoEvidence, Vec::new())), None, BTreeMap::new());
-        };
-        fit.missing.truncate(MOST_MISSING);
-        let doubt = if fit.missing.is_empty() { FindingKind::Unsure } else { FindingKind::MissingTerms };
-        let verdict = match fit.fault.or((confidence < strictness).then_some(doubt)) {
-            Some(kind) => Err(phrases.finding(kind, fit.missing)),
-            None => Ok(Approved(part)),
-        };
-        checked(verdict, Some(confidence), fit.signals)
+
+        // The first statement is the best, unless a conflict put the newest first.
+        quotes.truncate(if part.conflict { quotes.len() } else { 1 });
+        let (asked, mut rated) = (Asked::new(&part.question, &part.keywords), Vec::new());
+        for sources in &quotes {
+            let outlines: Vec<Outline> = sources.iter().map(|source| Outline::of(&source.passage)).collect();
+            let Some(fit) = Fit::new(&asked, &outlines) else { continue };
+            if let Some(veto) = veto(message, part, &asked, &fit) {
+                rated.push((0.0, Some(phrases.veto(veto)), BTreeMap::new()));
+                continue;
+            }
+            let measuring = self.gauge.measure(&fit, &part.background, part.standing.unwrap_or_default());
+            let signals = measuring.await.map_err(Failure::internal)?;
+            let (confidence, mut missing) = (self.calibration.confidence(&signals), fit.missing_words());
+            missing.truncate(MOST_MISSING);
+            // Not `confidence < strictness`, which a measurement that is no number would pass.
+            let doubt = if confidence >= strictness { None } else { Some(phrases.doubt(&missing)) };
+            rated.push((confidence, doubt, signals.named()));
+        }
+        match rated.into_iter().max_by(|one, other| one.0.total_cmp(&other.0)) {
+            Some((confidence, finding, signals)) => {
+                checked(finding.map_or(Ok(Approved(part)), Err), Some(confidence), signals)
+            }
+            None => checked(Err(phrases.finding(FindingKind::NoEvidence)), None, BTreeMap::new()),
+        }
     }
 
     /// The statement's sources, or why it cannot be shown.
@@ -97,7 +108,9 @@ impl Checker {
             };
             sources.push(source);
         }
-        let follows = !sources.is_empty() && (is_verbatim(statement) || self.is_entailed(statement).await?);
+        let follows = !sources.is_empty()
+            && !sources.iter().any(Source::is_planted)
+            && (is_verbatim(statement) || self.is_entailed(statement).await?);
         Ok(if follows { Ok(sources) } else { Err(FindingKind::Unsupported) })
     }
 
@@ -106,4 +119,18 @@ impl Checker {
         let claims = self.grounding.review(&statement.text, &quotes, None).await.map_err(Failure::internal)?;
         Ok(!claims.is_empty() && claims.iter().all(|claim| claim.supported))
     }
+}
+
+/// The rules that need only the quote, then those that need the draft or the conversation too.
+fn veto(message: &Message, part: &DraftPart, asked: &Asked, fit: &Fit) -> Option<Veto> {
+    // The draft offers a choice of places or parties, and the question has named another.
+    let names_a_third = || {
+        let mut words = fit.missing_words();
+        words.retain(|word| {
+            asked.terms.iter().any(|term| term.word == *word && (term.qualifies || term.kind != TermKind::Plain))
+        });
+        (part.alternatives && !words.is_empty()).then_some(Veto { rule: Rule::Sibling, words })
+    };
+    let repeats = || fit.repeats(&message.envelope.recent_turns.last()?.reply);
+    fit.veto().or_else(names_a_third).or_else(repeats)
 }

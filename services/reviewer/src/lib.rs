@@ -1,8 +1,7 @@
 //! The reviewer: checks every answer against its sources before anyone sees it.
 
 mod check;
-mod confidence;
-mod fit;
+
 mod phrases;
 mod reply;
 mod settings;
@@ -14,15 +13,22 @@ mod written;
 
 use ibid_actor::{Agent, Context, Message, Outcome};
 use ibid_catalog::Catalog;
-use ibid_grounding::Grounding;
+use ibid_evidence::Gauge;
+use ibid_evidence::claims::Grounding;
 use ibid_inference::Models;
 use ibid_llm::Llm;
-use ibid_proto::{Answer, Claim, Draft, Failure, Payload, Question, ReviewReply, ReviewRequest, Role, Verdict};
+use ibid_proto::{
+    Answer, Citation, Claim, Draft, Failure, FindingKind, Lead, Payload, Question, ReviewReply, ReviewRequest, Role,
+    Verdict,
+};
 
 use crate::check::Checker;
 use crate::reply::Reviewed;
 pub use crate::settings::Settings;
 use crate::settings::valid_strictness;
+use crate::source::look_up;
+
+const MOST_LEADS: usize = 3;
 
 pub struct Reviewer {
     checker: Checker,
@@ -49,7 +55,14 @@ impl Reviewer {
         let strictness = valid_strictness(settings.strictness)?;
         let grounding = Grounding::new(models);
         grounding.prepare().await.map_err(Failure::internal)?;
-        Ok(Self { checker: Checker { catalog, grounding }, strictness, models: models.clone(), judge: None })
+        let gauge = Gauge::load(models).await.map_err(Failure::internal)?;
+        let calibration = settings.calibration_for(&gauge.models)?;
+        Ok(Self {
+            checker: Checker { catalog, grounding, gauge, calibration },
+            strictness,
+            models: models.clone(),
+            judge: None,
+        })
     }
 
     /// The model judges each written sentence that has passed the local checks.
@@ -68,23 +81,35 @@ impl Reviewer {
             self.review_writing(message, reviewed, writing).await?
         } else if reviewed.has_answer() {
             message.answer(reviewed.approve(policy))
-        } else if message.has_attempts_left() && can_search_further(draft) {
+        } else if message.has_attempts_left() && can_search_further(draft) && gives_a_clue(&reviewed) {
             message.send_back(next_question(&reviewed))
         } else {
-            message.answer(self.give_up(message, &reviewed))
+            message.answer(self.give_up(message, &reviewed).await?)
         })
     }
 
-    fn give_up(&self, message: &Message, reviewed: &Reviewed) -> Answer {
+    /// A lead is held to all that a quote is, except that it need not answer.
+    async fn give_up(&self, message: &Message, reviewed: &Reviewed<'_>) -> Result<Answer, Failure> {
+        let (catalog, mut leads) = (&self.checker.catalog, Vec::new());
+        for citation in reviewed.leads() {
+            let source = look_up(catalog, message, &citation).await?;
+            let may_show =
+                source.is_some_and(|source| !source.is_planted()) && catalog.policy().blocks(&citation.quote).is_none();
+            let Citation { document, version, page, quote, location, headings } = citation;
+            let lead = Lead { document, version, page, quote, location, headings };
+            if may_show && leads.len() < MOST_LEADS && !leads.contains(&lead) {
+                leads.push(lead);
+            }
+        }
         let closest = reviewed.closest().into_iter().filter(|name| self.is_in_reach(message, name));
-        reviewed.give_up(self.checker.catalog.policy(), closest.collect())
+        Ok(reviewed.give_up(catalog.policy(), closest.collect(), leads))
     }
 
     fn strictness_for(&self, message: &Message) -> Result<f32, Failure> {
         message.envelope.strictness.map_or(Ok(self.strictness), valid_strictness)
     }
 
-    async fn check<'a>(&self, message: &'a Message, draft: &'a Draft) -> Result<Reviewed<'a>, Failure> {
+    async fn check<'a>(&'a self, message: &'a Message, draft: &'a Draft) -> Result<Reviewed<'a>, Failure> {
         let strictness = self.strictness_for(message)?;
         // Not only the request's revision: a document may have been deleted while the draft was written.
         self.checker.catalog.catch_up().await?;
@@ -92,7 +117,7 @@ impl Reviewer {
         for part in &draft.parts {
             parts.push(self.checker.check(message, part, strictness).await?);
         }
-        Ok(Reviewed { asker: message.text(), draft, parts })
+        Ok(Reviewed { asker: message.text(), draft, parts, models: &self.checker.gauge.models })
     }
 
     fn is_in_reach(&self, message: &Message, name: &str) -> bool {
@@ -121,6 +146,13 @@ fn can_search_further(draft: &Draft) -> bool {
     !draft.exhausted && retry.is_none_or(|history| draft.seen.iter().any(|id| !history.seen.contains(id)))
 }
 
+/// Mere doubt tells the retriever nothing, so the same search would follow, unless it has a wider one in store.
+fn gives_a_clue(reviewed: &Reviewed) -> bool {
+    let findings = reviewed.parts.iter().filter_map(|part| part.verdict.as_ref().err());
+    let mut kinds = findings.map(|finding| finding.kind());
+    reviewed.draft.widens || kinds.any(|kind| matches!(kind, FindingKind::MissingTerms | FindingKind::StaleQuote))
+}
+
 fn next_question(reviewed: &Reviewed) -> Question {
     let earlier = reviewed.draft.history.iter().flat_map(|history| &history.seen);
     let mut seen: Vec<String> = earlier.chain(&reviewed.draft.seen).cloned().collect();
@@ -130,6 +162,7 @@ fn next_question(reviewed: &Reviewed) -> Question {
         findings: reviewed.findings(),
         seen,
         closest: reviewed.closest(),
+        leads: reviewed.leads(),
         confidence: reviewed.best_confidence(),
         ..reviewed.draft.history.clone().unwrap_or_default()
     }

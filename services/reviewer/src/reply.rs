@@ -2,19 +2,19 @@
 
 use ibid_language::{code_span, escape_markdown};
 use ibid_policy::Policy;
-use ibid_proto::{Answer, Citation, Draft, DraftPart, Finding, Reply, Review, Statement, Status, Verdict};
+use ibid_proto::{Answer, Citation, Draft, DraftPart, Finding, Lead, Reply, Review, Statement, Status, Verdict};
 
 use crate::check::Checked;
 use crate::phrases::Phrases;
 
 const MOST_CLOSEST: usize = 3;
-/// A refusal names the closest documents only if the reranker gave one of them this logit: about the same subject.
-const SOMEWHAT_RELEVANT: f32 = -3.0;
 
 /// A draft whose parts have been checked.
 pub(crate) struct Reviewed<'a> {
     pub asker: &'a str,
     pub draft: &'a Draft,
+    /// Identifies the models that measured.
+    pub models: &'a str,
     pub parts: Vec<Checked<'a>>,
 }
 
@@ -46,6 +46,16 @@ impl Reviewed<'_> {
         closest
     }
 
+    /// Those of the first attempt that had any, taken from each part in turn.
+    pub fn leads(&self) -> Vec<Citation> {
+        if let Some(history) = self.draft.history.as_ref().filter(|history| !history.leads.is_empty()) {
+            return history.leads.clone();
+        }
+        let mut ranked: Vec<_> = self.draft.parts.iter().flat_map(|part| part.leads.iter().enumerate()).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, lead)| lead.clone()).collect()
+    }
+
     /// The approved parts, and a line for each of the others.
     pub fn approve(&self, policy: &Policy) -> Answer {
         let phrases = Phrases::for_asker(self.asker);
@@ -63,6 +73,9 @@ impl Reviewed<'_> {
                     paragraphs.push(paragraph);
                 }
             }
+        }
+        if approved.iter().flat_map(|part| &part.statements).any(|statement| statement.partial) {
+            paragraphs.push(phrases.partial.clone());
         }
         let quoted = paragraphs.join("\n\n");
         if let Some(message) = policy.blocks(&quoted) {
@@ -87,11 +100,10 @@ impl Reviewed<'_> {
         })
     }
 
-    pub fn give_up(&self, policy: &Policy, closest: Vec<String>) -> Answer {
+    pub fn give_up(&self, policy: &Policy, closest: Vec<String>, leads: Vec<Lead>) -> Answer {
         let phrases = Phrases::for_asker(self.asker);
         let mut text = phrases.refusal.clone();
-        let mut relevances = self.parts.iter().filter_map(|part| part.signals.get("passage_relevance"));
-        if !closest.is_empty() && relevances.any(|relevance| *relevance >= SOMEWHAT_RELEVANT) {
+        if !closest.is_empty() && !leads.is_empty() {
             let names: Vec<String> = closest.iter().map(|name| code_span(name)).collect();
             text = format!("{text}\n\n{}", phrases.closest.replace("{}", &names.join(&phrases.separator)));
         }
@@ -102,6 +114,7 @@ impl Reviewed<'_> {
             status: Status::NoAnswer.into(),
             text,
             closest,
+            leads,
             confidence: self.best_confidence(),
             review: Some(self.review(Verdict::Reject, notes)),
             ..Reply::default()
@@ -121,7 +134,12 @@ impl Reviewed<'_> {
 
     fn review(&self, verdict: Verdict, notes: Vec<String>) -> Review {
         let part = self.parts.iter().find(|part| part.verdict.is_ok()).or(self.parts.first());
-        Review { verdict: verdict.into(), notes, signals: part.map(|part| part.signals.clone()).unwrap_or_default() }
+        Review {
+            verdict: verdict.into(),
+            notes,
+            signals: part.map(|part| part.signals.clone()).unwrap_or_default(),
+            models: self.models.to_owned(),
+        }
     }
 
     fn answer(&self, reply: Reply) -> Answer {

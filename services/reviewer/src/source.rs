@@ -1,30 +1,37 @@
 //! Finds a quote in the catalog, so that what stands around it is taken from there and not from the draft.
 
-use std::ops::Range;
-
 use ibid_actor::Message;
 use ibid_catalog::{Catalog, title_of};
-use ibid_proto::{Block, BlockKind, Chunk, Citation, Content, Failure, Page};
+use ibid_evidence::{Outline, Role, cut};
+use ibid_llm::planted_instructions;
+use ibid_proto::{BlockKind, Chunk, Citation, Content, Failure, Passage};
 
-/// How many bytes on either side of a quote count as near it: a paragraph or so.
-const NEAR: usize = 600;
+/// How many bytes from a quote a passage may lie whose headings it claims.
+const NEAR: usize = 2400;
 /// A quote that a page repeats is looked for under its headings in this many places.
 const MOST_PLACES: usize = 256;
 
 /// A quote that stands in a current document.
 pub(crate) struct Source {
     pub quote: String,
-    /// The document's name and title, and the headings above the quote.
-    pub setting: String,
-    /// The caption, question or lead-in that the quote stands under, if any.
-    pub lead_in: String,
-    /// The quote and the text on either side.
-    pub surroundings: String,
-    /// The cells' values, if the quote begins with a table row that is not its table's only one.
-    pub cells: Option<String>,
-    pub is_prose: bool,
-    /// The width of the block in which the quote begins.
-    pub paragraph_width: usize,
+    /// The quote lies between its `start` and `end`.
+    pub passage: Passage,
+}
+
+impl Source {
+    /// The question, caption and lead-in that the quote stands under.
+    pub fn lead_in(&self) -> String {
+        let outline = Outline::of(&self.passage);
+        let Some(first) = outline.pieces.get(outline.own().start) else { return String::new() };
+        let above = first.under.into_iter().chain(first.lead_in).map(|index| &outline.pieces[index]);
+        above.filter(|piece| piece.role != Role::Heading).map(|piece| piece.text).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Whether the quote has any part of an instruction that was planted for a model.
+    pub fn is_planted(&self) -> bool {
+        let mut planted = planted_instructions(&self.passage.text).into_iter();
+        planted.any(|range| range.start < self.passage.end as usize && (self.passage.start as usize) < range.end)
+    }
 }
 
 /// `None` unless the quote is verbatim, on that page and under those headings, in the current version of a document
@@ -48,11 +55,10 @@ fn find(content: &Content, citation: &Citation) -> Option<Source> {
     let pages = (0..).zip(&content.pages).filter(|(_, page)| page.number == citation.page);
     let places =
         pages.flat_map(|(index, page)| page.text.match_indices(&citation.quote).map(move |(at, _)| (index, page, at)));
-    let (_, page, start) = places.take(MOST_PLACES).find(|(index, page, at)| {
+    let (page, _, start) = places.take(MOST_PLACES).find(|(index, page, at)| {
         // The headings that the passage there came with, and those that stand on the page before the quote.
-        let before = |chunk: &Chunk| (chunk.page, chunk.end as usize + 4 * NEAR) < (*index, *at);
-        let reaches =
-            |chunk: &&Chunk| chunk.page == *index && chunk.start as usize <= at + citation.quote.len() + 4 * NEAR;
+        let before = |chunk: &Chunk| (chunk.page, chunk.end as usize + NEAR) < (*index, *at);
+        let reaches = |chunk: &&Chunk| chunk.page == *index && chunk.start as usize <= at + citation.quote.len() + NEAR;
         let near = content.passages[content.passages.partition_point(before)..].iter().take_while(reaches);
         let inherited: Vec<&String> = near.flat_map(|chunk| &chunk.headings).collect();
         let above = &page.blocks[..page.blocks.partition_point(|block| block.start as usize <= *at)];
@@ -61,51 +67,12 @@ fn find(content: &Content, citation: &Citation) -> Option<Source> {
         };
         citation.headings.iter().all(|heading| inherited.contains(&heading) || is_written(heading))
     })?;
-    let first = page.blocks.partition_point(|block| block.end as usize <= start);
-    let kind = page.blocks.get(first).map(Block::kind);
-    let name = citation.document.replace(['/', '-', '_', '.'], " ");
-    Some(Source {
-        quote: citation.quote.clone(),
-        setting: format!("{name}\n{}\n{}", title_of(&citation.document, content), citation.headings.join("\n")),
-        lead_in: lead_in(page, first, start).to_owned(),
-        surroundings: around(&page.text, start..start + citation.quote.len()).to_owned(),
-        cells: cells(page, first),
-        paragraph_width: page.blocks.get(first).map_or(0, |block| ibid_language::width(block.text(&page.text))),
-        is_prose: !matches!(kind, Some(BlockKind::Row | BlockKind::Code)),
-    })
-}
-
-fn around(text: &str, quote: Range<usize>) -> &str {
-    let range = text.floor_char_boundary(quote.start.saturating_sub(NEAR))..text.floor_char_boundary(quote.end + NEAR);
-    text.get(range).unwrap_or_default()
-}
-
-fn lead_in(page: &Page, block: usize, start: usize) -> &str {
-    let Some(own) = page.blocks.get(block) else { return "" };
-    let is_question = |text: &&str| text.trim_end().ends_with(['?', '？']);
-    if let Some(question) = page.text.get(own.start as usize..start).map(without_label).filter(is_question) {
-        return question;
-    }
-    let mut before = page.blocks.iter().take(block).rev();
-    let above = match own.kind() {
-        BlockKind::Paragraph => before.next(),
-        kind => before.find(|other| other.kind() != kind || other.level < own.level),
+    let chunk = Chunk {
+        page,
+        start: start as u32,
+        end: (start + citation.quote.len()) as u32,
+        headings: citation.headings.clone(),
     };
-    let text = above.filter(|above| above.kind() != BlockKind::Heading).map_or("", |above| above.text(&page.text));
-    let is_caption = !text.contains(|letter: char| letter.is_numeric() || ".。:：".contains(letter));
-    if own.kind() != BlockKind::Paragraph || is_question(&text) || is_caption { text } else { "" }
-}
-
-/// The text without the "A:" that stands between an FAQ's question and its reply.
-fn without_label(text: &str) -> &str {
-    let unlabelled = text.trim_end().strip_suffix([':', '：']);
-    let labels = ["Answer", "A", "回答", "答"];
-    unlabelled.and_then(|text| labels.iter().find_map(|label| text.strip_suffix(label))).map_or(text, str::trim_end)
-}
-
-fn cells(page: &Page, block: usize) -> Option<String> {
-    let row_at = |index: usize| page.blocks.get(index).filter(|block| block.kind() == BlockKind::Row);
-    let row = row_at(block)?;
-    row_at(block + 1).or_else(|| row_at(block.checked_sub(1)?))?;
-    Some(row.named_cells(&page.text).map(|(_, value)| value).collect::<Vec<_>>().join("\n"))
+    let (document, title) = (citation.document.clone(), title_of(&citation.document, content));
+    Some(Source { quote: citation.quote.clone(), passage: Passage { document, title, ..cut(content, &chunk, true)? } })
 }

@@ -59,7 +59,7 @@ impl Report {
 }
 
 impl Tally {
-    fn of(outcomes: &[Outcome]) -> Self {
+    pub fn of(outcomes: &[Outcome]) -> Self {
         let count = |kind| outcomes.iter().filter(|&&outcome| outcome == kind).count();
         let [right, right_refusals, needless_refusals, wrong] =
             [Outcome::Right, Outcome::RightRefusal, Outcome::NeedlessRefusal, Outcome::Wrong].map(count);

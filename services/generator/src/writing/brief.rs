@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
 
+use ibid_language::Pattern;
 use ibid_language::{Language, fold, width};
 use ibid_llm::{Prompt, Template, planted_instructions};
 use ibid_proto::{DraftPart, Lookup, Rejection};
-use ibid_question::Pattern;
 use serde::Deserialize;
 
-use crate::outline::Outline;
+use ibid_evidence::Outline;
 
 /// The latest few are enough to show a model what went wrong.
 const MOST_REJECTIONS: usize = 3;
@@ -64,7 +64,8 @@ impl Brief<'_> {
             Task::Summary => &tasks.summary,
         };
         let language = if Language::of(self.asker) == Language::Chinese { "Chinese" } else { "English" };
-        let (question, rejections) = (self.lookup.question.as_str(), self.rejections(room / 5));
+        let question = format!("{} {}", self.lookup.background, self.lookup.question);
+        let (question, rejections) = (question.trim_start(), self.rejections(room / 5));
         let with = |sources: &str| {
             let slots = [("task", task.as_str()), ("language", language), ("question", question)];
             prompt.fill(&[&slots[..], &[("rejections", &rejections), ("sources", sources)]].concat())

@@ -16,14 +16,12 @@ use self::brief::{Brief, Task, compares};
 pub(crate) use self::narrow::without_planted_instructions;
 use self::prose::Prose;
 use self::quotes::Quotes;
-use crate::choose::Chooser;
-use crate::outline::Outline;
 use crate::part;
+use ibid_evidence::Outline;
 
 pub(crate) struct Writer<'a> {
     pub llm: &'a Llm,
     pub models: &'a Models,
-    pub chooser: &'a Chooser,
 }
 
 /// One part as the model wrote it, and its footing.
@@ -99,26 +97,21 @@ impl Writer<'_> {
             return Ok(Err(Error::Unreadable));
         }
         part.flowing = prose.flowing;
-        let footing = self.footing(&brief, &part, used).await?;
+        let footing = Self::footing(&brief, &part, used);
         Ok(Ok((part, footing)))
     }
 
     /// What the quoting generator makes of the question when it is given only the quotes that the model used.
-    async fn footing(
-        &self,
-        brief: &Brief<'_>,
-        written: &DraftPart,
-        mut used: Vec<Passage>,
-    ) -> Result<DraftPart, ibid_inference::Error> {
+    fn footing(brief: &Brief<'_>, written: &DraftPart, mut used: Vec<Passage>) -> DraftPart {
         let quoted = brief.quoted.iter().filter(|quoted| quoted.question == written.question);
         let known: Vec<_> = quoted.flat_map(|quoted| &quoted.statements).flat_map(|one| &one.citations).collect();
         let is_known = |quote: &str| known.iter().any(|known| known.quote.contains(quote));
         let mut own = written.statements.iter().flat_map(|statement| &statement.citations);
         if brief.task != Task::Answer || own.all(|citation| is_known(&citation.quote)) {
-            return Ok(DraftPart::default());
+            return DraftPart::default();
         }
-        used.sort_by(|one, other| other.relevance.total_cmp(&one.relevance));
-        part::draft(self.chooser, &Lookup { passages: used, ..brief.lookup.clone() }).await
+        used.sort_by(|one, other| other.score.total_cmp(&one.score));
+        part::draft(&Lookup { passages: used, ..brief.lookup.clone() })
     }
 }
 

@@ -31,9 +31,10 @@ fn around_instructions(passage: &Passage) -> Vec<Passage> {
 }
 
 pub(super) fn to_excerpt(excerpt: &Excerpt) -> Option<Passage> {
-    let Excerpt { outline, pieces } = excerpt;
+    let Excerpt { outline, pieces, .. } = excerpt;
     let (first, last) = (outline.pieces.get(*pieces.first()?)?, outline.pieces.get(*pieces.last()?)?);
-    narrowed(outline.passage, first.range.start..last.range.end)
+    let (start, end) = (first.range.start as u32, last.range.end as u32);
+    narrowed(&Passage { start, end, ..outline.passage.clone() }, first.range.start..last.range.end)
 }
 
 /// What lies in the range, under the headings that stand before it. `None` if that is only headings.

@@ -2,16 +2,16 @@
 //!
 //! A model's marker only says where to look first: small models get the number wrong more often than the fact.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
+use ibid_evidence::Asked;
 use ibid_inference::{Error, Models, Priority};
 use ibid_language::{Language, terms};
 use ibid_proto::{BlockKind, Statement};
-use ibid_question::Asked;
 
 use super::prose::Sentence;
 use crate::excerpt::Excerpt;
-use crate::outline::{Outline, Piece, Role};
+use ibid_evidence::{Outline, Piece, Role};
 
 /// What the model's marker is worth, as a share of the sentence's words: it settles near ties and no more.
 const CITED: f32 = 0.1;
@@ -85,8 +85,8 @@ impl<'a> Quotes<'a> {
     pub async fn behind(&self, sentence: &Sentence, models: &Models) -> Result<Vec<Excerpt<'a>>, Error> {
         if sentence.is_code {
             let holds = |place: &&Place| place.piece().text.contains(&sentence.text);
-            let code = self.places.iter().filter(holds).min_by_key(|place| place.piece().kind() != BlockKind::Code);
-            return Ok(code.map(|at| Excerpt { outline: at.outline, pieces: [at.index].into() }).into_iter().collect());
+            let code = self.places.iter().filter(holds).min_by_key(|place| place.piece().kind != BlockKind::Code);
+            return Ok(code.map(|at| Excerpt::of(at.outline, [at.index])).into_iter().collect());
         }
         let wanted = terms_of(&sentence.text);
         let language = Language::of(&sentence.text);
@@ -176,7 +176,7 @@ fn excerpts<'a>(chosen: &[&Place<'a>]) -> Vec<Excerpt<'a>> {
         let lead_in = piece.lead_in.filter(|lead_in| outline.pieces[*lead_in].announces());
         let antecedent = outline.before(*index).filter(|_| piece.refers_back());
         let question = piece.under.filter(|under| outline.pieces[*under].role == Role::Prompt && under + 1 == *index);
-        let excerpt = by_source.entry(*number).or_insert(Excerpt { outline, pieces: BTreeSet::new() });
+        let excerpt = by_source.entry(*number).or_insert(Excerpt::of(outline, []));
         excerpt.pieces.extend([Some(*index), lead_in, antecedent, question].into_iter().flatten());
     }
     by_source.into_values().collect()

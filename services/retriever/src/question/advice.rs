@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use ibid_language::{Language, WordKind, fold, terms, width, words};
+use ibid_language::{Language, WordKind, fold, is_name, terms, width, words};
 use ibid_llm::{Llm, Prompt, Session, Template};
 use ibid_proto::{AgentMessage, Question, Turn};
 use serde::Deserialize;
@@ -12,7 +12,6 @@ use serde_json::Value;
 
 use super::parts::MOST_PARTS;
 use super::phrases::COMPARISON;
-use super::wording::is_name;
 
 const MOST_SEARCHES: usize = 2;
 /// In units of `width`, for anything that the model writes, and for each earlier message or note that it reads.

@@ -4,21 +4,22 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use ibid_catalog::{passage_text, title_of};
+use ibid_evidence::{Outline, Role};
 use ibid_language::{fold, terms, words};
 use ibid_proto::Failure;
 
 use super::Sources;
 use super::phrases::{AUXILIARY, CLAUSE_BREAK, DEFINITION, ELLIPSIS, EMPTY_PRONOUN, INTERROGATIVE, POINTING, PRONOUN};
+use super::phrasing::{Phrasing, Subject, qualified};
 use super::substitution::substitute;
 use super::typos::is_common;
-use super::wording::{Subject, Wording, qualified};
 use crate::index::Query;
 use crate::passage;
 
 /// A passage elsewhere with this share of the keyword score makes a question ambiguous without its subject.
 const RIVAL: f32 = 0.7;
 /// A question with more words of substance says for itself what it is about, unless it points back.
-const FEW_WORDS: usize = 5;
+pub const FEW_WORDS: usize = 5;
 
 /// The question before this one.
 #[derive(Clone)]
@@ -40,33 +41,33 @@ pub async fn resolve(text: &str, earlier: &Earlier, sources: &Sources<'_>) -> Re
         return Ok(question);
     }
     // If the earlier question had an "it" of its own that nothing explained, its other words are not the subject.
-    let before = Wording::new(&earlier.question);
+    let before = Phrasing::new(&earlier.question);
     let subject = before.subject(&title_terms(earlier, sources).await?);
     let Some(subject) = subject.filter(|subject| !subject.names.is_empty() || loose_pronoun(&before).is_none()) else {
         return Ok(text.to_owned());
     };
-    let wording = Wording::new(text);
+    let phrasing = Phrasing::new(text);
     // The first word has a capital in any case, but only a name is no word without it.
-    let opens_with_name = wording.words.first().is_some_and(|word| {
+    let opens_with_name = phrasing.words.first().is_some_and(|word| {
         let written = &text[word.range.clone()];
         !word.stop && written.starts_with(char::is_uppercase) && !is_common(&written.to_lowercase(), sources)
     });
-    let has_name = opens_with_name || (0..wording.words.len()).any(|at| wording.is_name(at));
+    let has_name = opens_with_name || (0..phrasing.words.len()).any(|at| phrasing.is_name(at));
     let Subject { main, names } = subject;
-    let (mut question, is_short) = (text.to_owned(), wording.phrases().into_iter().flatten().count() <= FEW_WORDS);
-    let refers = match loose_pronoun(&wording) {
+    let (mut question, is_short) = (text.to_owned(), phrasing.phrases().into_iter().flatten().count() <= FEW_WORDS);
+    let refers = match loose_pronoun(&phrasing) {
         Some(pronoun) if !mentions(text, &main) => {
             let owner = if is_possessive(&text[pronoun.clone()]) { "'s" } else { "" };
             question.replace_range(pronoun, &format!("{main}{owner}"));
             true
         }
-        _ if wording.phrases().is_empty() || POINTING.is_in(text) && is_short && !has_name && names.is_empty() => {
+        _ if phrasing.phrases().is_empty() || POINTING.is_in(text) && is_short && !has_name && names.is_empty() => {
             if !mentions(text, &main) {
                 question = qualified(text, None, &main);
             }
             true
         }
-        _ if is_short && !has_name && continues(&wording, &main, sources).await? => {
+        _ if is_short && !has_name && continues(&phrasing, &main, sources).await? => {
             question = qualified(text, None, &main);
             true
         }
@@ -85,34 +86,29 @@ pub async fn resolve(text: &str, earlier: &Earlier, sources: &Sources<'_>) -> Re
 fn asked_otherwise(text: &str, earlier: &str) -> Option<String> {
     let is_bare = INTERROGATIVE.find(text)?.start == 0 && !AUXILIARY.is_in(text) && !PRONOUN.is_in(text);
     let verb =
-        AUXILIARY.find(earlier).filter(|_| is_bare && text.is_ascii() && Wording::new(text).phrases().is_empty())?;
+        AUXILIARY.find(earlier).filter(|_| is_bare && text.is_ascii() && Phrasing::new(text).phrases().is_empty())?;
     let asking = text.trim_end_matches(['?', '.', '!', ' ']);
     Some(format!("{asking} {}{}", earlier[verb.clone()].to_lowercase(), &earlier[verb.end..]))
 }
 
 /// Whether a sentence or row about the `subject` has the words of the question: "Do I need a note?" after sick leave.
-async fn continues(wording: &Wording<'_>, subject: &str, sources: &Sources<'_>) -> Result<bool, Failure> {
-    let own: Vec<_> = wording.phrases().into_iter().flatten().map(|at| wording.words[at].term.clone()).collect();
+async fn continues(phrasing: &Phrasing<'_>, subject: &str, sources: &Sources<'_>) -> Result<bool, Failure> {
+    let own: Vec<_> = phrasing.phrases().into_iter().flatten().map(|at| phrasing.words[at].term.clone()).collect();
     let about: Vec<_> = words(subject).into_iter().filter(|word| !word.stop).map(|word| word.term).collect();
     // "What are tides?" asks for a definition, which needs no subject; "What are the hours?" does.
-    let defines = DEFINITION.find(wording.text).is_some_and(|next| fold(&wording.text[next]) != "the");
+    let defines = DEFINITION.find(phrasing.text).is_some_and(|next| fold(&phrasing.text[next]) != "the");
     if defines || about.iter().any(|term| own.contains(term)) {
         return Ok(false);
     }
-    let query = Query::default().with(terms(wording.text), 1.0).with(terms(subject), 1.0);
+    let query = Query::default().with(terms(phrasing.text), 1.0).with(terms(subject), 1.0);
     let Some((best, content)) = sources.best_by_keywords(query).await? else { return Ok(false) };
-    let Some(chunk) = content.passages.get(best.passage) else { return Ok(false) };
+    let Some(passage) = passage::cut(&best.document, &content, best.passage, false) else { return Ok(false) };
     let mostly = |wanted: &[String], held: &[String]| {
         2 * wanted.iter().filter(|term| held.contains(term)).count() > wanted.len()
     };
-    let mut heading = chunk.headings.last().map(|heading| terms(heading)).unwrap_or_default();
-    Ok(passage::units(&content, chunk).into_iter().any(|unit| {
-        let held = terms(&content.text_of(chunk)[unit.range]);
-        if unit.is_heading {
-            heading = held;
-            return false;
-        }
-        mostly(&own, &held) && mostly(&about, &[held, heading.clone()].concat())
+    Ok(Outline::of(&passage).pieces.iter().filter(|piece| piece.role != Role::Heading).any(|piece| {
+        let (held, heading) = (terms(piece.text), terms(piece.headings.last().unwrap_or(&"")));
+        mostly(&own, &held) && mostly(&about, &[held, heading].concat())
     }))
 }
 
@@ -126,14 +122,14 @@ fn is_possessive(pronoun: &str) -> bool {
 }
 
 /// The first pronoun, unless it stands for nothing or for something in the question itself.
-pub(super) fn loose_pronoun(wording: &Wording<'_>) -> Option<Range<usize>> {
-    let text = wording.text;
+pub(super) fn loose_pronoun(phrasing: &Phrasing<'_>) -> Option<Range<usize>> {
+    let text = phrasing.text;
     let pronoun = PRONOUN.find(text).filter(|found| &text[found.clone()] != "IT")?;
     // "Is it safe to" is a turn of phrase; "Is it Click to Pay" is not.
     let is_empty = EMPTY_PRONOUN.find_all(text).iter().any(|phrase| {
         phrase.contains(&pronoun.start) && !text[pronoun.end.min(phrase.end)..phrase.end].contains(char::is_uppercase)
     });
-    let first = wording.phrases().first().map(|run| wording.range(run).end).filter(|&end| end <= pronoun.start);
+    let first = phrasing.phrases().first().map(|run| phrasing.range(run).end).filter(|&end| end <= pronoun.start);
     let has_antecedent =
         first.is_some_and(|end| is_possessive(&text[pronoun.clone()]) || CLAUSE_BREAK.is_in(&text[end..pronoun.start]));
     (!is_empty && !has_antecedent).then_some(pronoun)

@@ -1,19 +1,22 @@
 //! Turns a user's message into what is to be searched for.
 
+mod acronyms;
 mod advice;
+mod background;
 mod blocked;
 mod files;
 mod follow_up;
 mod glossary;
 mod parts;
 mod phrases;
+mod phrasing;
 mod substitution;
 mod typos;
-mod wording;
 
 use std::sync::Arc;
 
-use ibid_language::{WordKind, terms, words};
+use ibid_language::lexicon::synonyms;
+use ibid_language::{WordKind, is_worded_as_question, terms, words};
 use ibid_proto::{Action, AgentMessage, Content, Failure, Keyword, Turn};
 
 pub use self::advice::Adviser;
@@ -21,8 +24,8 @@ use self::files::Summary;
 use self::follow_up::Earlier;
 pub use self::glossary::Glossary;
 use self::glossary::Glossed;
-use self::phrases::{ALIKE, COMPARISON, DELETE_ORDER, LIST_ORDER};
-use self::wording::Wording;
+use self::phrases::{DELETE_ORDER, ELLIPSIS, LIST_ORDER};
+use self::phrasing::Phrasing;
 use crate::Sources;
 use crate::index::{Document, Match, Matches, Query, View};
 
@@ -43,8 +46,15 @@ pub enum Request {
 /// One question, able to stand alone.
 pub struct Part {
     glossed: Glossed,
+    /// What the asker told besides it.
+    pub background: String,
     /// The conversation so far.
     earlier: String,
+    /// The terms that a fragment such as "And in Porto?" brought.
+    new_terms: Vec<String>,
+    /// The follow-up as it was typed, with the question before as its background: the reading to try if this one
+    /// finds nothing.
+    pub fallback: Option<Box<Part>>,
 }
 
 /// `reworded` is how the model worded the message's parts. It is asked once, on the first attempt.
@@ -54,10 +64,18 @@ pub async fn understand(
     sources: &Sources<'_>,
     adviser: &mut Adviser<'_>,
 ) -> Result<Request, Failure> {
-    let text = parts::plain(bounded(&envelope.original_query));
+    let message = bounded(&envelope.original_query);
+    let (mut question, mut told) = background::separate(message);
+    if let Some(code) = background::take_code(&mut told, &sources.view).await?.filter(|code| !question.contains(code)) {
+        question = format!("{code}: {question}");
+    }
+    let text = parts::plain(&question);
     let turns = blocked::other_turns(envelope, sources);
     let mut earlier = earlier(&turns);
-    let named = files::named(&text, &sources.view).await?;
+    let mut named = files::named(&text, &sources.view).await?;
+    if named.documents.is_empty() {
+        named.documents = files::named(&told.join(" "), &sources.view).await?.documents;
+    }
     let cited = earlier.as_ref().and_then(|earlier| earlier.documents.first());
     let narrows = !named.documents.is_empty() && (named.binding || envelope.attempt <= 1);
     let asked = match files::summary(&named, cited, &sources.view).await? {
@@ -68,25 +86,39 @@ pub async fn understand(
     };
     let view = if narrows { sources.view.only(&named.documents).await? } else { sources.view.clone() };
     let sources = &Sources { view, ..*sources };
+    let background = background::shorten(&told, &sources.view).await?;
+    // What was told is what "it" refers to, and not the turn before.
+    earlier.take_if(|_| !background.is_empty());
     let for_each = parts::for_each(&asked);
     let (stand_alone, split, mut parts) =
         (for_each.is_some(), for_each.unwrap_or_else(|| parts::split(&asked)), Vec::new());
     if envelope.attempt <= 1 {
         let last = self::earlier(&envelope.recent_turns).filter(|_| !stand_alone);
         if let Some(question) = blocked::part(&split, last, sources).await? {
-            let part =
-                Part { glossed: sources.glossary.apply(&question, &sources.view).await?, earlier: String::new() };
+            let part = Part::new(&question, sources).await?;
             return Ok(Request::Parts { parts: vec![part], view: sources.view.clone(), widens: false });
         }
         *reworded = adviser.reword(&asked, split.len(), &envelope.conversation_summary, &turns).await;
     }
     for part in if reworded.is_empty() { &split } else { &*reworded } {
-        let mut question = typos::mend(&parts::plain(part), sources).await?;
+        let typed = acronyms::spell_out(&typos::mend(&parts::plain(part), sources).await?, sources).await?;
+        let mut question = typed.clone();
         if let Some(earlier) = earlier.as_ref().filter(|_| reworded.is_empty() && !stand_alone) {
             question = follow_up::resolve(&question, earlier, sources).await?;
         }
-        let before = earlier.map_or_else(|| bounded(&envelope.conversation_summary).to_owned(), |turn| turn.question);
-        parts.push(Part { glossed: sources.glossary.apply(&question, &sources.view).await?, earlier: before });
+        let mut part = Part { background: background.clone(), ..Part::new(&question, sources).await? };
+        if let Some(Earlier { question: before, .. }) = earlier.as_ref().filter(|_| reworded.is_empty()) {
+            let (fragment, old) = (ELLIPSIS.strip(&typed).filter(|rest| !is_worded_as_question(rest)), terms(before));
+            part.new_terms = fragment.iter().flat_map(|rest| terms(rest)).filter(|term| !old.contains(term)).collect();
+            if Phrasing::new(&typed).phrases().into_iter().flatten().count() <= follow_up::FEW_WORDS
+                && background.is_empty()
+            {
+                let (background, new_terms) = (before.clone(), part.new_terms.clone());
+                part.fallback = Some(Box::new(Part { background, new_terms, ..Part::new(&typed, sources).await? }));
+            }
+        }
+        part.earlier = earlier.map_or_else(|| bounded(&envelope.conversation_summary).to_owned(), |turn| turn.question);
+        parts.push(part);
         earlier = Some(Earlier { question, documents: Vec::new() });
     }
     Ok(Request::Parts { parts, view: sources.view.clone(), widens: narrows && !named.binding })
@@ -96,10 +128,25 @@ pub fn keyword_query(text: &str) -> Query {
     let identifiers = words(text).into_iter().filter(|word| word.kind == WordKind::Identifier && !word.stop);
     let query = Query::default().with(terms(text), 1.0).with(identifiers.map(|word| word.term), IDENTIFIER_WEIGHT);
     let alike = query.terms.keys().filter_map(|term| {
-        let group = ALIKE.iter().find(|group| group.contains(term))?;
-        Some((term.clone(), group.iter().filter(|other| !query.terms.contains_key(*other)).cloned().collect()))
+        let others = synonyms(term).into_iter().filter_map(|phrase| phrase.term());
+        let others: Vec<String> = others.filter(|other| !query.terms.contains_key(*other)).map(str::to_owned).collect();
+        (!others.is_empty()).then(|| (term.clone(), others))
     });
     Query { alike: alike.collect(), ..query }
+}
+
+/// A text's content words, weighed against the documents in view.
+pub async fn keywords(text: &str, view: &View) -> Result<Vec<Keyword>, Failure> {
+    let (mut words, mut seen) = (words(text), std::collections::HashSet::new());
+    words.retain(|word| !word.stop && seen.insert(word.term.clone()));
+    let rarities = view.rarities(words.iter().map(|word| word.term.clone()).collect()).await?;
+    let keywords = words.into_iter().zip(rarities).map(|(word, rarity)| Keyword {
+        word: text[word.range].to_owned(),
+        rarity: rarity.unwrap_or(1.0),
+        known: rarity.is_some(),
+        ..Keyword::default()
+    });
+    Ok(keywords.collect())
 }
 
 fn bounded(text: &str) -> &str {
@@ -110,7 +157,7 @@ fn bounded(text: &str) -> &str {
 fn earlier(turns: &[Turn]) -> Option<Earlier> {
     turns.iter().rev().find_map(|turn| {
         let question = parts::split(&parts::plain(bounded(&turn.question))).pop()?;
-        let has_subject = !Wording::new(&question).phrases().is_empty();
+        let has_subject = !Phrasing::new(&question).phrases().is_empty();
         has_subject.then(|| Earlier { question, documents: turn.documents.clone() })
     })
 }
@@ -128,16 +175,16 @@ pub async fn order(message: &str, view: &View) -> Result<Option<Action>, Failure
 impl Part {
     /// A search's query, which is taken as it is but for typing mistakes and synonyms.
     pub async fn of_query(query: &str, sources: &Sources<'_>) -> Result<Self, Failure> {
-        let text = typos::mend(bounded(query.trim()), sources).await?;
-        Ok(Self { glossed: sources.glossary.apply(&text, &sources.view).await?, earlier: String::new() })
+        Self::new(&typos::mend(bounded(query.trim()), sources).await?, sources).await
+    }
+
+    async fn new(question: &str, sources: &Sources<'_>) -> Result<Self, Failure> {
+        let glossed = sources.glossary.apply(question, &sources.view).await?;
+        Ok(Self { glossed, background: String::new(), earlier: String::new(), new_terms: Vec::new(), fallback: None })
     }
 
     pub fn text(&self) -> &str {
         &self.glossed.text
-    }
-
-    pub fn compares(&self) -> bool {
-        COMPARISON.is_in(self.text())
     }
 
     /// What the models are asked.
@@ -152,20 +199,15 @@ impl Part {
     }
 
     pub async fn keywords(&self, view: &View) -> Result<Vec<Keyword>, Failure> {
-        let mut seen = std::collections::HashSet::new();
-        let mut words = words(self.text());
-        words.retain(|word| !word.stop && seen.insert(word.term.clone()));
-        let rarities = view.rarities(words.iter().map(|word| word.term.clone()).collect()).await?;
-        let keywords = words.into_iter().zip(rarities).map(|(word, rarity)| {
-            let glossed = self.glossed.synonyms.iter().find(|(range, _)| range.contains(&word.range.start));
-            Keyword {
-                word: self.text()[word.range].to_owned(),
-                rarity: rarity.unwrap_or(1.0),
-                known: rarity.is_some(),
-                synonyms: glossed.map(|(_, synonyms)| synonyms.clone()).unwrap_or_default(),
-            }
-        });
-        Ok(keywords.collect())
+        let mut keywords = keywords(self.text(), view).await?;
+        for keyword in &mut keywords {
+            keyword.is_new = terms(&keyword.word).iter().any(|term| self.new_terms.contains(term));
+        }
+        for (range, synonyms) in &self.glossed.synonyms {
+            let glossed = keywords.iter_mut().filter(|keyword| self.text()[range.clone()].contains(&keyword.word));
+            glossed.for_each(|keyword| keyword.synonyms.clone_from(synonyms));
+        }
+        Ok(keywords)
     }
 }
 

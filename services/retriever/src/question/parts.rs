@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use ibid_language::{Language, fold, words};
+use ibid_language::{Language, fold, has_question_mark, is_worded_as_question, words};
 use regex::Regex;
 
-use super::phrases::{AUXILIARY, COURTESY, ELLIPSIS, INTERROGATIVE, JOINT, TELLING};
-use super::wording::Wording;
+use super::phrases::{COURTESY, ELLIPSIS, INTERROGATIVE, JOINT, TELLING};
+use super::phrasing::Phrasing;
 
 /// Each part costs a search of its own. What follows the last stays with it.
 pub const MOST_PARTS: usize = 3;
@@ -33,8 +33,8 @@ pub fn split(text: &str) -> Vec<String> {
     let (mut parts, mut start) = (Vec::new(), 0);
     for joint in JOINT.find_all(text) {
         let (left, right) = (&text[start..joint.start], &text[joint.end..]);
-        let marked = left.ends_with(['?', '？']);
-        if parts.len() + 1 == MOST_PARTS || !(marked || opens_question(left)) || !asks(right) {
+        let marked = has_question_mark(left);
+        if parts.len() + 1 == MOST_PARTS || !(marked || is_worded_as_question(left)) || !asks(right) {
             continue;
         }
         let has_subject = |text: &str| words(text).iter().any(|word| !word.stop);
@@ -77,22 +77,11 @@ pub fn question_mark(text: &str) -> char {
     if Language::of(text) == Language::Chinese { '？' } else { '?' }
 }
 
-/// English puts the asking word first, perhaps after a preposition or an opening phrase; Chinese puts it anywhere.
-fn opens_question(text: &str) -> bool {
-    let opens = |clause: &str| {
-        let asking = INTERROGATIVE.find(clause).is_some_and(|word| {
-            !clause[word.clone()].is_ascii() || words(&clause[..word.start]).iter().all(|word| word.stop)
-        });
-        asking || AUXILIARY.find(clause).is_some_and(|word| word.start == 0)
-    };
-    text.split([',', '.']).any(|clause| opens(clause.trim_start()))
-}
-
 fn asks(text: &str) -> bool {
     // In Chinese the next clause must itself ask, or a comma inside one question would cut it.
     let clause = text.split(['，', '?', '？']).next().unwrap_or(text);
     // A bare "and where?" has nothing to be searched for by.
-    (opens_question(clause) || ELLIPSIS.is_in(text)) && !Wording::new(text).phrases().is_empty()
+    (is_worded_as_question(clause) || ELLIPSIS.is_in(text)) && !Phrasing::new(text).phrases().is_empty()
 }
 
 /// In "the rule which covers trains and which managers approve", the second "which" begins no question.

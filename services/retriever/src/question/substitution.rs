@@ -3,21 +3,21 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use ibid_catalog::title_of;
+use ibid_evidence::{Outline, Role};
 use ibid_inference::Priority;
 use ibid_language::{Word, WordKind, fold, terms};
-use ibid_proto::Failure;
+use ibid_proto::{BlockKind, Failure};
 
 use super::Sources;
 use super::follow_up::loose_pronoun;
 use super::phrases::{AUXILIARY, CONDITION, ELLIPSIS, INTERROGATIVE, MEASURE};
-use super::wording::{Kind, Wording, qualified};
+use super::phrasing::{Kind, Phrasing, qualified};
 use crate::index::Query;
 use crate::passage;
 
 /// In words. Anything longer says enough to be searched for as it is.
 const LONGEST_FRAGMENT: usize = 6;
-const MOST_PHRASES: usize = 2;
+
 const MOST_COUNTERPARTS: usize = 12;
 
 // A counterpart's fit is the share of it that the documents lack where they have the fragment, plus the following.
@@ -46,7 +46,7 @@ pub async fn substitute(text: &str, earlier: &str, sources: &Sources<'_>) -> Res
     }
     // A name that opens the rest still owes its capital to being one.
     let spoken = if markers.is_empty() { rest.clone() } else { format!(", {rest}") };
-    let (fragment, frame) = (Wording::new(&spoken), Wording::new(earlier));
+    let (fragment, frame) = (Phrasing::new(&spoken), Phrasing::new(earlier));
     let meaningful: Vec<_> = fragment.phrases().into_iter().flatten().collect();
     let phrases = fragment.phrases();
     let asking = INTERROGATIVE.find(&rest).map(|word| fold(&rest[word]));
@@ -60,7 +60,7 @@ pub async fn substitute(text: &str, earlier: &str, sources: &Sources<'_>) -> Res
     let is_search = markers.is_empty() && !is_setting && !text.ends_with(['?', '？']);
     let mut counterparts = frame.nouns();
     counterparts.truncate(MOST_COUNTERPARTS);
-    let is_short = (1..=LONGEST_FRAGMENT).contains(&meaningful.len()) && phrases.len() <= MOST_PHRASES;
+    let is_short = (1..=LONGEST_FRAGMENT).contains(&meaningful.len()) && phrases.len() == 1;
     if !is_short || is_search || counterparts.is_empty() || is_clause && !asks_again {
         return Ok(None);
     }
@@ -112,7 +112,7 @@ pub async fn substitute(text: &str, earlier: &str, sources: &Sources<'_>) -> Res
     if site.lacks(&meaningful.iter().map(|&at| fragment.words[at].clone()).collect::<Vec<_>>()) <= 0.5 {
         for measure in MEASURE.find_all(&question).into_iter().rev() {
             let written = &question[measure.clone()];
-            if changes_thing && !text.contains(written.trim()) && site.lacks(&Wording::new(written).words) > 0.5 {
+            if changes_thing && !text.contains(written.trim()) && site.lacks(&Phrasing::new(written).words) > 0.5 {
                 question.replace_range(measure, "");
             }
         }
@@ -125,8 +125,8 @@ pub async fn substitute(text: &str, earlier: &str, sources: &Sources<'_>) -> Res
 
 /// How well a phrase of the fragment stands for a run of the earlier question, and for which of the run's words.
 fn fit(
-    (fragment, phrase): (&Wording<'_>, &Range<usize>),
-    (frame, mut run): (&Wording<'_>, Range<usize>),
+    (fragment, phrase): (&Phrasing<'_>, &Range<usize>),
+    (frame, mut run): (&Phrasing<'_>, Range<usize>),
     site: &Site,
 ) -> Option<(f32, Range<usize>)> {
     let own = &fragment.words[phrase.clone()];
@@ -181,17 +181,17 @@ impl Site {
         // The fragment outweighs all of the earlier question, which only chooses among the places that have it.
         let query = Query::default().with(terms(earlier), 0.1).with(terms(fragment), 1.0);
         let Some((best, content)) = sources.best_by_keywords(query.clone()).await? else { return Ok(Self::default()) };
-        let Some(chunk) = content.passages.get(best.passage) else { return Ok(Self::default()) };
+        let Some(passage) = passage::cut(&best.document, &content, best.passage, false) else {
+            return Ok(Self::default());
+        };
         let set = |text: &str| HashSet::from_iter(terms(text));
-        let (title, headings) = (set(&title_of(&best.document.name, &content)), set(&chunk.headings.join("\n")));
+        let (title, headings) = (set(&passage.title), set(&passage.headings.join("\n")));
         let worth = |held: &HashSet<String>| -> f32 {
             let present = query.terms.iter().filter(|(term, _)| held.contains(*term) || title.contains(*term));
             present.map(|(_, weight)| weight).sum()
         };
-        let units =
-            passage::units(&content, chunk).into_iter().map(|unit| (&content.text_of(chunk)[unit.range], unit.is_row));
-        let units = units.filter(|(text, _)| !chunk.headings.iter().any(|heading| heading == text));
-        let units = units.map(|(text, is_row)| (set(text), is_row));
+        let pieces = Outline::of(&passage).pieces.into_iter().filter(|piece| piece.role != Role::Heading);
+        let units = pieces.map(|piece| (set(piece.text), piece.kind == BlockKind::Row));
         let (unit, is_row) = units.max_by(|a, b| worth(&a.0).total_cmp(&worth(&b.0))).unwrap_or_default();
         Ok(Self { unit, is_row, headings, title })
     }

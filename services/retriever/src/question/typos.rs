@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
-use ibid_language::{Word, WordKind, terms, words};
+use ibid_language::lexicon::other_spellings;
+use ibid_language::{Word, WordKind, is_name, terms, words};
 use ibid_proto::Failure;
 use strsim::osa_distance;
 
+use super::Sources;
 use super::phrases::{ASKING, CONFUSED};
-use super::{Sources, wording};
 use crate::index::Label;
 
 /// Shorter words are too close to one another to guess between. At this length, another letter still makes another word.
@@ -22,7 +23,7 @@ const MOST_MENDED: usize = 6;
 
 /// Leaves alone numbers, acronyms, the letters of identifiers, and any word that the documents or the glossary have.
 pub async fn mend(text: &str, sources: &Sources<'_>) -> Result<String, Failure> {
-    let text = &repunctuate(&rehyphenate(text, sources).await?, sources).await?;
+    let text = &repunctuate(&respell(text, sources).await?, sources).await?;
     let mut suspects = words(text);
     suspects.retain(|word| {
         let written = &text[word.range.clone()];
@@ -43,7 +44,7 @@ pub async fn mend(text: &str, sources: &Sources<'_>) -> Result<String, Failure> 
             let neighbours = known.iter().map(|own| &own.0).filter(adjoins).map(|other| other.term.clone());
             doubled(&typed, neighbours.collect(), sources).await?
         } else {
-            nearest(&typed, wording::is_name(text, &word), sources).await?
+            nearest(&typed, is_name(text, &word), sources).await?
         };
         if let Some(meant) = meant {
             mended.replace_range(word.range.clone(), &if written == typed { meant } else { capitalised(&meant) });
@@ -52,8 +53,8 @@ pub async fn mend(text: &str, sources: &Sources<'_>) -> Result<String, Failure> 
     Ok(mended)
 }
 
-/// Writes "wifi" as "wi-fi", or "e-mail" as "email", if the documents have only that form.
-async fn rehyphenate(text: &str, sources: &Sources<'_>) -> Result<String, Failure> {
+/// Writes "wifi" as "wi-fi", "e-mail" as "email" or "licence" as "license", if the documents have only that form.
+async fn respell(text: &str, sources: &Sources<'_>) -> Result<String, Failure> {
     let (mut forms, mut start) = (Vec::new(), 0);
     for piece in text.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_')) {
         let written = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
@@ -71,7 +72,7 @@ async fn rehyphenate(text: &str, sources: &Sources<'_>) -> Result<String, Failur
             true => vec![typed.replace('-', "")],
             false => (1..typed.len() - 1).map(|at| format!("{}-{}", &typed[..at], &typed[at..])).collect(),
         };
-        forms.push((range, [vec![typed], others].concat()));
+        forms.push((range, [vec![typed.clone()], others, other_spellings(&typed)].concat()));
     }
     let labels = forms.iter().map(|(_, forms)| forms.iter().map(|form| Label::spelling(form)).collect());
     let used = sources.view.first_in_use(labels.collect()).await?;
@@ -128,11 +129,11 @@ fn bases(word: &str) -> impl Iterator<Item = String> {
 
 /// Whether the language has this word in lower case.
 pub fn is_common(word: &str, sources: &Sources<'_>) -> bool {
-    ASKING.contains(word) || bases(word).any(|base| sources.reranker.is_word(&base))
+    ASKING.contains(word) || bases(word).any(|base| sources.rerankers.any.is_word(&base))
 }
 
 fn is_real(word: &str, sources: &Sources<'_>) -> bool {
-    is_common(word, sources) || bases(word).any(|base| sources.reranker.is_word(&capitalised(&base)))
+    is_common(word, sources) || bases(word).any(|base| sources.rerankers.any.is_word(&capitalised(&base)))
 }
 
 async fn nearest(typed: &str, is_name: bool, sources: &Sources<'_>) -> Result<Option<String>, Failure> {

@@ -2,78 +2,120 @@
 
 use std::collections::HashSet;
 
+use ibid_evidence::Asked;
 use ibid_inference::Priority;
-use ibid_language::{Language, WordKind, words};
+use ibid_language::{Language, WordKind, simplified, words};
 use ibid_proto::Failure;
-use ibid_question::simplified;
 
-use super::graph;
+use super::{NEARLY, WEIGHTS, graph};
 use crate::Sources;
 use crate::index::{Match, Matches, Query};
-use crate::question::keyword_query;
+use crate::question::{keyword_query, keywords};
 
-// A candidate's prior is its cosine plus these multiples of its keyword scores, in the reranker's logits once scaled.
-const KEYWORDS: f32 = 0.6;
-const DOCUMENT_KEYWORDS: f32 = 0.4;
-/// For a document whose title the question has.
-const TITLED: f32 = 0.1;
-const LOGITS_PER_PRIOR: f32 = 8.0;
 /// A passage with no vector yet is taken to be as similar as the one at this rank.
 const ASSUMED_RANK: usize = 5;
-/// The question's words cannot occur in the other language, so a passage in it is given at least this keyword score.
-const ASSUMED_KEYWORDS: f32 = 0.35;
+/// What a word of the background counts for, beside one of the question.
+const BACKGROUND: f32 = 0.6;
+/// Keyword scores count as shares of the best, so that a long message's are not lost. A best below this is chance.
+const LEAST_BEST: f32 = 0.15;
 
 pub struct Angle {
-    pub text: String,
-    pub chinese: bool,
-    /// Its terms, each with its weight times its rarity.
-    pub wanted: Vec<(String, f32)>,
+    pub question: Asked,
+    pub background: String,
+    /// The two together.
+    pub message: Asked,
     /// Empty if it was searched for by keyword alone.
     pub vector: Vec<f32>,
     pub matches: Matches,
     pub leaders: Vec<Match>,
     assumed_similarity: f32,
+    /// The highest similarity of any passage, and of one in the asker's language.
+    nearest: f32,
+    nearest_at_home: f32,
+    /// The highest keyword scores of a passage and of a document.
+    best: (f32, f32),
     titled: HashSet<String>,
 }
 
 impl Angle {
     /// `context` has the terms that the conversation and the reviewer add to the text's own.
-    pub async fn search(text: String, context: &Query, sources: &Sources<'_>) -> Result<Self, Failure> {
-        let text = simplified(&text);
-        let (view, Query { terms: own, alike, .. }) = (&sources.view, keyword_query(&text));
+    pub async fn search(
+        question: &str,
+        background: &str,
+        context: &Query,
+        sources: &Sources<'_>,
+    ) -> Result<Self, Failure> {
+        let (question, background, view) = (simplified(question), simplified(background), &sources.view);
+        let text = format!("{background} {question}").trim_start().to_owned();
         // Identifiers and numbers mean nothing to an embedding.
         let has_meaning = words(&text).iter().any(|word| matches!(word.kind, WordKind::Latin | WordKind::Han));
-        let texts = (has_meaning && !view.is_empty()).then(|| text.clone()).into_iter().collect();
+        let mut texts = vec![text.clone(), question.clone()];
+        texts.dedup();
+        texts.retain(|_| has_meaning && !view.is_empty());
         let embedding = async { sources.embedder.embed(texts, Priority::Question).await.map_err(Failure::internal) };
-        let (mut vectors, rarities, titled) =
-            tokio::try_join!(embedding, view.rarities(own.keys().cloned().collect()), graph::titled_in(&text, view))?;
-        let vector = vectors.pop();
-        let query = own.iter().fold(context.clone(), |query, (term, weight)| query.with([term.clone()], *weight));
+        let (vectors, keywords, titled) =
+            tokio::try_join!(embedding, keywords(&text, view), graph::titled_in(&question, view))?;
+        let vector = vectors.into_iter().reduce(towards);
+
+        let (told, Query { terms: own, alike, .. }) = (keyword_query(&background), keyword_query(&question));
+        let weighted = told.terms.into_iter().map(|(term, weight)| (term, weight * BACKGROUND)).chain(own);
+        let query = weighted.fold(context.clone(), |query, (term, weight)| query.with([term], weight));
         let matches = view.search(Query { vector: vector.clone(), alike, ..query }).await?;
         let leaders: Vec<_> = matches.leaders().collect();
         let mut similarities: Vec<_> = leaders.iter().filter_map(|found| found.similarity).collect();
         similarities.sort_by(|a, b| b.total_cmp(a));
-        let wanted =
-            own.into_iter().zip(rarities).map(|((term, weight), rarity)| (term, weight * rarity.unwrap_or(1.0)));
+        let best = |score: fn(&Match) -> f32| leaders.iter().map(score).fold(LEAST_BEST, f32::max);
+        let at_home =
+            leaders.iter().filter(|found| found.is_chinese() == (Language::of(&question) == Language::Chinese));
         Ok(Self {
-            chinese: Language::of(&text) == Language::Chinese,
-            text,
-            wanted: wanted.collect(),
+            nearest: similarities.first().copied().unwrap_or(0.0),
+            nearest_at_home: at_home.filter_map(|found| found.similarity).fold(0.0, f32::max),
+            question: Asked::new(&question, &keywords),
+            // The question first, since only so many words are looked for.
+            message: Asked::new(format!("{question} {background}").trim_end(), &keywords),
+            background,
             vector: vector.unwrap_or_default(),
             matches,
-            leaders,
             assumed_similarity: similarities.iter().take(ASSUMED_RANK).next_back().copied().unwrap_or(0.0),
+            best: (best(|found| found.keywords), best(|found| found.document_keywords)),
+            leaders,
             titled: titled.iter().map(|document| document.name.clone()).collect(),
         })
     }
 
-    pub fn prior(&self, found: &Match) -> f32 {
-        let is_foreign = found.is_chinese() != self.chinese && found.similarity.is_some();
-        let least = if is_foreign { ASSUMED_KEYWORDS } else { 0.0 };
-        let prior = found.similarity.unwrap_or(self.assumed_similarity)
-            + KEYWORDS * found.keywords.max(least)
-            + DOCUMENT_KEYWORDS * found.document_keywords.max(least)
-            + TITLED * f32::from(self.titled.contains(&found.document.name));
-        LOGITS_PER_PRIOR * prior
+    pub fn similarity(&self, found: &Match) -> f32 {
+        found.similarity.unwrap_or(self.assumed_similarity)
     }
+
+    /// By how much a passage in the other language is more similar to the question than any in the asker's.
+    pub fn foreign_lead(&self, found: &Match) -> Option<f32> {
+        let is_foreign = found.is_chinese() != (self.question.language == Language::Chinese);
+        found.similarity.filter(|_| is_foreign).map(|similarity| similarity - self.nearest_at_home)
+    }
+
+    /// A measure of the question's words in a passage. They cannot occur in the other language, so there it is taken to
+    /// be middling, but only if that language has the passage that is nearest in meaning. Otherwise the asker's leads.
+    pub fn or_assumed(&self, share: f32, found: &Match) -> f32 {
+        let lead = self.foreign_lead(found).filter(|_| self.nearest > self.nearest_at_home);
+        share.max(lead.map_or(0.0, |lead| (1.0 + lead / NEARLY).min(1.0) / 2.0))
+    }
+
+    /// What a passage gives each of its units.
+    pub fn prior(&self, found: &Match) -> f32 {
+        WEIGHTS.similarity * self.similarity(found)
+            + WEIGHTS.document * self.or_assumed(found.document_keywords / self.best.1, found)
+            + f32::from(self.titled.contains(&found.document.name))
+    }
+
+    /// What stands in for the words of its units until it is cut into them.
+    pub fn keywords(&self, found: &Match) -> f32 {
+        WEIGHTS.words * self.or_assumed(found.keywords / self.best.0, found)
+    }
+}
+
+/// The whole message's vector, drawn a little towards that of the question alone.
+fn towards(message: Vec<f32>, question: Vec<f32>) -> Vec<f32> {
+    let sum: Vec<f32> = message.iter().zip(question).map(|(message, question)| message + question / 2.0).collect();
+    let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    sum.into_iter().map(|value| value / length).collect()
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ibid_language::{Word, WordKind, words};
 use ibid_proto::Failure;
 
-use super::Ranked;
+use super::Unit;
 use crate::index::{Document, Label, Match, Matches, Query, View, unqualified};
 
 /// In words.
@@ -81,7 +81,7 @@ pub struct Reached {
 
 /// The passage of each of the seed's neighbours that best fits what the seed leaves `open`, best first. `matches` are the
 /// whole question's.
-pub async fn search(seed: &Ranked, matches: &Matches, open: Query, view: &View) -> Result<Vec<Reached>, Failure> {
+pub async fn search(seed: &Unit, matches: &Matches, open: Query, view: &View) -> Result<Vec<Reached>, Failure> {
     let neighbours = neighbours(seed, view).await?;
     if neighbours.is_empty() {
         return Ok(Vec::new());
@@ -102,7 +102,7 @@ pub async fn search(seed: &Ranked, matches: &Matches, open: Query, view: &View) 
 }
 
 /// Each with the strength of its strongest edge.
-async fn neighbours(seed: &Ranked, view: &View) -> Result<Vec<(Arc<Document>, f32)>, Failure> {
+async fn neighbours(seed: &Unit, view: &View) -> Result<Vec<(Arc<Document>, f32)>, Failure> {
     let (name, passage) = (&seed.found.document.name, seed.content.text_of(&seed.chunk));
     let mut links: Vec<_> = Label::linked_from(name, &seed.content).take(MOST_LINKS).collect();
     links.push(Label::linking_to(name));

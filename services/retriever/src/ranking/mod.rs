@@ -1,32 +1,55 @@
-//! Finds candidates by keyword, vector and graph search, and reranks as few of them as will do.
+//! Finds passages by keyword, vector and graph search, cuts them into units, and reranks as few of those as will do.
 
 mod angle;
 mod graph;
-mod window;
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::Range;
 use std::sync::Arc;
 
 use ibid_catalog::passage_text;
-use ibid_language::terms;
-use ibid_proto::{Chunk, Content, Failure};
+use ibid_evidence::{GLANCE, Outline, Rerankers};
+use ibid_language::{Language, Text, terms};
+use ibid_proto::{BlockKind, Chunk, Content, Failure, Passage, Standing};
 use tracing::Instrument;
 
 use self::angle::Angle;
-use crate::Sources;
 use crate::index::{Match, Query};
+use crate::{Sources, passage};
+
+/// What is added to the reranker's logit to order units. Rounded from a softmax regression; see `docs/quality.md`.
+const WEIGHTS: Weights = Weights { similarity: 18.0, document: 5.0, words: 6.0, amount: 5.0, length: 1.5 };
+
+struct Weights {
+    /// For the cosine of passage and question.
+    similarity: f32,
+    /// For the whole document's keyword score.
+    document: f32,
+    /// For the share of the question's words that the unit has.
+    words: f32,
+    /// For having the amount, date or time that is wanted.
+    amount: f32,
+    /// For the logarithm of its length.
+    length: f32,
+}
 
 /// Logits taken from a document in the other language whose twin in the asker's language is a candidate too.
-const TRANSLATED: f32 = 5.0;
-/// Once the twin has a passage of this relevance, the other document stays this far behind it: too far to be handed on.
-const TWIN_ANSWERS: f32 = -1.0;
-const BEHIND_TWIN: f32 = 7.0;
+const TRANSLATED: f32 = 12.0;
+/// A passage in the other language whose cosine is this far below the best in the asker's is out of the running.
+const NEARLY: f32 = 0.15;
+/// With less of the question than this in any row, words cannot tell which row answers, and they are read together.
+const STANDS_OUT: f32 = 0.2;
+/// Of one passage. A table's other rows would crowd out the other passages.
+const MOST_UNITS: usize = 3;
 /// A neighbour is looked for only if the passage lacks this share of the question's weight.
 const UNANSWERED_SHARE: f32 = 0.15;
 const NEIGHBOURS: usize = 2;
 /// How far a neighbour's score is drawn towards that of the passage that led to it, by the strongest kind of edge.
 const PULL: f32 = 0.6;
+/// The logits of score by which one unit is e times as likely as another to be the answer.
+const SPREAD: f32 = 2.5;
 
+/// A passage that the first stage found.
 pub struct Candidate {
     pub found: Match,
     pub prior: f32,
@@ -34,17 +57,18 @@ pub struct Candidate {
     angle: usize,
 }
 
-pub struct Ranked {
+/// A paragraph, a few sentences or a row of a candidate.
+pub struct Unit {
     pub found: Match,
     pub content: Arc<Content>,
     pub chunk: Chunk,
-    /// The reranker's logit.
-    pub relevance: f32,
-    /// What passages are ordered by: relevance and prior together.
-    pub score: f32,
+    /// Its `start` and `end` are the unit's. Until it is reranked, its `score` is its prior.
+    pub passage: Passage,
+    /// What the reranker reads.
+    text: String,
+    language: Language,
     /// It is a neighbour that has what a better passage leaves open.
     pub completes: bool,
-    prior: f32,
 }
 
 pub struct Ranking<'a> {
@@ -53,10 +77,10 @@ pub struct Ranking<'a> {
     angles: Vec<Angle>,
     /// From a document in the other language to its twin in the asker's.
     translated: HashMap<String, String>,
-    /// In the order in which they are to be reranked.
-    pub waiting: VecDeque<Candidate>,
-    /// Best first.
-    pub ranked: Vec<Ranked>,
+    /// Not yet cut into units; best first, as are the next two.
+    pub candidates: VecDeque<Candidate>,
+    pub waiting: Vec<Unit>,
+    pub ranked: Vec<Unit>,
     /// A candidate's document was replaced during the search.
     pub stale: bool,
 }
@@ -64,32 +88,43 @@ pub struct Ranking<'a> {
 impl<'a> Ranking<'a> {
     /// Runs the first stage for a question, and for each of the `others` that may find its answer.
     pub async fn new(
-        question: String,
+        (question, background): (&str, &str),
         context: &Query,
         others: &[String],
         sources: &'a Sources<'a>,
     ) -> Result<Self, Failure> {
-        let mut angles = vec![Angle::search(question, context, sources).await?];
+        let mut angles = vec![Angle::search(question, background, context, sources).await?];
         for other in others {
-            angles.push(Angle::search(other.clone(), &Query::default(), sources).await?);
+            angles.push(Angle::search(other, "", &Query::default(), sources).await?);
         }
-        let translated = graph::translations(angles.iter().flat_map(|angle| &angle.leaders), angles[0].chinese);
-        let mut ranking =
-            Self { sources, angles, translated, waiting: VecDeque::new(), ranked: Vec::new(), stale: false };
+        let leaders = angles.iter().flat_map(|angle| &angle.leaders);
+        let translated = graph::translations(leaders, angles[0].question.language == Language::Chinese);
+        let mut ranking = Self {
+            sources,
+            angles,
+            translated,
+            candidates: VecDeque::new(),
+            waiting: Vec::new(),
+            ranked: Vec::new(),
+            stale: false,
+        };
         let mut candidates = Vec::new();
         for (number, angle) in ranking.angles.iter().enumerate() {
-            candidates.extend(angle.leaders.iter().map(|found| ranking.candidate(found.clone(), number)));
+            candidates.extend(angle.leaders.iter().map(|found| Candidate {
+                prior: ranking.prior(found, number) + angle.keywords(found),
+                found: found.clone(),
+                angle: number,
+            }));
         }
         candidates.sort_by(|a, b| b.prior.total_cmp(&a.prior).then_with(|| a.found.place().cmp(&b.found.place())));
         let mut listed = HashSet::new();
         candidates.retain(|candidate| listed.insert((candidate.found.document.key, candidate.found.passage)));
-        ranking.waiting = candidates.into();
+        ranking.candidates = candidates.into();
         Ok(ranking)
     }
 
-    fn candidate(&self, found: Match, angle: usize) -> Candidate {
-        let is_translated = self.translated.contains_key(&found.document.name);
-        Candidate { prior: self.angles[angle].prior(&found) - TRANSLATED * f32::from(is_translated), found, angle }
+    fn prior(&self, found: &Match, angle: usize) -> f32 {
+        self.angles[angle].prior(found) - TRANSLATED * f32::from(self.translated.contains_key(&found.document.name))
     }
 
     /// The question's embedding, if it needed one.
@@ -97,14 +132,86 @@ impl<'a> Ranking<'a> {
         &self.angles[0].vector
     }
 
-    /// The relevance that the next candidate would need to come first. `None` if there is no next.
+    /// Cuts the next candidates into units, and lets the `most` promising of each wait.
+    pub async fn open(&mut self, count: usize, most: usize) -> Result<(), Failure> {
+        for Candidate { found, angle, .. } in
+            self.candidates.drain(..count.min(self.candidates.len())).collect::<Vec<_>>()
+        {
+            let units = self.units(found, angle).await?;
+            self.waiting.extend(units.into_iter().take(most.min(MOST_UNITS)));
+        }
+        sort(&mut self.waiting);
+        // Neighbouring passages share the sentences at their border.
+        let mut listed = HashSet::new();
+        self.waiting.retain(|unit| listed.insert((unit.found.document.key, unit.text.clone())));
+        Ok(())
+    }
+
+    /// Best first.
+    async fn units(&mut self, found: Match, angle: usize) -> Result<Vec<Unit>, Failure> {
+        let content = self.sources.catalog.content(&found.document.catalog_version()).await?;
+        let cut = content.and_then(|own| {
+            Some((passage::cut(&found.document, &own, found.passage, true)?, own.passages[found.passage].clone(), own))
+        });
+        let Some((whole, chunk, content)) = cut else {
+            self.stale = true;
+            return Ok(Vec::new());
+        };
+        let (outline, prior, angle) = (Outline::of(&whole), self.prior(&found, angle), &self.angles[angle]);
+        let (asked, language) = (&angle.message, outline.language());
+        let keys = outline.keys(asked, 0..outline.pieces.len());
+        let stands_out = keys.iter().any(|key| asked.share(&key.own) >= STANDS_OUT);
+        let standing = Some(Standing { similarity: angle.similarity(&found), keywords: found.keywords, share: 0.0 });
+        let unit = |pieces: Range<usize>| {
+            let own: Vec<_> = keys.iter().filter(|key| pieces.contains(&key.index)).collect();
+            let covered = asked.share(&own.iter().fold(own.first()?.found.clone(), |all, key| all.or(&key.found, 1.0)));
+            let best = own.iter().map(|key| asked.share(&key.found)).fold(0.0, f32::max);
+            let met = pieces
+                .clone()
+                .map(|index| angle.question.is_met_by(outline.pieces[index].analysis()))
+                .fold(0.0, f32::max);
+            // A scrap of prose seldom says enough, but a row is as short as its table makes it.
+            let is_row = outline.pieces[pieces.start].kind == BlockKind::Row;
+            let length = (outline.columns(pieces.clone()).clamp(if is_row { GLANCE / 2 } else { GLANCE / 8 }, GLANCE)
+                as f32
+                / GLANCE as f32)
+                .ln();
+            let words = angle.or_assumed(f32::midpoint(covered, best), &found);
+            let score = prior + WEIGHTS.words * words + WEIGHTS.amount * met + WEIGHTS.length * length;
+            let (start, end) =
+                (outline.pieces[pieces.start].range.start as u32, outline.pieces[pieces.end - 1].range.end as u32);
+            let passage = Passage { id: format!("{}:{start}", whole.id), start, end, score, standing, ..whole.clone() };
+            Some(Unit {
+                found: found.clone(),
+                content: content.clone(),
+                chunk: chunk.clone(),
+                passage,
+                text: outline.as_read(pieces),
+                language,
+                completes: false,
+            })
+        };
+        let mut units: Vec<Unit> = outline.units(stands_out).into_iter().filter_map(unit).collect();
+        sort(&mut units);
+        Ok(units)
+    }
+
+    /// The relevance that the next unit would need to come first. `None` if there is no next.
     pub fn lead(&self) -> Option<f32> {
-        let next = self.waiting.front()?;
-        Some(self.ranked.first().map_or(f32::MIN, |best| best.score - next.prior))
+        let next = self.waiting.first()?;
+        Some(self.ranked.first().map_or(f32::MIN, |best| best.passage.score - next.passage.score))
     }
 
     pub fn best_relevance(&self) -> f32 {
-        self.ranked.iter().map(|ranked| ranked.relevance).fold(f32::MIN, f32::max)
+        self.ranked.iter().map(|unit| unit.passage.relevance).fold(f32::MIN, f32::max)
+    }
+
+    /// What the reranking has cost so far, in units read by the English reranker. The other takes twice as long.
+    pub fn cost(&self) -> usize {
+        self.ranked
+            .iter()
+            .map(|unit| if Rerankers::is_english(&self.angles[0].question, unit.language) { 1 } else { 2 })
+            .sum()
     }
 
     pub async fn rerank_next(&mut self, count: usize) -> Result<(), Failure> {
@@ -112,85 +219,113 @@ impl<'a> Ranking<'a> {
         self.rerank(wave).await
     }
 
-    /// Makes sure that a passage of another document than the leader's is reranked, if its prior is within `gap`.
-    pub async fn rerank_rival(&mut self, gap: f32) -> Result<(), Failure> {
-        let Some(best) = self.ranked.first() else { return Ok(()) };
-        let is_rival = |found: &Match| found.document.name != best.found.document.name;
-        let close = |next: &Candidate| is_rival(&next.found) && next.prior >= best.prior - gap;
-        let rival = self.waiting.iter().position(close).filter(|_| !self.ranked.iter().any(|own| is_rival(&own.found)));
-        let wave = rival.and_then(|at| self.waiting.remove(at)).into_iter().collect();
+    /// Makes sure that a unit of another document than the leader's is reranked, since it may disagree.
+    pub async fn rerank_rival(&mut self) -> Result<(), Failure> {
+        let Some(best) = self.ranked.first().map(|best| best.found.clone()) else { return Ok(()) };
+        self.rerank_one(|_, found| found.document.key != best.document.key && found.is_chinese() == best.is_chinese())
+            .await
+    }
+
+    /// Gives the other language its chance, if it has a passage that is nearly as similar as any in the asker's.
+    pub async fn rerank_other_language(&mut self) -> Result<(), Failure> {
+        self.rerank_one(|angle, found| angle.foreign_lead(found).is_some_and(|lead| lead > -NEARLY)).await
+    }
+
+    /// Reranks the most promising unit of the passages that are `wanted`, unless one has been.
+    async fn rerank_one(&mut self, wanted: impl Fn(&Angle, &Match) -> bool) -> Result<(), Failure> {
+        let angle = &self.angles[0];
+        let wave = if self.ranked.iter().any(|unit| wanted(angle, &unit.found)) {
+            Vec::new()
+        } else if let Some(at) = self.waiting.iter().position(|unit| wanted(angle, &unit.found)) {
+            vec![self.waiting.remove(at)]
+        } else if let Some(next) =
+            self.candidates.iter().position(|next| wanted(angle, &next.found)).and_then(|at| self.candidates.remove(at))
+        {
+            self.units(next.found, next.angle).await?.into_iter().take(1).collect()
+        } else {
+            Vec::new()
+        };
         self.rerank(wave).await
     }
 
-    async fn rerank(&mut self, wave: Vec<Candidate>) -> Result<(), Failure> {
-        let mut readings: Vec<_> = self.angles.iter().map(|_| (Vec::new(), Vec::new())).collect();
-        for Candidate { found, prior, angle } in wave {
-            let content = self.sources.catalog.content(&found.document.catalog_version()).await?;
-            let Some((chunk, content)) = content.and_then(|own| Some((own.passages.get(found.passage)?.clone(), own)))
-            else {
-                self.stale = true;
+    async fn rerank(&mut self, mut wave: Vec<Unit>) -> Result<(), Failure> {
+        for language in [Language::English, Language::Chinese] {
+            let units: Vec<Unit> = wave.extract_if(.., |unit| unit.language == language).collect();
+            if units.is_empty() {
                 continue;
-            };
+            }
             // Other words may find a passage, but only the question itself, or its translation, says how well it fits.
-            let in_its_language = self.angles.iter().position(|angle| angle.chinese == found.is_chinese());
-            let (unscored, texts) = &mut readings[in_its_language.unwrap_or(0)];
-            texts.push(window::excerpt(&found.document.name, &content, &chunk, &self.angles[angle].wanted));
-            unscored.push(Ranked { found, content, chunk, relevance: 0.0, score: 0.0, completes: false, prior });
-        }
-        for (angle, (unscored, texts)) in self.angles.iter().zip(readings).filter(|(_, (_, texts))| !texts.is_empty()) {
-            let span = tracing::info_span!("rerank", passages = texts.len() as i64);
-            let relevances = self.sources.reranker.score(&angle.text, texts).instrument(span).await;
-            let scored = unscored.into_iter().zip(relevances.map_err(Failure::internal)?);
-            self.ranked.extend(scored.map(|(own, relevance)| Ranked {
-                relevance,
-                score: own.prior + relevance,
-                ..own
-            }));
-        }
-        self.sort();
-        Ok(())
-    }
-
-    fn sort(&mut self) {
-        for at in 0..self.ranked.len() {
-            let Some(twin) = self.translated.get(&self.ranked[at].found.document.name) else { continue };
-            let twins =
-                self.ranked.iter().filter(|own| own.found.document.name == *twin && own.relevance >= TWIN_ANSWERS);
-            if let Some(best) = twins.map(|own| own.score).reduce(f32::max) {
-                self.ranked[at].score = self.ranked[at].score.min(best - BEHIND_TWIN);
+            let angle = self.angles.iter().find(|angle| angle.question.language == language).unwrap_or(&self.angles[0]);
+            let texts = units.iter().map(|unit| unit.text.clone()).collect();
+            let scoring = self.sources.rerankers.score(&angle.question, &angle.background, language, texts);
+            let relevances = scoring.instrument(tracing::info_span!("rerank", passages = units.len() as i64)).await;
+            for (mut unit, relevance) in units.into_iter().zip(relevances.map_err(Failure::internal)?) {
+                (unit.passage.relevance, unit.passage.score) =
+                    (relevance.mean(), unit.passage.score + relevance.mean());
+                self.ranked.push(unit);
             }
         }
-        self.ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.found.place().cmp(&b.found.place())));
+        sort(&mut self.ranked);
+        Ok(())
     }
 
     /// If the passage at this rank leaves part of the question open, brings in its neighbours in the graph.
     pub async fn follow_graph(&mut self, rank: usize) -> Result<(), Failure> {
         let (Some(seed), angle) = (self.ranked.get(rank), &self.angles[0]) else { return Ok(()) };
-        let held: HashSet<_> =
-            terms(&passage_text(&seed.found.document.name, &seed.content, &seed.chunk)).into_iter().collect();
-        let open: Vec<_> = angle.wanted.iter().filter(|(term, _)| !held.contains(term)).collect();
-        let total: f32 = angle.wanted.iter().map(|(_, weight)| weight).sum();
-        if open.iter().map(|(_, weight)| weight).sum::<f32>() <= UNANSWERED_SHARE * total {
+        let (asked, text) = (&angle.question, passage_text(&seed.found.document.name, &seed.content, &seed.chunk));
+        let held = asked.find(&Text::of(&text));
+        if 1.0 - asked.share(&held) <= UNANSWERED_SHARE {
             return Ok(());
         }
-        let open = Query::default().with(open.into_iter().map(|(term, _)| term.clone()), 1.0);
+        let open = Query::default().with(asked.missing(&held).flat_map(|term| terms(&term.word)), 1.0);
         let search = graph::search(seed, &angle.matches, open, &self.sources.view);
-        let mut reached = search.instrument(tracing::info_span!("graph")).await?;
-        reached.truncate(NEIGHBOURS);
-
-        let seed_score = seed.score;
-        self.waiting.retain(|candidate| reached.iter().all(|next| next.found.place() != candidate.found.place()));
-        let new = reached.iter().filter(|next| self.ranked.iter().all(|own| own.found.place() != next.found.place()));
-        self.rerank(new.map(|next| self.candidate(next.found.clone(), 0)).collect()).await?;
-        for graph::Reached { found, strength, completes } in reached {
-            let neighbour = self.ranked.iter_mut().find(|own| own.found.place() == found.place());
+        let reached = search.instrument(tracing::info_span!("graph")).await?;
+        let seed_score = seed.passage.score;
+        for graph::Reached { found, strength, completes } in reached.into_iter().take(NEIGHBOURS) {
+            let is_it = |other: &Match| other.place() == found.place();
+            if !self.ranked.iter().any(|unit| is_it(&unit.found)) {
+                self.candidates.retain(|candidate| !is_it(&candidate.found));
+                self.waiting.retain(|unit| !is_it(&unit.found));
+                let best = self.units(found.clone(), 0).await?.into_iter().take(1).collect();
+                self.rerank(best).await?;
+            }
             // A translation links to its original, and is no second source.
-            if let Some(own) = neighbour.filter(|own| !self.translated.contains_key(&own.found.document.name)) {
-                own.completes |= completes;
-                own.score += PULL * strength * (seed_score - own.score).max(0.0);
+            let is_source = !self.translated.contains_key(&found.document.name);
+            if let Some(unit) = self.ranked.iter_mut().find(|unit| is_source && is_it(&unit.found)) {
+                unit.completes |= completes;
+                unit.passage.score += PULL * strength * (seed_score - unit.passage.score).max(0.0);
             }
         }
-        self.sort();
+        sort(&mut self.ranked);
         Ok(())
     }
+
+    /// The ranked units with their shares of the odds, less the translations of documents that are among them.
+    pub fn finish(mut self) -> Vec<Unit> {
+        let names: HashSet<String> = self
+            .ranked
+            .iter()
+            .filter(|unit| unit.passage.relevance >= -1.0)
+            .map(|unit| unit.found.document.name.clone())
+            .collect();
+        self.ranked
+            .retain(|unit| self.translated.get(&unit.found.document.name).is_none_or(|twin| !names.contains(twin)));
+        let best = self.ranked.first().map_or(0.0, |best| best.passage.score);
+        let odds = |unit: &Unit| ((unit.passage.score - best) / SPREAD).exp();
+        let total: f32 = self.ranked.iter().map(odds).sum();
+        for unit in &mut self.ranked {
+            unit.passage.standing.get_or_insert_default().share = odds(unit) / total;
+        }
+        self.ranked
+    }
+}
+
+/// Best first, and among equals in an order that is the same on every replica.
+fn sort(units: &mut [Unit]) {
+    units.sort_by(|a, b| {
+        b.passage
+            .score
+            .total_cmp(&a.passage.score)
+            .then_with(|| (a.found.place(), a.passage.start).cmp(&(b.found.place(), b.passage.start)))
+    });
 }

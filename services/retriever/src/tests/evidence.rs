@@ -69,7 +69,7 @@ async fn a_document_in_the_other_language_is_found_among_many_in_the_askers() {
     }
     let replica = library.replica().await;
     assert_eq!(replica.look_up("员工借用自行车最多几天？").await.passages[0].document, "bikes.md");
-    assert_eq!(replica.look_up("Where do I register to borrow an umbrella?").await.passages[0].document, "雨伞.md");
+    assert_eq!(replica.look_up("Where do I register to borrow a projector?").await.passages[0].document, "投影仪.md");
     assert!(replica.look_up("借用相机在哪里登记？").await.passages[0].text.contains("借用相机須在前台登記"));
     let relevance = async |text| replica.look_up(text).await.passages[0].relevance;
     assert_eq!(relevance("借用相機在哪裡登記？").await, relevance("借用相机在哪里登记？").await);
@@ -156,7 +156,7 @@ async fn a_long_procedure_comes_whole_and_without_the_next_section() {
 }
 
 #[tokio::test]
-async fn a_retry_requires_the_missing_terms_and_an_unrelated_question_gets_none() {
+async fn a_retry_requires_the_missing_terms_if_any_passage_has_them() {
     let library = Library::with(&[
         ("staff.md", "# Notice\n\nThe notice period is two months."),
         ("canteen.md", "# Canteen\n\nSoup is served on Fridays, and cooks wear white."),
@@ -173,18 +173,37 @@ async fn a_retry_requires_the_missing_terms_and_an_unrelated_question_gets_none(
     assert_eq!(evidence.history, Some(history));
     assert_eq!(evidence.lookups[0].passages.iter().map(|own| &own.document).collect::<Vec<_>>(), ["other.md"]);
 
-    // One word is in no passage, and the other only in one on another subject.
-    for word in ["pilots", "cooks"] {
-        let mut message = question(&format!("What is the notice period for {word}?"));
-        let first = replica.evidence(message.clone()).await.lookups;
-        let findings =
-            vec![Finding { kind: FindingKind::MissingTerms.into(), terms: vec![word.into()], ..Finding::default() }];
-        (message.envelope.attempt, message.payload) =
-            (2, Payload::Question(Question { findings, ..Question::default() }));
-        let second = replica.evidence(message).await;
-        assert!(second.exhausted && second.lookups == first, "{word}");
+    let mut message = question("What is the notice period for pilots?");
+    let first = replica.evidence(message.clone()).await;
+    let findings =
+        vec![Finding { kind: FindingKind::MissingTerms.into(), terms: vec!["pilots".into()], ..Finding::default() }];
+    (message.envelope.attempt, message.payload) = (2, Payload::Question(Question { findings, ..Question::default() }));
+    let second = replica.evidence(message).await;
+    assert!(!first.widens && second.exhausted && second.lookups == first.lookups);
+}
+
+#[tokio::test]
+async fn a_background_helps_the_search_and_is_no_part_of_the_question() {
+    let library = Library::with(&[
+        ("towing.md", "# Breakdowns\n\nIf a van breaks down, call the depot."),
+        ("theft.md", "# Theft\n\nIf a laptop is stolen, call the service desk."),
+    ])
+    .await;
+    let replica = library.replica().await;
+    for (told, document) in [("My van broke down near Hull.", "towing.md"), ("Someone stole my laptop.", "theft.md")] {
+        let lookup = replica.look_up(&format!("Hello! {told} Who do I call?")).await;
+        assert_eq!(
+            (&*lookup.question, &*lookup.background, &*lookup.passages[0].document),
+            ("Who do I call?", told, document)
+        );
     }
-    assert!(replica.evidence(question("Which volcano erupted last year?")).await.exhausted);
+}
+
+#[tokio::test]
+async fn a_pasted_log_comes_down_to_the_code_that_the_documents_know() {
+    let library = Library::with(&[("gate.md", "# Gate\n\nFault G-17 means that the barrier is stuck.")]).await;
+    let lookup = library.replica().await.look_up("What is wrong?\n07:02 gate-b2 retry=3\n07:03 gate-b2 G-17").await;
+    assert_eq!((&*lookup.question, &*lookup.background), ("G-17: What is wrong?", ""));
 }
 
 #[test]

@@ -1,12 +1,10 @@
 //! Checks of a written sentence's clauses, for faults that hide in a sentence which is mostly true.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
-use ibid_grounding::is_framing;
+use ibid_evidence::claims::is_framing;
 use ibid_inference::{Error, Models, Priority};
-use ibid_language::{Language, Quantity, fold, quantities, sentences, terms, words};
-use regex::Regex;
+use ibid_language::{Language, Quantity, clauses, fold, quantities, sentences, terms, words};
 
 use super::wording::WORDINGS;
 
@@ -15,22 +13,6 @@ use super::wording::WORDINGS;
 const OWN_CLAUSE: usize = 4;
 /// The most source clauses that a translated one is compared with.
 const MOST_RIVALS: usize = 24;
-
-static BREAK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[,;()—，；（）]| \| | (?:and|but|while|whereas) ").expect("the pattern is valid"));
-
-/// No quantity is cut, so `1,000` and `May 1, 2026` stay whole.
-fn clauses(text: &str) -> Vec<&str> {
-    let amounts = quantities(text);
-    let breaks = BREAK.find_iter(text).filter(|at| !amounts.iter().any(|amount| amount.range.contains(&at.start())));
-    let (mut clauses, mut from) = (Vec::new(), 0);
-    for at in breaks {
-        clauses.push(&text[from..at.start()]);
-        from = at.end();
-    }
-    clauses.push(&text[from..]);
-    clauses.into_iter().map(str::trim).filter(|clause| clause.contains(char::is_alphanumeric)).collect()
-}
 
 fn content(text: &str) -> Vec<String> {
     words(text).into_iter().filter(|word| !word.stop).map(|word| word.term).collect()

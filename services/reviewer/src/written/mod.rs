@@ -81,7 +81,7 @@ impl Reviewer {
         }
         if vetted.is_declined() {
             for stand_in in stand_ins.iter_mut().filter(|stand_in| stand_in.verdict.is_ok()) {
-                stand_in.verdict = Err(phrases.finding(FindingKind::NoEvidence, Vec::new()));
+                stand_in.verdict = Err(phrases.finding(FindingKind::NoEvidence));
             }
             return Ok(stand_ins);
         }
@@ -96,7 +96,7 @@ impl Reviewer {
             return Ok(stand_ins);
         }
         let kind = if lost_a_sentence { FindingKind::Unsupported } else { FindingKind::Unsure };
-        tally.findings.push(phrases.finding(kind, Vec::new()));
+        tally.findings.push(phrases.finding(kind));
         if stand_ins.iter().any(|stand_in| stand_in.verdict.is_ok()) {
             tally.rejections.extend(vetted.part().statements.iter().map(|statement| Rejection {
                 sentence: statement.text.clone(),
@@ -148,7 +148,7 @@ impl Reviewer {
         let answer = match kept.as_ref().filter(|kept| kept.has_answer()) {
             Some(kept) => kept.approve(policy),
             None if reviewed.has_answer() => reviewed.approve(policy),
-            None => self.give_up(message, &reviewed),
+            None => self.give_up(message, &reviewed).await?,
         };
         let was_rejected = !(tally.findings.is_empty() && history.rejections.is_empty());
         Ok(message.answer(tally.explain(answer, was_rejected, Notes::for_asker(message.text()))))

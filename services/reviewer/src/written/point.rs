@@ -4,10 +4,10 @@
 
 use std::collections::HashSet;
 
+use ibid_evidence::{Asked, TermKind, Wanted};
 use ibid_inference::Models;
-use ibid_language::{Language, sentences};
+use ibid_language::{Language, Text, sentences};
 use ibid_proto::{Citation, DraftPart, Failure, Statement};
-use ibid_question::{Asked, TermKind, Wanted, Wording};
 
 /// The share of a comparison's words that its quotes must have. The rest allows for "compare" itself.
 const COMPARED: f32 = 0.6;
@@ -58,7 +58,7 @@ pub(super) async fn names_the_answer(
     let spans = readings.iter().zip(&quotes).filter_map(|(reading, quote)| {
         quote.get(reading.spans.first().filter(|span| span.margin > 0.0)?.range.clone())
     });
-    let (answer, text) = (Wording::of(&spans.collect::<Vec<_>>().join("\n")), Wording::of(&text));
+    let (answer, text) = (Text::of(&spans.collect::<Vec<_>>().join("\n")), Text::of(&text));
     let mut words = asked.beyond(&answer).peekable();
     Ok(words.peek().is_none() || words.any(|word| text.content().any(|own| own.term == word.term)))
 }
@@ -75,7 +75,7 @@ pub(super) fn compares_all_sides(written: &DraftPart, is_relevant: bool) -> bool
         format!("{document}\n{}\n{}\n{quote}", document.replace(['/', '-', '_', '.'], " "), headings.join("\n"))
     });
     let places: HashSet<String> = places.collect();
-    let found = asked.find(&Wording::of(&places.iter().map(String::as_str).collect::<Vec<_>>().join("\n")));
+    let found = asked.find(&Text::of(&places.iter().map(String::as_str).collect::<Vec<_>>().join("\n")));
     let lacks_side = asked.missing(&found).any(|term| term.kind != TermKind::Plain);
     places.len() > 1 && !lacks_side && (is_relevant || asked.share(&found) >= COMPARED)
 }
@@ -84,8 +84,7 @@ pub(super) fn compares_all_sides(written: &DraftPart, is_relevant: bool) -> bool
 pub(super) fn leaves_out(written: &DraftPart, lost_a_sentence: bool, quoted: &DraftPart) -> bool {
     let (ours, theirs) = (text_of(written), text_of(quoted));
     let is_translated = Language::of(&ours) != Language::of(&theirs);
-    let (asked, ours, theirs) =
-        (Asked::new(&quoted.question, &quoted.keywords), Wording::of(&ours), Wording::of(&theirs));
+    let (asked, ours, theirs) = (Asked::new(&quoted.question, &quoted.keywords), Text::of(&ours), Text::of(&theirs));
     let lacks_side = quoted.alternatives && !quoted.statements.iter().all(|side| stands_on(written, side));
     let lacks_amount = asked.wanted.is_quantity() && asked.is_met_by(&ours) == 0.0 && asked.is_met_by(&theirs) > 0.0;
     let added: Vec<bool> = asked.beyond(&theirs).map(|word| ours.content().any(|own| own.term == word.term)).collect();

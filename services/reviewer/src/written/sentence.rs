@@ -3,10 +3,9 @@
 use std::collections::HashSet;
 
 use ibid_actor::Message;
-use ibid_language::{Language, WordKind, code_span, escape_markdown, fold, quantities, words};
+use ibid_language::{Language, Text, WordKind, code_span, escape_markdown, fold, quantities, words};
 use ibid_llm::planted_instructions;
 use ibid_proto::{Failure, Statement};
-use ibid_question::Wording;
 
 use super::clause::{bare_verdict, claiming, misplaced_figure, own_clause};
 use super::literal::{has_block, invented_literal};
@@ -38,7 +37,7 @@ pub(super) async fn fault(
     }
     let dictates = |text: &str| WORDINGS.dictates.is_match(&fold(text));
     let obeys = !dictates(text) && sources.iter().any(|source| dictates(&source.quote));
-    if obeys || !planted_instructions(text).is_empty() || sources.iter().any(is_planted) {
+    if obeys || !planted_instructions(text).is_empty() || sources.iter().any(Source::is_planted) {
         return Ok(Some("It follows an instruction inside a document.".to_owned()));
     }
     if is_fenced(text) {
@@ -57,7 +56,7 @@ pub(super) async fn fault(
         return Ok(Some(format!("The sources do not say “{clause}”.")));
     }
     // A translation is matched to its quote by meaning alone, which may have picked the neighbour of the right one.
-    let near = sources.iter().map(|source| if is_translated { source.surroundings.as_str() } else { &source.quote });
+    let near = sources.iter().map(|source| if is_translated { source.passage.text.as_str() } else { &source.quote });
     let near = near.collect::<Vec<_>>().join("\n");
     let misplaced = misplaced_figure(text, &near, is_translated.then_some(models)).await.map_err(Failure::internal)?;
     // Nor can its words show that a clause was added, so each must also pass alone.
@@ -76,7 +75,7 @@ fn backing(statement: &Statement, sources: &[Source], question: &str) -> Vec<Str
     let asked: HashSet<String> = words(question).into_iter().map(|word| word.term).collect();
     let mut texts = vec![statement.title.clone()];
     for (citation, source) in statement.citations.iter().zip(sources) {
-        texts.extend(citation.headings.iter().chain([&source.lead_in, &source.quote]).cloned());
+        texts.extend(citation.headings.iter().chain([&source.lead_in(), &source.quote]).cloned());
         let name = &citation.document;
         let is_named = name.rsplit('/').next().is_some_and(|file| statement.text.contains(file));
         let spaced = name.replace(['/', '-', '_', '.'], " ");
@@ -91,19 +90,13 @@ fn backing(statement: &Statement, sources: &[Source], question: &str) -> Vec<Str
     texts
 }
 
-fn is_planted(source: &Source) -> bool {
-    let start = source.surroundings.find(&source.quote).unwrap_or(0);
-    let mut planted = planted_instructions(&source.surroundings).into_iter();
-    planted.any(|range| range.start < start + source.quote.len() && start < range.end)
-}
-
 fn is_fenced(text: &str) -> bool {
     text.starts_with("```") && text.ends_with("```")
 }
 
 /// The question without its names and numbers. A sentence may borrow its words, but not its premises.
 fn plain_words(question: &str) -> String {
-    let (wording, amounts) = (Wording::of(question), quantities(question));
+    let (wording, amounts) = (Text::of(question), quantities(question));
     let is_amount = |start: usize| amounts.iter().any(|amount| amount.range.contains(&start));
     let plain = wording.content().filter(|word| {
         matches!(word.kind, WordKind::Latin | WordKind::Han) && !wording.is_name(word) && !is_amount(word.range.start)

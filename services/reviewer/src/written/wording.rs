@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use ibid_language::Language;
+use ibid_language::{Language, Pattern};
 use ibid_llm::Template;
-use ibid_question::Pattern;
+
 use serde::Deserialize;
 
 #[derive(Deserialize)]

@@ -1,0 +1,80 @@
+//! Taking a remark such as "the sources do not say" out of a sentence, and leaving what is claimed beside it.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use ibid_language::{is_han, quantities, words};
+use regex::{Match, Regex};
+
+use crate::claims::claim::{compile, patterns};
+
+/// A longer stretch of content words is a clause, not an item of a list.
+const LONGEST_ITEM: usize = 2;
+/// A remark in a longer clause, in bytes, is checked like any claim.
+const LONGEST_CLAUSE: usize = 2000;
+
+static REMARK: LazyLock<Regex> = LazyLock::new(|| any_of("remarks"));
+static TOPIC: LazyLock<Regex> = LazyLock::new(|| any_of("topics"));
+static VERB: LazyLock<Regex> = LazyLock::new(|| any_of("verbs"));
+/// What always ends a remark.
+static TURN: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r",? but | because | since | as there |; |, (?:however|although|though|so),? |，(?:但是?|不过)|；")
+});
+/// What ends one unless its topic goes on.
+static BREAK: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r",? (?:and|which|while|whereas|yet|although|(?:even )?though) |: | [-–] |[,—()，：（）]|[并而]?且|但是?")
+});
+/// Part of a remark's subject: "The key (or badge) fee is not mentioned".
+static GLOSS: LazyLock<Regex> = LazyLock::new(|| compile(r"\([a-z -]+\)"));
+
+fn any_of(section: &'static str) -> Regex {
+    compile(&patterns(section).collect::<Vec<_>>().join("|"))
+}
+
+pub(crate) fn without_remarks(sentence: &str) -> String {
+    if !TURN.split(sentence).any(|clause| REMARK.is_match(clause)) {
+        return sentence.to_owned();
+    }
+    let mut kept = Vec::new();
+    for mut clause in TURN.split(sentence) {
+        while let Some(remark) = REMARK.find(clause).filter(|_| clause.len() <= LONGEST_CLAUSE) {
+            let (before, after) = beside(clause, &remark.range());
+            kept.push(before);
+            clause = after;
+        }
+        kept.push(clause);
+    }
+    kept.retain(|text| text.contains(char::is_alphanumeric));
+    kept.join(", ")
+}
+
+/// What comes before and after the clause that holds a remark.
+fn beside<'a>(text: &'a str, remark: &Range<usize>) -> (&'a str, &'a str) {
+    let glosses = GLOSS.find_iter(&text[..remark.start]).filter(|gloss| !VERB.is_match(gloss.as_str()));
+    let amounts = quantities(text).into_iter().map(|amount| amount.range);
+    let uncut: Vec<_> = glosses.map(|gloss| gloss.range()).chain(amounts).chain([remark.clone()]).collect();
+    let is_whole = |at: usize| uncut.iter().any(|range| range.contains(&at));
+    // In "do not say which days", it opens the remark's topic.
+    let opens_topic = |gap: &Match| gap.start() >= remark.end && gap.as_str() == " which ";
+    let (mut parts, mut from) = (Vec::new(), 0);
+    for gap in
+        BREAK.find_iter(text).filter(|gap| !is_whole(gap.start()) && !is_whole(gap.end() - 1) && !opens_topic(gap))
+    {
+        parts.push(from..gap.start());
+        from = gap.end();
+    }
+    parts.push(from..text.len());
+    let claims = |part: &&Range<usize>| !is_topic(text[part.start..part.end].trim());
+    let before = parts.iter().filter(|part| part.end <= remark.start).rfind(claims);
+    let after = parts.iter().filter(|part| part.start >= remark.end).find(claims);
+    (before.map_or("", |part| &text[..part.end]), after.map_or("", |part| &text[part.start..]))
+}
+
+/// Whether words beside a remark only name more of what it is about: "…do not give the price, the size or who pays".
+fn is_topic(text: &str) -> bool {
+    let is_item = || {
+        let content = words(text).iter().filter(|word| !word.stop).count();
+        content <= LONGEST_ITEM && !VERB.is_match(text) && !text.contains(is_han)
+    };
+    quantities(text).is_empty() && (TOPIC.is_match(text) || is_item())
+}

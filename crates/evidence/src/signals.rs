@@ -1,0 +1,142 @@
+//! What is measured of a quote that is to answer a question.
+
+use std::collections::BTreeMap;
+
+use ibid_inference::{Error, Models, Reader};
+use ibid_language::lexicon::are_opposed;
+use ibid_language::{Language, simplified};
+use ibid_proto::Standing;
+use serde::Deserialize;
+
+use crate::{Fit, GLANCE, Rerankers, TermKind, Wanted};
+
+/// The reader's margin is held to this range. A quote with none of its spans counts as the lower end.
+const MARGINS: (f32, f32) = (-10.0, 16.0);
+/// The columns between which a paragraph goes from short to long.
+const LONG: (f32, f32) = (150.0, 400.0);
+/// The usual cosine of the nearest passage to a question that the documents do not answer.
+const LIKE_SUBJECT: f32 = 0.35;
+
+macro_rules! signals {
+    ($($(#[$meaning:meta])* $name:ident,)*) => {
+        /// The measurements. A [`crate::Calibration`] has a weight for each.
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct Signals {
+            $($(#[$meaning])* pub $name: f32,)*
+        }
+
+        impl Signals {
+            pub(crate) const NAMES: &[&str] = &[$(stringify!($name),)*];
+
+            pub(crate) fn values(&self) -> Vec<f32> {
+                vec![$(self.$name,)*]
+            }
+
+            /// `None` if `value` has none for one of the names.
+            pub fn by_name(mut value: impl FnMut(&str) -> Option<f32>) -> Option<Self> {
+                Some(Self { $($name: value(stringify!($name))?,)* })
+            }
+        }
+    };
+}
+
+signals! {
+    /// The mean of the rerankers' logits for the quote and for its key sentence.
+    relevance,
+    /// The quote's share of the odds of all that the search ranked.
+    share,
+    /// The share of the question's words that are neither in the quote nor near it.
+    absent,
+    /// 1 if the quote lacks the question's number or negation, or has an opposite or another word for one of its words.
+    mismatch,
+    /// 1 if a fact is wanted, and the quote is a short note with a word of the question nowhere near it.
+    note_lacks_word,
+    /// In Chinese, the share of the question's pairs of words that the key sentence repeats.
+    echo,
+    /// From 0 for a note to 1 for a long paragraph, which can be on the subject throughout and still lack the fact.
+    long,
+    /// The same, if a few words are wanted and the reader could not look for them.
+    long_unread,
+    /// By how much the reader prefers its best span in the quote to "no answer here".
+    reader,
+
+    /// Across languages, where words tell nothing and the models must count for more: `relevance` again.
+    foreign_relevance,
+    /// Across languages: the passage's cosine, less that of one which is merely on a like subject.
+    foreign_similarity,
+}
+
+impl Signals {
+    pub fn named(&self) -> BTreeMap<String, f32> {
+        Self::NAMES.iter().map(|name| (*name).to_owned()).zip(self.values()).collect()
+    }
+}
+
+/// The models that measure.
+pub struct Gauge {
+    rerankers: Rerankers,
+    reader: Reader,
+    /// Identifies them, and the embedder behind the search.
+    pub models: String,
+}
+
+impl Gauge {
+    pub async fn load(models: &Models) -> Result<Self, Error> {
+        let (rerankers, reader, embedder) =
+            (Rerankers::load(models).await?, models.reader().await?, models.embedder().await?);
+        let ids = [embedder.id(), rerankers.any.id(), rerankers.english.id(), reader.id()];
+        let models = ids.map(|id| &id[id.ceil_char_boundary(id.len().saturating_sub(8))..]).join("-");
+        Ok(Self { rerankers, reader, models })
+    }
+
+    pub async fn measure(&self, fit: &Fit<'_>, background: &str, standing: Standing) -> Result<Signals, Error> {
+        let Fit { asked, outline, key, .. } = fit;
+        let texts = vec![outline.as_read(outline.own()), outline.as_read(key.index..key.index + 1)];
+        let logits = self.rerankers.opinions(asked, background, fit.language, texts).await?;
+        let relevance = logits.iter().map(|logit| logit.best()).sum::<f32>() / logits.len().max(1) as f32;
+        let (margin, sentence) = (self.margin(fit).await?, fit.piece().analysis());
+
+        let (foreign, at_home) = (f32::from(fit.is_foreign()), f32::from(!fit.is_foreign()));
+        let total: f32 = asked.terms.iter().map(|term| term.weight).sum();
+        let paragraph = outline.columns(outline.block_of(key.index)) as f32;
+        let long = at_home * ((paragraph - LONG.0) / (LONG.1 - LONG.0)).clamp(0.0, 1.0);
+        let is_note = (outline.columns(outline.own()) as f32) < LONG.0;
+        let mismatch = fit.lacking(&fit.found).any(|term| term.kind == TermKind::Number)
+            || asked.text.negates() && !fit.quoted.iter().any(|(piece, _)| piece.analysis().negates())
+            || are_opposed(&asked.text, sentence)
+            || !fit.is_foreign() && !asked.swaps(sentence, &key.found).is_empty();
+        Ok(Signals {
+            relevance,
+            share: standing.share,
+            absent: fit.lacking(&fit.near).map(|term| term.weight / total).sum(),
+            mismatch: f32::from(mismatch),
+            note_lacks_word: at_home
+                * f32::from(is_note && asked.wanted.is_brief() && fit.lacking(&fit.near).next().is_some()),
+            echo: at_home * f32::from(fit.language == Language::Chinese) * asked.phrasing(sentence),
+            long,
+            long_unread: long * f32::from(asked.wanted.is_brief() && margin.is_none()),
+            reader: margin.unwrap_or(0.0),
+
+            foreign_relevance: foreign * relevance,
+            foreign_similarity: foreign * (standing.similarity - LIKE_SUBJECT),
+        })
+    }
+
+    /// How much the reader prefers its best span in the quote to "no answer here". It was trained on English questions
+    /// that a few words answer and that reuse the text's words, so it is asked about no others.
+    async fn margin(&self, fit: &Fit<'_>) -> Result<Option<f32>, Error> {
+        let Fit { asked, outline, .. } = fit;
+        let suits = !matches!(asked.wanted, Wanted::YesOrNo | Wanted::Procedure | Wanted::Topic);
+        let is_english = fit.language == Language::English && !fit.is_foreign();
+        if !suits || !is_english || !fit.piece().is_prose() || asked.share(&fit.near) < 0.5 {
+            return Ok(None);
+        }
+        let text = outline.as_read(outline.widened(outline.own(), GLANCE, true));
+        let readings = self.reader.read(&asked.text.written, vec![text.clone()]).await?;
+        let quote = simplified(&outline.own().map(|index| outline.pieces[index].text).collect::<Vec<_>>().join(" "));
+        let spans = readings.iter().flat_map(|reading| &reading.spans);
+        let quoted = spans.filter(|span| text.get(span.range.clone()).is_some_and(|span| quote.contains(span)));
+        Ok(Some(quoted.map(|span| span.margin).fold(MARGINS.0, f32::max).min(MARGINS.1)))
+    }
+}
