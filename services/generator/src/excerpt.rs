@@ -51,7 +51,7 @@ impl<'a> Excerpt<'a> {
                 excerpt.read_on();
             }
             excerpt.add_conditions();
-            excerpt.add_lists(asked);
+            excerpt.add_lists(asked, chosen.index);
         }
         excerpt.add_heading(asked);
         excerpt
@@ -112,7 +112,7 @@ impl<'a> Excerpt<'a> {
     }
 
     /// Gives a lead-in its list, and an item its lead-in and, unless they would bury it, its fellows.
-    fn add_lists(&mut self, asked: &Asked) {
+    fn add_lists(&mut self, asked: &Asked, chosen: usize) {
         let outline = self.outline;
         let is_amount = self.is_exact && asked.wanted.is_quantity();
         let wants_items = matches!(asked.wanted, Wanted::List | Wanted::Procedure);
@@ -120,7 +120,10 @@ impl<'a> Excerpt<'a> {
             let list = outline.introduced_by(index);
             if outline.pieces[index].announces() || wants_items || self.pieces.contains(&list.start) {
                 self.pieces.extend((index..list.start).filter(|_| !list.is_empty()));
-                self.add_all(list);
+                self.add_all(list.clone());
+                if index == chosen {
+                    self.abridge(list);
+                }
             }
         }
         let Some(&first) = self.pieces.first() else { return };
@@ -142,6 +145,16 @@ impl<'a> Excerpt<'a> {
                 self.add_all(list.clone());
             }
             self.is_partial |= list.into_iter().any(|index| !self.pieces.contains(&index));
+        }
+    }
+
+    /// Shows a long list by the first sentence of each item, so that the last item is not pages away. Steps stay whole.
+    fn abridge(&mut self, list: Range<usize>) {
+        let outline = self.outline;
+        let is_steps = outline.pieces.get(list.start).is_none_or(|first| first.is_step(outline.passage));
+        for index in list.clone().filter(|_| !is_steps && outline.columns(list.clone()) > 2 * GLANCE) {
+            let piece = &outline.pieces[index];
+            self.is_partial |= !piece.opens_block() && !piece.limits() && self.pieces.remove(&index);
         }
     }
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use ibid_evidence::Asked;
+use ibid_evidence::{Asked, GLANCE, Key, Outline};
 use ibid_inference::Priority;
 use ibid_language::{Language, WordKind, simplified, words};
-use ibid_proto::Failure;
+use ibid_proto::{BlockKind, Failure};
 
 use super::{NEARLY, WEIGHTS, graph};
 use crate::Sources;
@@ -14,6 +14,8 @@ use crate::question::{keyword_query, keywords};
 
 /// A passage with no vector yet is taken to be as similar as the one at this rank.
 const ASSUMED_RANK: usize = 5;
+/// The share of a question's words with which a line repeats it.
+const ECHO: f32 = 0.7;
 /// What a word of the background counts for, beside one of the question.
 const BACKGROUND: f32 = 0.6;
 /// Keyword scores count as shares of the best, so that a long message's are not lost. A best below this is chance.
@@ -95,7 +97,7 @@ impl Angle {
 
     /// A measure of the question's words in a passage. They cannot occur in the other language, so there it is taken to
     /// be middling, but only if that language has the passage that is nearest in meaning. Otherwise the asker's leads.
-    pub fn or_assumed(&self, share: f32, found: &Match) -> f32 {
+    fn or_assumed(&self, share: f32, found: &Match) -> f32 {
         let lead = self.foreign_lead(found).filter(|_| self.nearest > self.nearest_at_home);
         share.max(lead.map_or(0.0, |lead| (1.0 + lead / NEARLY).min(1.0) / 2.0))
     }
@@ -105,6 +107,32 @@ impl Angle {
         WEIGHTS.similarity * self.similarity(found)
             + WEIGHTS.document * self.or_assumed(found.document_keywords / self.best.1, found)
             + f32::from(self.titled.contains(&found.document.name))
+    }
+
+    /// What a unit adds to its passage's prior. `keys` are its pieces.
+    pub fn merit(&self, found: &Match, outline: &Outline, keys: &[Key]) -> f32 {
+        let (asked, Some(first)) = (&self.message, keys.first()) else { return 0.0 };
+        let text = |key: &Key| outline.pieces[key.index].analysis();
+        // A line that only repeats the question is a link or a table of contents.
+        let tells = |key: &&Key| {
+            let is_echo =
+                asked.share(&key.own) >= ECHO && asked.terms.len() > 3 && asked.numbers(text(key)).next().is_none();
+            !(is_echo && outline.pieces[key.index].is_fragment())
+        };
+        let highest = |of: &dyn Fn(&Key) -> f32| keys.iter().filter(tells).map(of).fold(0.0, f32::max);
+        let covered =
+            asked.share(&keys.iter().filter(tells).fold(first.setting.clone(), |all, key| all.or(&key.found, 1.0)));
+        let words =
+            (covered + highest(&|key| asked.share(&key.found)) + highest(&|key| asked.phrasing(text(key)))) / 2.0;
+        let (columns, glance) = (outline.columns(keys.iter().map(|key| key.index)) as f32, GLANCE as f32);
+        // A scrap of prose seldom says enough. But of two rows that have the question's words, the shorter is meant.
+        let length = match outline.pieces[first.index].kind {
+            BlockKind::Row if keys.len() == 1 => (glance / 8.0 / columns).clamp(0.125, 0.5),
+            _ => (columns / glance).clamp(0.125, 1.0),
+        };
+        WEIGHTS.words * self.or_assumed(words, found)
+            + WEIGHTS.amount * highest(&|key| self.question.is_met_by(text(key)))
+            + WEIGHTS.length * length.ln()
     }
 
     /// What stands in for the words of its units until it is cut into them.

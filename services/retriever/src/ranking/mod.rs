@@ -8,9 +8,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ibid_catalog::passage_text;
-use ibid_evidence::{GLANCE, Outline, Rerankers};
+use ibid_evidence::{Outline, Rerankers};
 use ibid_language::{Language, Text, terms};
-use ibid_proto::{BlockKind, Chunk, Content, Failure, Passage, Standing};
+use ibid_proto::{Chunk, Content, Failure, Passage, Standing};
 use tracing::Instrument;
 
 use self::angle::Angle;
@@ -18,14 +18,14 @@ use crate::index::{Match, Query};
 use crate::{Sources, passage};
 
 /// What is added to the reranker's logit to order units. Rounded from a softmax regression; see `docs/quality.md`.
-const WEIGHTS: Weights = Weights { similarity: 18.0, document: 5.0, words: 6.0, amount: 5.0, length: 1.5 };
+const WEIGHTS: Weights = Weights { similarity: 18.0, document: 5.0, words: 5.5, amount: 4.0, length: 1.5 };
 
 struct Weights {
     /// For the cosine of passage and question.
     similarity: f32,
     /// For the whole document's keyword score.
     document: f32,
-    /// For the share of the question's words that the unit has.
+    /// For the share of the question's words, and pairs of words, that the unit has.
     words: f32,
     /// For having the amount, date or time that is wanted.
     amount: f32,
@@ -159,29 +159,22 @@ impl<'a> Ranking<'a> {
         };
         let (outline, prior, angle) = (Outline::of(&whole), self.prior(&found, angle), &self.angles[angle]);
         let (asked, language) = (&angle.message, outline.language());
+
         let keys = outline.keys(asked, 0..outline.pieces.len());
         let stands_out = keys.iter().any(|key| asked.share(&key.own) >= STANDS_OUT);
         let standing = Some(Standing { similarity: angle.similarity(&found), keywords: found.keywords, share: 0.0 });
         let unit = |pieces: Range<usize>| {
-            let own: Vec<_> = keys.iter().filter(|key| pieces.contains(&key.index)).collect();
-            let covered = asked.share(&own.iter().fold(own.first()?.found.clone(), |all, key| all.or(&key.found, 1.0)));
-            let best = own.iter().map(|key| asked.share(&key.found)).fold(0.0, f32::max);
-            let met = pieces
-                .clone()
-                .map(|index| angle.question.is_met_by(outline.pieces[index].analysis()))
-                .fold(0.0, f32::max);
-            // A scrap of prose seldom says enough, but a row is as short as its table makes it.
-            let is_row = outline.pieces[pieces.start].kind == BlockKind::Row;
-            let length = (outline.columns(pieces.clone()).clamp(if is_row { GLANCE / 2 } else { GLANCE / 8 }, GLANCE)
-                as f32
-                / GLANCE as f32)
-                .ln();
-            let words = angle.or_assumed(f32::midpoint(covered, best), &found);
-            let score = prior + WEIGHTS.words * words + WEIGHTS.amount * met + WEIGHTS.length * length;
+            let score = prior
+                + angle.merit(
+                    &found,
+                    &outline,
+                    &keys[keys.partition_point(|key| key.index < pieces.start)
+                        ..keys.partition_point(|key| key.index < pieces.end)],
+                );
             let (start, end) =
                 (outline.pieces[pieces.start].range.start as u32, outline.pieces[pieces.end - 1].range.end as u32);
             let passage = Passage { id: format!("{}:{start}", whole.id), start, end, score, standing, ..whole.clone() };
-            Some(Unit {
+            Unit {
                 found: found.clone(),
                 content: content.clone(),
                 chunk: chunk.clone(),
@@ -189,9 +182,9 @@ impl<'a> Ranking<'a> {
                 text: outline.as_read(pieces),
                 language,
                 completes: false,
-            })
+            }
         };
-        let mut units: Vec<Unit> = outline.units(stands_out).into_iter().filter_map(unit).collect();
+        let mut units: Vec<Unit> = outline.units(stands_out).into_iter().map(unit).collect();
         sort(&mut units);
         Ok(units)
     }
