@@ -28,8 +28,8 @@ class Cases:
         self.drafted = np.array([case["reply"]["status"] == "answered" for case in cases])
         self.right = np.array([is_right(case, case["reply"]) for case in cases])
         self.answerable = np.array([bool(case["documents"]) for case in cases])
-        # A small set counts for more than its size, but not for as much as a large one.
-        shares = np.array([len(sets[name]) ** -0.5 for name in self.sets])
+        # Each set is a kind of question, and counts the same whatever its size.
+        shares = np.array([1 / len(sets[name]) for name in self.sets])
         self.shares = shares / shares.mean()
 
     def fit(self, used: np.ndarray) -> np.ndarray:

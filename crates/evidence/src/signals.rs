@@ -46,8 +46,8 @@ signals! {
     relevance,
     /// The quote's share of the odds of all that the search ranked.
     share,
-    /// The share of the question's words that are neither in the quote nor near it.
-    absent,
+    /// 1 if the question is a few keywords, which ask for less than a whole question does.
+    keywords_only,
     /// 1 if the quote lacks the question's number or negation, or has an opposite or another word for one of its words.
     mismatch,
     /// 1 if a fact is wanted, and the quote is a short note with a word of the question nowhere near it.
@@ -58,6 +58,8 @@ signals! {
     long,
     /// The same, if a few words are wanted and the reader could not look for them.
     long_unread,
+    /// That times what the quote adds to the logit of its title and headings, which the subject alone earns.
+    beyond_subject,
     /// By how much the reader prefers its best span in the quote to "no answer here".
     reader,
 
@@ -98,10 +100,13 @@ impl Gauge {
         let (margin, sentence) = (self.margin(fit).await?, fit.piece().analysis());
 
         let (foreign, at_home) = (f32::from(fit.is_foreign()), f32::from(!fit.is_foreign()));
-        let total: f32 = asked.terms.iter().map(|term| term.weight).sum();
+        
         let paragraph = outline.columns(outline.block_of(key.index)) as f32;
         let long = at_home * ((paragraph - LONG.0) / (LONG.1 - LONG.0)).clamp(0.0, 1.0);
-        let is_note = (outline.columns(outline.own()) as f32) < LONG.0;
+        let long_unread = long * f32::from(asked.wanted.is_brief() && margin.is_none());
+let setting = Vec::from_iter((long_unread > 0.0).then(|| outline.setting(key.index)));
+let subject = self.rerankers.score(asked, background, fit.language, setting).await?;
+let is_note = (outline.columns(outline.own()) as f32) < LONG.0;
         let mismatch = fit.lacking(&fit.found).any(|term| term.kind == TermKind::Number)
             || asked.text.negates() && !fit.quoted.iter().any(|(piece, _)| piece.analysis().negates())
             || are_opposed(&asked.text, sentence)
@@ -109,13 +114,14 @@ impl Gauge {
         Ok(Signals {
             relevance,
             share: standing.share,
-            absent: fit.lacking(&fit.near).map(|term| term.weight / total).sum(),
+            keywords_only: at_home * f32::from(asked.wanted == Wanted::Topic),
             mismatch: f32::from(mismatch),
             note_lacks_word: at_home
                 * f32::from(is_note && asked.wanted.is_brief() && fit.lacking(&fit.near).next().is_some()),
             echo: at_home * f32::from(fit.language == Language::Chinese) * asked.phrasing(sentence),
             long,
-            long_unread: long * f32::from(asked.wanted.is_brief() && margin.is_none()),
+            long_unread,
+beyond_subject: long_unread * (relevance - subject.first().map_or(0.0, |logit| logit.best())),
             reader: margin.unwrap_or(0.0),
 
             foreign_relevance: foreign * relevance,
