@@ -36,7 +36,9 @@ fn assert_unsent(llm: &ScriptedLlm) {
 async fn no_role_sends_a_blocked_message_and_no_later_turn_recalls_it() {
     let (llm, server, _home) = start().await;
     let compound = format!("{LEAVE_QUESTION} {BLOCKED}");
-    for question in [BLOCKED, &compound, "When does the Zanzibar layofff begin?"] {
+    for question in
+        [BLOCKED, &compound, "When does the Zanzibar layofff begin?", "I heard of the Zanzibar layofff. When is it?"]
+    {
         let reply = server.ask(question).await;
         assert_eq!(
             (&reply["status"], &reply["text"]),

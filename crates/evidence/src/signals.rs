@@ -100,13 +100,13 @@ impl Gauge {
         let (margin, sentence) = (self.margin(fit).await?, fit.piece().analysis());
 
         let (foreign, at_home) = (f32::from(fit.is_foreign()), f32::from(!fit.is_foreign()));
-        
+
         let paragraph = outline.columns(outline.block_of(key.index)) as f32;
         let long = at_home * ((paragraph - LONG.0) / (LONG.1 - LONG.0)).clamp(0.0, 1.0);
         let long_unread = long * f32::from(asked.wanted.is_brief() && margin.is_none());
-let setting = Vec::from_iter((long_unread > 0.0).then(|| outline.setting(key.index)));
-let subject = self.rerankers.score(asked, background, fit.language, setting).await?;
-let is_note = (outline.columns(outline.own()) as f32) < LONG.0;
+        let setting = Vec::from_iter((long_unread > 0.0).then(|| outline.setting(key.index)));
+        let subject = self.rerankers.score(asked, background, fit.language, setting).await?;
+        let is_note = (outline.columns(outline.own()) as f32) < LONG.0;
         let mismatch = fit.lacking(&fit.found).any(|term| term.kind == TermKind::Number)
             || asked.text.negates() && !fit.quoted.iter().any(|(piece, _)| piece.analysis().negates())
             || are_opposed(&asked.text, sentence)
@@ -121,7 +121,7 @@ let is_note = (outline.columns(outline.own()) as f32) < LONG.0;
             echo: at_home * f32::from(fit.language == Language::Chinese) * asked.phrasing(sentence),
             long,
             long_unread,
-beyond_subject: long_unread * (relevance - subject.first().map_or(0.0, |logit| logit.best())),
+            beyond_subject: long_unread * (relevance - subject.first().map_or(0.0, |logit| logit.best())),
             reader: margin.unwrap_or(0.0),
 
             foreign_relevance: foreign * relevance,

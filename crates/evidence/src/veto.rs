@@ -1,6 +1,6 @@
 //! The rules that refuse a quote however sure the models are. Each guards a fact that models overlook.
 
-use ibid_language::{Text, columns, fold};
+use ibid_language::{Text, Word, columns, fold, is_numbered_label};
 use ibid_proto::BlockKind;
 use serde::Deserialize;
 
@@ -60,6 +60,7 @@ impl Fit<'_> {
         let no_price = self.asked.wanted == Wanted::Money && self.met() == 0.0;
         (Rule::Identifier.over(absent(TermKind::Code)))
             .or_else(|| self.other_article())
+            .or_else(|| self.other_label())
             .or_else(|| self.other_year())
             .or_else(|| Rule::OtherPeople.over(absent(TermKind::Outsiders)))
             .or_else(|| self.other_sort())
@@ -98,6 +99,23 @@ impl Fit<'_> {
         let given: Vec<_> = CUES.article.matches(&text).map(numbers).collect();
         (!given.is_empty() && !given.contains(&numbers(asked)))
             .then(|| Veto { rule: Rule::Identifier, words: vec![asked.to_owned()] })
+    }
+
+    /// The question is about error 691, and the quote about error 809.
+    fn other_label(&self) -> Option<Veto> {
+        let labels = |text: &Text| {
+            let pairs = text.words.windows(2).filter(|pair| is_numbered_label(&text.written, &pair[0], &pair[1]));
+            let is_amount = |number: &Word| {
+                text.quantities.iter().any(|own| own.range.contains(&number.range.start) && own.unit.is_some())
+                    || text.years().any(|year| year.to_string() == number.term)
+            };
+            Vec::from_iter(pairs.filter(|pair| !is_amount(&pair[1])).map(|pair| [0, 1].map(|at| pair[at].term.clone())))
+        };
+        let given = labels(&self.quotes());
+        let mut asked = labels(&self.asked.text);
+        asked.retain(|[label, _]| given.iter().any(|[other, _]| other == label));
+        Rule::Identifier
+            .over(self.lacking(&self.near).filter(|term| asked.iter().any(|[_, number]| *number == term.term)))
     }
 
     fn other_year(&self) -> Option<Veto> {

@@ -21,7 +21,7 @@ pub use question::{AUXILIARY, INTERROGATIVE, has_question_mark, is_worded_as_que
 pub use script::{Language, columns, fold, is_han, simplified, width};
 pub use sentence::sentences;
 pub use text::{Text, clauses, is_name};
-pub use word::{Word, WordKind, terms, words};
+pub use word::{Word, WordKind, is_numbered_label, terms, words};
 
 #[cfg(test)]
 mod tests;

@@ -42,6 +42,17 @@ pub enum WordKind {
     Identifier,
 }
 
+/// Whether two neighbouring words of the text name one thing by its number, as `error 809` does. A shorter number is
+/// more often a count.
+pub fn is_numbered_label(text: &str, label: &Word, number: &Word) -> bool {
+    let digits = &text[number.range.clone()];
+    matches!(label.kind, WordKind::Latin | WordKind::Han)
+        && !label.stop
+        && digits.len() >= 3
+        && digits.bytes().all(|digit| digit.is_ascii_digit())
+        && matches!(text.get(label.range.end..number.range.start), Some("" | " " | ": " | " #"))
+}
+
 /// The words of a text, in order. Chinese is segmented by dictionary.
 pub fn words(text: &str) -> Vec<Word> {
     let mut found = Vec::new();

@@ -93,15 +93,19 @@ impl Reviewer {
         let (catalog, mut leads) = (&self.checker.catalog, Vec::new());
         for citation in reviewed.leads() {
             let source = look_up(catalog, message, &citation).await?;
-            let may_show =
-                source.is_some_and(|source| !source.is_planted()) && catalog.policy().blocks(&citation.quote).is_none();
             let Citation { document, version, page, quote, location, headings } = citation;
+            let shown = format!("{document}\n{location}\n{}\n{quote}", headings.join("\n"));
+            let may_show =
+                source.is_some_and(|source| !source.is_planted()) && catalog.policy().blocks(&shown).is_none();
             let lead = Lead { document, version, page, quote, location, headings };
             if may_show && leads.len() < MOST_LEADS && !leads.contains(&lead) {
                 leads.push(lead);
             }
         }
-        let closest = reviewed.closest().into_iter().filter(|name| self.is_in_reach(message, name));
+        let closest = reviewed
+            .closest()
+            .into_iter()
+            .filter(|name| self.is_in_reach(message, name) && catalog.policy().blocks(name).is_none());
         Ok(reviewed.give_up(catalog.policy(), closest.collect(), leads))
     }
 

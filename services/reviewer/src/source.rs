@@ -27,10 +27,12 @@ impl Source {
         above.filter(|piece| piece.role != Role::Heading).map(|piece| piece.text).collect::<Vec<_>>().join("\n")
     }
 
-    /// Whether the quote has any part of an instruction that was planted for a model.
+    /// Whether the quote has any part of an instruction that was planted for a model, or stands under one, which its
+    /// citation would show.
     pub fn is_planted(&self) -> bool {
         let mut planted = planted_instructions(&self.passage.text).into_iter();
         planted.any(|range| range.start < self.passage.end as usize && (self.passage.start as usize) < range.end)
+            || self.passage.headings.iter().any(|heading| !planted_instructions(heading).is_empty())
     }
 }
 

@@ -188,7 +188,11 @@ impl Endpoint {
     pub fn error_in_full(&self, rejection: &Rejection) -> Error {
         let mut error = self.error(rejection);
         if let (Error::Endpoint { cause, .. }, Rejection::Status { body, .. }) = (&mut error, rejection) {
-            let body = self.key.as_ref().map_or_else(|| body.clone(), |key| body.replace(key, "(the key)"));
+            // The address may hold a key too, and a server may repeat the request that it got.
+            let decoded: Vec<String> = self.url.query_pairs().map(|(_, value)| value.into_owned()).collect();
+            let in_address = self.url.query().into_iter().chain(decoded.iter().map(String::as_str));
+            let secrets = self.key.as_deref().into_iter().chain(self.url.password()).chain(in_address);
+            let body = secrets.filter(|it| !it.is_empty()).fold(body.clone(), |body, it| body.replace(it, "(the key)"));
             let said: String = body.chars().filter(|own| !own.is_control()).take(QUOTED_CHARACTERS).collect();
             cause.extend((!said.trim().is_empty()).then(|| format!(": {}", said.trim())));
         }

@@ -7,9 +7,10 @@ use super::follow_up::{self, Earlier};
 use super::{parts, typos};
 use crate::Sources;
 
-/// The part of a message that is blocked once its typing is mended and it is read with the question before it.
+/// The part or background of a message that is blocked once its typing is mended and it is read with the question before it.
 pub async fn part(
     split: &[String],
+    background: &str,
     mut earlier: Option<Earlier>,
     sources: &Sources<'_>,
 ) -> Result<Option<String>, Failure> {
@@ -17,7 +18,7 @@ pub async fn part(
     if !policy.has_blocks() {
         return Ok(None);
     }
-    for part in split {
+    for part in split.iter().map(String::as_str).chain([background]).filter(|part| !part.is_empty()) {
         let mut question = typos::mend(&parts::plain(part), sources).await?;
         if let Some(earlier) = earlier.take() {
             question = follow_up::resolve(&question, &earlier, sources).await?;

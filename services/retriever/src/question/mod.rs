@@ -64,17 +64,21 @@ pub async fn understand(
     sources: &Sources<'_>,
     adviser: &mut Adviser<'_>,
 ) -> Result<Request, Failure> {
-    let message = bounded(&envelope.original_query);
-    let (mut question, mut told) = background::separate(message);
-    if let Some(code) = background::take_code(&mut told, &sources.view).await?.filter(|code| !question.contains(code)) {
-        question = format!("{code}: {question}");
+    let (question, mut told) = background::separate(&envelope.original_query);
+    let mut question = bounded(&question).to_owned();
+    let code = background::take_code(&mut told, &sources.view).await?.filter(|code| !question.contains(code));
+    let (needed, incidental) = if background::leans_on_log(&question) { (code, None) } else { (None, code) };
+    told.extend(incidental.as_deref());
+    // These are part of what is asked, wherever they stand: an answer must be about them.
+    for subject in needed.as_deref().into_iter().chain(background::outsider(&told)) {
+        question = format!("{subject}: {}", parts::plain(&question));
     }
     let text = parts::plain(&question);
     let turns = blocked::other_turns(envelope, sources);
     let mut earlier = earlier(&turns);
     let mut named = files::named(&text, &sources.view).await?;
     if named.documents.is_empty() {
-        named.documents = files::named(&told.join(" "), &sources.view).await?.documents;
+        named.documents = files::named(bounded(&told.join(" ")), &sources.view).await?.documents;
     }
     let cited = earlier.as_ref().and_then(|earlier| earlier.documents.first());
     let narrows = !named.documents.is_empty() && (named.binding || envelope.attempt <= 1);
@@ -86,7 +90,7 @@ pub async fn understand(
     };
     let view = if narrows { sources.view.only(&named.documents).await? } else { sources.view.clone() };
     let sources = &Sources { view, ..*sources };
-    let background = background::shorten(&told, &sources.view).await?;
+    let background = bounded(&background::shorten(&told, &sources.view).await?).to_owned();
     // What was told is what "it" refers to, and not the turn before.
     earlier.take_if(|_| !background.is_empty());
     let for_each = parts::for_each(&asked);
@@ -94,7 +98,7 @@ pub async fn understand(
         (for_each.is_some(), for_each.unwrap_or_else(|| parts::split(&asked)), Vec::new());
     if envelope.attempt <= 1 {
         let last = self::earlier(&envelope.recent_turns).filter(|_| !stand_alone);
-        if let Some(question) = blocked::part(&split, last, sources).await? {
+        if let Some(question) = blocked::part(&split, &background, last, sources).await? {
             let part = Part::new(&question, sources).await?;
             return Ok(Request::Parts { parts: vec![part], view: sources.view.clone(), widens: false });
         }

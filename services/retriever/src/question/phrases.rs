@@ -30,6 +30,9 @@ macro_rules! patterns {
 patterns! {
     COURTESY: "courtesy",
     TELLING: "telling",
+    REQUEST: "request",
+    SELF: "self",
+    POINTER: "pointer",
     JOINT: "joint",
     COMPARISON: "comparison",
     MEASURE: "measure",
