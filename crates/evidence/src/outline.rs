@@ -66,6 +66,11 @@ impl Piece<'_> {
         self.kind == BlockKind::ListItem && !self.text.ends_with(['.', '。', ':', '：'])
     }
 
+    /// Whether it is such an item under a heading alone.
+    pub fn is_bare(&self) -> bool {
+        self.is_fragment() && self.lead_in.is_none()
+    }
+
     /// Whether it makes an exception to what stands before it.
     pub fn limits(&self) -> bool {
         self.is_prose() && CUES.limits.is_match(&fold(self.text))

@@ -46,8 +46,9 @@ signals! {
     relevance,
     /// The quote's share of the odds of all that the search ranked.
     share,
-    /// 1 if the question is a few keywords, which ask for less than a whole question does.
-    keywords_only,
+    /// 1 if the question only names a thing, and so asks for less than a whole one does: a few keywords, or whether
+    /// an entry of a list is on it.
+    names_only,
     /// 1 if the quote lacks the question's number or negation, or has an opposite or another word for one of its words.
     mismatch,
     /// 1 if a fact is wanted, and the quote is a short note with a word of the question nowhere near it.
@@ -106,6 +107,7 @@ impl Gauge {
         let long_unread = long * f32::from(asked.wanted.is_brief() && margin.is_none());
         let setting = Vec::from_iter((long_unread > 0.0).then(|| outline.setting(key.index)));
         let subject = self.rerankers.score(asked, background, fit.language, setting).await?;
+        let names_entry = asked.wanted == Wanted::YesOrNo && fit.piece().is_bare() && key.own.adds_to(&key.setting);
         let is_note = (outline.columns(outline.own()) as f32) < LONG.0;
         let mismatch = fit.lacking(&fit.found).any(|term| term.kind == TermKind::Number)
             || asked.text.negates() && !fit.quoted.iter().any(|(piece, _)| piece.analysis().negates())
@@ -114,7 +116,7 @@ impl Gauge {
         Ok(Signals {
             relevance,
             share: standing.share,
-            keywords_only: at_home * f32::from(asked.wanted == Wanted::Topic),
+            names_only: at_home * f32::from(asked.wanted == Wanted::Topic || names_entry),
             mismatch: f32::from(mismatch),
             note_lacks_word: at_home
                 * f32::from(is_note && asked.wanted.is_brief() && fit.lacking(&fit.near).next().is_some()),

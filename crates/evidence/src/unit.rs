@@ -101,7 +101,7 @@ impl Outline<'_> {
         let texts: Vec<&str> = lead_in.into_iter().chain(pieces.clone()).map(|index| self.pieces[index].text).collect();
         let (mut setting, mut text) = (self.setting(pieces.start), texts.join(" "));
         // The models know sentences, so bare items are read with their heading as the predicate: "Shorts not allowed."
-        let is_bare = |index: usize| self.pieces[index].is_fragment() && self.pieces[index].lead_in.is_none();
+        let is_bare = |index: usize| self.pieces[index].is_bare();
         if let Some((title, heading)) = setting.rsplit_once(" - ").filter(|_| pieces.clone().all(is_bare)) {
             let items: Vec<&str> = texts.iter().map(|item| split_marker(item).1).collect();
             (setting, text) = (title.to_owned(), format!("{} {}.", items.join(", "), heading.to_lowercase()));
