@@ -95,7 +95,9 @@ def gather(program: Path, folder: Path, keep: Path, strictness: float | None) ->
     return read_lines(saved)
 
 
-def from_command_line(description: str | None, strictness: float | None) -> tuple[dict[str, list[Json]], argparse.Namespace]:
+def from_command_line(
+    description: str | None, strictness: float | None
+) -> tuple[dict[str, list[Json]], argparse.Namespace]:
     """The cases of each set that the command line names, with their replies, and its options."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folders", nargs="+", type=Path, metavar="SETS", help="a folder that holds ask-* sets")

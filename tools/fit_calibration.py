@@ -5,7 +5,7 @@ import numpy as np
 from ask_sets import ROOT, Json, from_command_line, is_right
 
 FILE = ROOT / "crates/evidence/data/calibration.toml"
-HEADING = "# The log odds that an answer is right are the bias plus its weighted signals. By tools/fit_calibration.py.\n"
+HEADING = "# The log odds that an answer is right are the bias plus its weighted signals. By fit_calibration.py.\n"
 FOLDS = 10
 RIDGE = 3.0
 STRICTNESSES = (0.1, 0.3, 0.4, 0.5, 0.6, 0.7, 0.9)

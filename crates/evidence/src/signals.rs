@@ -101,7 +101,6 @@ impl Gauge {
         let (margin, sentence) = (self.margin(fit).await?, fit.piece().analysis());
 
         let (foreign, at_home) = (f32::from(fit.is_foreign()), f32::from(!fit.is_foreign()));
-
         let paragraph = outline.columns(outline.block_of(key.index)) as f32;
         let long = at_home * ((paragraph - LONG.0) / (LONG.1 - LONG.0)).clamp(0.0, 1.0);
         let long_unread = long * f32::from(asked.wanted.is_brief() && margin.is_none());
@@ -125,7 +124,6 @@ impl Gauge {
             long_unread,
             beyond_subject: long_unread * (relevance - subject.first().map_or(0.0, |logit| logit.best())),
             reader: margin.unwrap_or(0.0),
-
             foreign_relevance: foreign * relevance,
             foreign_similarity: foreign * (standing.similarity - LIKE_SUBJECT),
         })
