@@ -89,3 +89,16 @@ async fn what_stands_before_the_question_decides_only_where_it_should() {
         assert!(!reply["text"].as_str().unwrap().contains(wrong), "{reply}");
     }
 }
+
+#[tokio::test]
+async fn neither_the_last_turn_nor_a_background_answers_a_question_on_another_matter() {
+    let home = Home::new().await;
+    let server = Server::start(&home, &[]).await;
+    server.put("rooms.md", &long_document(12)).await;
+    assert_eq!(server.ask_in("c", "How many chairs does room 7 have?").await["text"], "Room 7 has 9 chairs. [1]");
+    let logo = "Who designed the company logo?";
+    for reply in [server.ask_in("c", logo).await, server.ask(&format!("I counted the chairs in room 7. {logo}")).await]
+    {
+        assert_eq!(reply["status"], "no_answer", "{reply}");
+    }
+}

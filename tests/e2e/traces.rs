@@ -49,7 +49,7 @@ async fn a_request_with_a_retry_is_one_connected_trace_across_every_process() {
         let wait = &siblings.find(|other| other.span.name == format!("queue {}", span.name)).unwrap().span;
         assert!(wait.start_time_unix_nano <= wait.end_time_unix_nano, "{wait:?}");
     }
-    for service in ["ibid-router", "ibid-retriever", "ibid-generator"] {
+    for service in ["ibid-router", "ibid-retriever", "ibid-reviewer"] {
         assert!(trace.iter().any(|exported| exported.service == service && exported.span.name == "model"), "{service}");
     }
 }

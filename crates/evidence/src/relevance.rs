@@ -87,4 +87,9 @@ impl Relevance {
     pub fn best(self) -> f32 {
         self.told.max(self.alone)
     }
+
+    /// To judge a text by that has nothing of the question, and so may suit only the background.
+    pub fn alone(self) -> f32 {
+        self.alone
+    }
 }

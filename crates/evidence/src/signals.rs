@@ -8,6 +8,7 @@ use ibid_language::{Language, simplified};
 use ibid_proto::Standing;
 use serde::Deserialize;
 
+use crate::relevance::Relevance;
 use crate::{Fit, GLANCE, Rerankers, TermKind, Wanted};
 
 /// The reader's margin is held to this range. A quote with none of its spans counts as the lower end.
@@ -97,7 +98,8 @@ impl Gauge {
         let Fit { asked, outline, key, .. } = fit;
         let texts = vec![outline.as_read(outline.own()), outline.as_read(key.index..key.index + 1)];
         let logits = self.rerankers.opinions(asked, background, fit.language, texts).await?;
-        let relevance = logits.iter().map(|logit| logit.best()).sum::<f32>() / logits.len().max(1) as f32;
+        let judged = if fit.near.is_empty() && !fit.is_foreign() { Relevance::alone } else { Relevance::best };
+        let relevance = logits.iter().copied().map(judged).sum::<f32>() / logits.len().max(1) as f32;
         let (margin, sentence) = (self.margin(fit).await?, fit.piece().analysis());
 
         let (foreign, at_home) = (f32::from(fit.is_foreign()), f32::from(!fit.is_foreign()));

@@ -42,9 +42,12 @@ impl NatsServer {
     pub async fn cluster() -> Vec<Self> {
         let ports = [free_port(), free_port(), free_port()];
         let routes = ports.map(|port| format!("\"nats://127.0.0.1:{port}\"")).join(", ");
+        // With pooled routes, two servers that dial each other at the same moment can lose the system account's route
+        // for good, and one of them then never joins.
         let mut servers = Vec::new();
         for (number, port) in ports.iter().enumerate() {
-            let cluster = format!("cluster {{ name: test, listen: 127.0.0.1:{port}, routes: [{routes}] }}");
+            let cluster =
+                format!("cluster {{ name: test, listen: 127.0.0.1:{port}, pool_size: -1, routes: [{routes}] }}");
             servers.push(Self::with(&format!("server_name: n{number}\n{cluster}")).await);
         }
         servers

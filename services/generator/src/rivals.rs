@@ -78,7 +78,13 @@ fn rewords(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
 /// a term's place, or lack what only the best's title supplies: then the question has said which of them it means.
 fn lacks_subject(asked: &Asked, best: &Candidate, other: &Candidate) -> bool {
     let best_has = |term: &Term| asked.missing(&best.found).all(|missing| missing.word != term.word);
+    // "Room 5 has 7 chairs" has both words of "room 7".
+    let has_number = asked.terms.iter().any(|term| term.kind == TermKind::Number);
+    let phrasing = |one: &Candidate| asked.phrasing(&Text::of(&one.in_context()));
     asked.missing(&other.found).any(|term| best_has(term) && term.kind != TermKind::Plain)
+        || (has_number
+            && best.outline.passage.document == other.outline.passage.document
+            && phrasing(other) < phrasing(best))
         || asked.swaps(&Text::of(&other.in_context()), &other.found).iter().any(|swap| best_has(swap.term))
         || (best.setting.adds_to(&other.found) && have_own_subjects(asked, best, other))
 }

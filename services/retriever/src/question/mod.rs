@@ -117,7 +117,9 @@ pub async fn understand(
             if Phrasing::new(&typed).phrases().into_iter().flatten().count() <= follow_up::FEW_WORDS
                 && background.is_empty()
             {
-                let (background, new_terms) = (before.clone(), part.new_terms.clone());
+                // Read with the question before, it easily finds that one's answer again, which must then have its words.
+                let (background, mut new_terms) = (before.clone(), terms(&typed));
+                new_terms.retain(|term| !old.contains(term));
                 part.fallback = Some(Box::new(Part { background, new_terms, ..Part::new(&typed, sources).await? }));
             }
         }
