@@ -34,11 +34,11 @@ roles:
   generator:
     replicas: 2
     maxReplicas: 8
-    resources: {requests: {cpu: 500m, memory: 256Mi}, limits: {memory: 2Gi}}
+    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 2Gi}}
   reviewer:
     replicas: 2
-    maxReplicas: 4
-    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 2Gi}}
+    maxReplicas: 8
+    resources: {requests: {cpu: 500m, memory: 256Mi}, limits: {memory: 2Gi}}
   doc-ops:
     replicas: 1
     maxReplicas: 4
