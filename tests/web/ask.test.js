@@ -95,7 +95,10 @@ test("a refusal shows leads that open their document, whom to ask, and the revie
   await assertText(turn.locator(".contact"), /^Whom to ask: The <b>help<\/b> desk$/);
   const leads = turn.getByRole("list", { name: "Not an answer, but worth reading" });
   await assertUsable(page, "leads");
-  await leads.getByRole("button", { name: /handbook\/leave\.md/ }).first().click();
+  await leads
+    .getByRole("button", { name: /handbook\/leave\.md/ })
+    .first()
+    .click();
   await assertText(page.locator("mark").first(), /leave/i);
   await page.keyboard.press("Escape");
   await button(turn, "How it was answered").click();
