@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::bail;
 use ibid_catalog::{FolderName, common_readers, is_narrower, readers_in_words, same_readers};
 use ibid_gateway::{EffectiveReaders, ReadersChanged};
-use ibid_proto::{Caller, Document, DocumentStatus};
+use ibid_proto::{Caller, Document};
 
 use super::spelling::on_disk;
-use super::survey::Survey;
+use super::survey::{Survey, has_text};
 use crate::client::Client;
 use crate::output::note;
 
@@ -34,8 +34,7 @@ impl<'a> RuleChange<'a> {
         if change.is_set {
             return Ok(change);
         }
-        let has_text = |document: &&Document| document.status() != DocumentStatus::Failed;
-        let governed: Vec<_> = survey.documents.values().filter(|each| change.alters(each)).filter(has_text).collect();
+        let governed: Vec<_> = survey.documents.values().filter(|each| change.alters(each) && has_text(each)).collect();
         let me: Caller = client.get("/v1/me", &[]).await?;
         // A rule that would lock the caller out is refused, and that had best be before anything is uploaded.
         if governed.is_empty() || is_narrower(wanted, &change.before.readers) || !me.may_read(wanted) {
@@ -53,7 +52,7 @@ impl<'a> RuleChange<'a> {
                 other.origin
             );
         }
-        if let Some(gone) = survey.gone().into_iter().find(|gone| !deletes && change.alters(gone)) {
+        if !deletes && let Some(gone) = survey.gone().into_iter().find(|gone| change.alters(gone)) {
             bail!("{}; give `--sync`, which deletes it", change.not_opened(&gone.name, "is gone"));
         }
         if !is_narrower(&change.before.readers, wanted) {

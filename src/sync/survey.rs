@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::bail;
-use ibid_proto::Document;
+use ibid_proto::{Document, DocumentStatus};
 
 use super::bounds::Bounds;
 use super::source::Source;
@@ -98,4 +98,8 @@ impl<'a> Survey<'a> {
         });
         links.chain(data_dirs).chain(escaped).chain(staying).collect()
     }
+}
+
+pub(super) fn has_text(document: &Document) -> bool {
+    document.status() != DocumentStatus::Failed
 }

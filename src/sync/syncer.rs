@@ -15,7 +15,7 @@ use super::report::{Failed, Report};
 use super::rule::RuleChange;
 use super::source::Source;
 use super::spelling::{on_disk, origin_of};
-use super::survey::Survey;
+use super::survey::{Survey, has_text};
 use crate::client::Client;
 use crate::output::note;
 
@@ -295,10 +295,6 @@ impl<'a> Syncer<'a> {
             _ => Ok(()),
         }
     }
-}
-
-fn has_text(document: &Document) -> bool {
-    document.status() != DocumentStatus::Failed
 }
 
 fn was_damaged(document: &Document) -> bool {

@@ -33,11 +33,14 @@ pub(super) async fn look_up(
     survey: &Survey<'_>,
     changed: &[(&Found, Identity)],
 ) -> anyhow::Result<Origins> {
+    if changed.is_empty() {
+        return Ok(Origins::default());
+    }
     let sought = changed.iter().map(|(file, identity)| {
         let Identity { sha256, file_id, folder_id } = identity.clone();
         SoughtFile { name: file.name.clone(), origin: file.origin.clone(), sha256, file_id, folder_id }
     });
-    let gone = survey.gone().into_iter().filter(|gone| !gone.readers.is_empty() && !changed.is_empty());
+    let gone = survey.gone().into_iter().filter(|gone| !gone.readers.is_empty());
     let mut sought: Vec<_> = sought.collect();
     sought.extend(gone.map(|gone| SoughtFile { name: gone.name.clone(), ..SoughtFile::default() }));
 
